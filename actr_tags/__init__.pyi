@@ -1,0 +1,33 @@
+from .data.posts import Post as Post
+from .data.posts import Posts as Posts
+from .data.reading import read as read
+from .errors import DataError as DataError
+from .errors import Error as Error
+from .errors import ModelError as ModelError
+from .evaluation.last_post import evaluate as evaluate
+from .evaluation.results import Results as Results
+from .memory.association import PMI as PMI
+from .memory.association import Association as Association
+from .memory.association import Jaccard as Jaccard
+from .memory.base_level import BaseLevel as BaseLevel
+from .memory.decay import Decay as Decay
+from .memory.decay import PowerLaw as PowerLaw
+from .memory.expressions import Mix as Mix
+from .memory.expressions import log as log
+from .memory.expressions import share as share
+from .memory.expressions import softmax as softmax
+from .memory.memory import Memory as Memory
+from .memory.parameters import parameter as parameter
+from .memory.retrieval import Retrieval as Retrieval
+from .memory.retrieval import Retrieve as Retrieve
+from .memory.spreading import Spreading as Spreading
+from .memory.terms import Frequency as Frequency
+from .memory.terms import Recency as Recency
+from .memory.terms import Term as Term
+from .memory.traces import Traces as Traces
+from .policies.naming import model as model
+from .simulation.replay import Posted as Posted
+from .simulation.replay import Replay as Replay
+from .simulation.replay import replay as replay
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Posts: reading, cleaning and splitting them."""

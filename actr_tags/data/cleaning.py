@@ -1,0 +1,169 @@
+"""From the rows of any source to clean posts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints, offsets_of, ranges, rows_of, stable_order
+from actr_tags.data.posts import Posts, encode
+from actr_tags.data.times import parse_times
+from actr_tags.errors import DataError
+
+MAX_TAGS_IN_POST = 10_000
+"""Co-occurrence is quadratic in the size of a post. The largest real ones have a few hundred."""
+
+
+@attrs.frozen
+class Rows:
+    """What a format found in a source, before any cleaning.
+
+    `table` has the columns `row`, `user`, `time`, `tag` and perhaps `resource`. Where `tag` is
+    text, a row is one tag assignment. Where it is a list, a row is a whole post.
+    """
+
+    table: pl.DataFrame
+    source: str
+    place: Callable[[int], str]
+    """From a value of `row` to words such as "line 7"."""
+
+    def refuse(self, position: int, problem: str) -> NoReturn:
+        raise DataError(f"{self.source}, {self.place(self.table['row'][position])}: {problem}")
+
+
+def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> Posts:
+    """Normalise names, drop blank and repeated tags, and gather rows into posts."""
+    table = rows.table
+    if table.is_empty():
+        raise DataError(f"{rows.source} has no rows of data.")
+    time, notes = parse_times(table["time"], time_format, rows.refuse)
+    user, users = _identify(rows, "user", notes)
+    if "resource" in table.columns:
+        resource, resources = _identify(rows, "resource", notes)
+    else:
+        moments = pl.Series(time).cast(pl.String).str.strip_suffix(".0")
+        resource, resources = encode(users.gather(user) + "@" + moments)
+        notes.append("There is no resource column: a user's rows with the same time are one post.")
+
+    whole_posts = isinstance(table.schema["tag"], pl.List)
+    if whole_posts:
+        row = rows_of(table["tag"].list.len().fill_null(0).clip(lower_bound=1).to_numpy())
+        texts = table["tag"].explode(empty_as_null=True, keep_nulls=True)
+    else:
+        row, texts = np.arange(len(table)), table["tag"]
+    tag, tags = _normalise(texts, lambda names: names.str.to_lowercase())
+    dropped = {}
+    if (blank := tags.index_of("")) is not None:
+        filled = tag != blank
+        dropped["blank tags"] = int((~filled).sum())
+        row, tag = row[filled], tag[filled]
+    if not len(tag):
+        raise DataError(f"{rows.source} has no tags: all are blank.")
+
+    if whole_posts:
+        dating_row = row
+    else:
+        dating_row = row[_latest_in_post(user[row], resource[row], time[row], revisit_after)]
+        order = stable_order(dating_row)
+        dating_row, tag = dating_row[order], tag[order]
+    sizes = np.bincount(dating_row, minlength=len(table))
+    if len(repeats := _repeats(dating_row, tag, sizes)):
+        dropped["tags repeated in a post"] = len(repeats)
+        sizes -= np.bincount(dating_row[repeats], minlength=len(table))
+        tag = np.delete(tag, repeats)
+    if sizes.max() > MAX_TAGS_IN_POST:
+        rows.refuse(
+            int(sizes.argmax()),
+            f"this post has {sizes.max():,} tags, and the limit is {MAX_TAGS_IN_POST:,}. "
+            "Check that the user, resource and tag columns are the right ones.",
+        )
+    posts = np.flatnonzero(sizes)
+    if whole_posts and len(posts) < len(table):
+        dropped["posts without a tag"] = len(table) - len(posts)
+
+    user, users = _renumber(user[posts], users)
+    resource, resources = _renumber(resource[posts], resources)
+    tag, tags = _renumber(tag, tags)
+    return Posts(
+        user=user,
+        resource=resource,
+        time=time[posts],
+        offsets=offsets_of(sizes[posts]),
+        tag=tag,
+        users=users,
+        resources=resources,
+        tags=tags,
+        name=rows.source,
+        dropped=dropped,
+        notes=tuple(notes),
+    )
+
+
+def clean_tag(text: str) -> str:
+    """A tag as reading would leave it."""
+    return _tidy(pl.Series([text]).str.to_lowercase()).item()
+
+
+def _tidy(names: pl.Series) -> pl.Series:
+    return names.str.strip_chars().str.normalize("NFC")
+
+
+def _normalise(
+    values: pl.Series, respell: Callable[[pl.Series], pl.Series]
+) -> tuple[Ints, pl.Series]:
+    """Ids and tidy names. Only the distinct values are respelt, which is what makes it quick."""
+    if values.dtype.is_float():  # as pandas stores whole numbers beside a gap
+        values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    ids, spellings = encode(values.cast(pl.String).fill_null(""))
+    names = _tidy(respell(spellings))
+    if names.equals(spellings):
+        return ids, names
+    merged, names = encode(names)
+    return merged[ids], names
+
+
+def _identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series]:
+    ids, names = _normalise(rows.table[column], lambda names: names)
+    if (blank := names.index_of("")) is not None:
+        rows.refuse(
+            int(np.argmax(ids == blank)), f"there is no {column}. Add it, or remove the row."
+        )
+    if names.str.ends_with(".0").all() and names.str.contains(r"^\d+\.0$").all():
+        notes.append(f"Every {column} ended in '.0', as from a spreadsheet. That was removed.")
+        names = names.str.strip_suffix(".0")
+    return ids, names
+
+
+def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: float | None) -> Ints:
+    """For each row, the latest row of its post: by time, and then by position."""
+    pair = user.astype(np.int64) << 32 | resource
+    ordered = pl.DataFrame({"pair": pair, "time": time}).with_row_index()
+    order = ordered.sort("pair", "time", "index")["index"].to_numpy()
+    parted = np.diff(pair[order]) != 0
+    if revisit_after is not None:
+        parted |= np.diff(time[order]) > revisit_after
+    ends = np.append(np.flatnonzero(parted), len(order) - 1)
+    latest = np.empty(len(order), np.int64)
+    latest[order] = order[ends].repeat(np.diff(ends, prepend=-1))
+    return latest
+
+
+def _repeats(post: Ints, tag: Ints, sizes: Ints) -> Ints:
+    """The positions of tags that their post already has. `post` is ascending."""
+    keys = post.astype(np.int64) << 32 | tag
+    ordered = np.sort(keys)
+    guilty = np.unique(ordered[1:][ordered[1:] == ordered[:-1]] >> 32)
+    suspects = ranges(offsets_of(sizes)[guilty], sizes[guilty])
+    return np.delete(suspects, np.unique(keys[suspects], return_index=True)[1])
+
+
+def _renumber(ids: Ints, names: pl.Series) -> tuple[Ints, pl.Series]:
+    """Ids by first appearance among what is left, so that equal posts have equal columns."""
+    old = pl.Series(ids).unique(maintain_order=True).to_numpy()
+    new = np.empty(len(names), np.int32)
+    new[old] = np.arange(len(old))
+    return new[ids], names.gather(old)

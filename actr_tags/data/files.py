@@ -1,0 +1,146 @@
+"""Text from files, whether they lie in a folder or in a zip."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import attrs
+import charset_normalizer
+import polars as pl
+
+from actr_tags.errors import DataError
+
+File: TypeAlias = Path | zipfile.Path
+
+MAX_BYTES = 8 * 2**30
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+@attrs.frozen
+class Text:
+    """A file's content, with every line end as a newline."""
+
+    name: str
+    content: str = attrs.field(repr=False)
+
+    def head(self, lines: int) -> list[str]:
+        return self.content[:200_000].split("\n")[:lines]
+
+    def lines(self) -> pl.DataFrame:
+        """The lines that are not blank: `row`, counted from 1, and `line`."""
+        lines = pl.Series("line", [self.content]).str.split("\n").explode(empty_as_null=False)
+        numbered = lines.str.strip_chars().to_frame().with_row_index("row", offset=1)
+        return numbered.filter(pl.col("line") != "")
+
+
+@attrs.frozen
+class Delimited:
+    """The records of a text that follow its first `skip` lines, each of at most `width` fields."""
+
+    text: Text
+    separator: str
+    skip: int
+    width: int
+
+    def parse(self) -> pl.DataFrame:
+        """The records that are not empty: `row`, counted from 0, and the text of "0", "1", …"""
+        fields = [str(position) for position in range(self.width)]
+        try:
+            table = pl.read_csv(
+                self.text.content.encode(),
+                has_header=False,
+                separator=self.separator,
+                quote_char='"' if self._quoted() else None,
+                skip_lines=self.skip,
+                schema=dict.fromkeys([*fields, "extra"], pl.String),
+                missing_columns="insert",
+            )
+        except pl.exceptions.PolarsError as error:
+            raise self._fault(str(error).splitlines()[0]) from None
+        filled = pl.col(pl.String).str.contains(r"\S").fill_null(False)
+        if table.select(pl.col("extra").str.contains(r"\S").any()).item():
+            raise self._fault("a row has too many fields")
+        return table.drop("extra").with_row_index("row").filter(pl.any_horizontal(filled))
+
+    def place(self, row: int) -> str:
+        """The line on which a record starts. A quoted field may span several."""
+        return next(f"line {line}" for at, (line, _, _) in enumerate(self._walk()) if at == row)
+
+    def _quoted(self) -> bool:
+        """Whether any field opens with a quote. If none does, quotes are plain text."""
+        content = self.text.content
+        return content.startswith('"') or '\n"' in content or f'{self.separator}"' in content
+
+    def _walk(self) -> Iterator[tuple[int, list[str], str]]:
+        """Each record's first line, fields and text. Only for messages: polars names no lines."""
+        lines = io.StringIO(self.text.content).readlines()[self.skip :]
+        quoting = csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE
+        reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)
+        start = 0
+        try:
+            for fields in reader:
+                yield self.skip + start + 1, fields, "".join(lines[start : reader.line_num])
+                start = reader.line_num
+        except csv.Error:
+            raise self._stray_quote(self.skip + start + 1) from None
+
+    def _fault(self, otherwise: str) -> DataError:
+        for line, fields, record in self._walk():
+            if len(fields) > self.width + 1 or "".join(fields[self.width :]).strip():
+                return DataError(
+                    f"{self.text.name}, line {line}: there are {len(fields)} fields, not "
+                    f"{self.width}. Put a value that holds {self.separator!r} in double quotes."
+                )
+            if record.count('"') % 2 and self._quoted():
+                return self._stray_quote(line)
+        return DataError(f"{self.text.name} cannot be read as a table: {otherwise}.")
+
+    def _stray_quote(self, line: int) -> DataError:
+        return DataError(
+            f"{self.text.name}, line {line}: a double quote is unmatched or misplaced. "
+            'Write a value such as 12" vinyl as "12"" vinyl".'
+        )
+
+
+def read_text(file: File, encoding: str | None = None) -> Text:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, or in the encoding that is named."""
+    size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
+    if size > MAX_BYTES:
+        raise DataError(f"{file} holds {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30} GiB.")
+    try:
+        data = file.read_bytes()
+    except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    encodings = [encoding] if encoding else _ENCODINGS
+    match = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
+    if match is None:
+        raise DataError(
+            f"{file} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
+            "CSV in UTF-8, or name its encoding with --encoding (in Python, encoding=)."
+        )
+    content = str(match).replace("\r\n", "\n").replace("\r", "\n")
+    if not re.search(r"\S", content):
+        raise DataError(f"{file} is empty.")
+    return Text(str(file), content)
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except (OSError, zipfile.BadZipFile):
+        raise DataError(f"{path} is not a zip file, or is damaged. Download it again.") from None
+
+
+def files_in(folder: File) -> list[File]:
+    """The files of a folder, or of the one folder that it wraps, as archives often do."""
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    if len(entries) == 1 and entries[0].is_dir():
+        return files_in(entries[0])
+    return sorted((entry for entry in entries if entry.is_file()), key=lambda entry: entry.name)

@@ -1,0 +1,165 @@
+"""A data set in memory."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
+from actr_tags.data.times import as_datetimes, show_time
+
+
+class Post(NamedTuple):
+    """The tags that a user gave a resource, at a time in seconds since 1970 UTC."""
+
+    user: str
+    resource: str
+    time: float
+    tags: tuple[str, ...]
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Posts:
+    """Posts in file order, as columns. `at.read` makes them.
+
+    `user`, `resource` and `tag` hold positions in the names `users`, `resources` and `tags`.
+    The tags of post i are `tag[offsets[i]:offsets[i + 1]]`.
+    """
+
+    user: Ints
+    resource: Ints
+    time: Floats
+    offsets: Ints
+    tag: Ints
+    users: pl.Series
+    resources: pl.Series
+    tags: pl.Series
+    name: str
+    dropped: Mapping[str, int] = attrs.field(factory=dict)
+    """How much was left out in reading, by cause."""
+    notes: tuple[str, ...] = ()
+    """How the source was interpreted, wherever that was not plain."""
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, row: int) -> Post:
+        row = range(len(self))[row]
+        tags = self.tag[self.offsets[row] : self.offsets[row + 1]].tolist()
+        return Post(
+            self.users[int(self.user[row])],
+            self.resources[int(self.resource[row])],
+            float(self.time[row]),
+            tuple(self.tags[tag] for tag in tags),
+        )
+
+    def __iter__(self) -> Iterator[Post]:
+        rows = self._named().iter_rows()
+        return (Post(user, resource, time, tuple(tags)) for user, resource, time, tags in rows)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+        return f"<Posts {self.name!r}: {counts}>"
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of tags in each post."""
+        return np.diff(self.offsets)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many posts, users, resources, tags and tag assignments there are."""
+        return {
+            "posts": len(self),
+            "users": _distinct(self.user),
+            "resources": _distinct(self.resource),
+            "tags": _distinct(self.tag),
+            "assignments": len(self.tag),
+        }
+
+    @property
+    def digest(self) -> str:
+        """A SHA-256 of the cleaned posts, whatever format they came in."""
+        digest = hashlib.sha256()
+        for column in self.user, self.resource, self.offsets, self.tag:
+            digest.update(column.astype("<u4").data)
+        digest.update(self.time.astype("<f8").data)
+        for names in self.users, self.resources, self.tags:
+            digest.update(names.str.join("\0").item().encode() + b"\1")
+        return digest.hexdigest()
+
+    def describe(self) -> dict[str, Any]:
+        """The counts, the period, how many posts tie in time, and the kind of folksonomy.
+
+        By posts per resource, a folksonomy is narrow (under 1.1), mixed, or broad (over 5).
+        """
+        counts = self.counts
+        breadth = counts["posts"] / counts["resources"]
+        moments = pl.DataFrame({"user": self.user, "time": self.time})
+        return {
+            **counts,
+            "first": show_time(self.time.min()),
+            "last": show_time(self.time.max()),
+            "tied_with_own": len(self) - moments.n_unique(),
+            "tied_with_any": len(self) - moments["time"].n_unique(),
+            "posts_per_resource": breadth,
+            "folksonomy": "narrow" if breadth < 1.1 else "mixed" if breadth <= 5 else "broad",
+            "dropped": dict(self.dropped),
+            "notes": list(self.notes),
+        }
+
+    def time_order(self) -> Ints:
+        """The positions of the posts by time, and then by row."""
+        rows = pl.DataFrame({"time": self.time}).with_row_index()
+        return rows.sort("time", maintain_order=True)["index"].to_numpy().astype(np.int64)
+
+    def take(self, rows: Ints | Bools | slice) -> Posts:
+        """The posts at these positions, or where a mask is true. Ids keep their meaning."""
+        starts = self.offsets[:-1][rows]
+        sizes = self.offsets[1:][rows] - starts
+        return attrs.evolve(
+            self,
+            user=self.user[rows],
+            resource=self.resource[rows],
+            time=self.time[rows],
+            offsets=offsets_of(sizes),
+            tag=self.tag[ranges(starts, sizes)],
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row per post: `user`, `resource`, `time` (UTC) and the list of `tags`."""
+        return self._named().with_columns(as_datetimes(pl.col("time")))
+
+    def _named(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "user": self.users.gather(self.user),
+                "resource": self.resources.gather(self.resource),
+                "time": self.time,
+                "tags": name_lists(self.tags, self.tag, self.sizes),
+            }
+        )
+
+
+def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:
+    """A column with a list of names for each row of a ragged array of ids."""
+    flat = pl.DataFrame({"row": rows_of(sizes), "name": names.gather(ids)})
+    lists = flat.set_sorted("row").group_by("row", maintain_order=True).agg("name")["name"]
+    with_empty = lists.append(pl.Series([[]], dtype=lists.dtype))
+    return with_empty.gather(np.where(sizes > 0, np.cumsum(sizes > 0) - 1, -1))
+
+
+def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
+    """Ids by first appearance, and the distinct values that they stand for."""
+    names = values.unique(maintain_order=True)
+    ids = values.cast(pl.Enum(names)).to_physical().to_numpy()
+    return ids.astype(np.int32), names
+
+
+def _distinct(ids: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(ids)))

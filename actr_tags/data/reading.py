@@ -1,0 +1,116 @@
+"""`read`: from any source of posts to `Posts`."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import polars as pl
+
+from actr_tags.data import publishers, tables
+from actr_tags.data.cleaning import Rows, clean
+from actr_tags.data.example import SYNTHETIC, example_rows
+from actr_tags.data.files import File, files_in, open_zip, read_text
+from actr_tags.data.posts import Posts
+from actr_tags.errors import DataError
+
+_KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "tags.csv", "tags.dat"]
+_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip")
+
+
+def read(
+    source: Any,
+    *,
+    user: str | None = None,
+    resource: str | None = None,
+    tag: str | None = None,
+    time: str | None = None,
+    time_format: str | None = None,
+    tag_separator: str | None = None,
+    encoding: str | None = None,
+    revisit_after: float | None = None,
+) -> Posts:
+    """Read posts from a file, a data set's folder or zip, a data frame, or `"example"`.
+
+    The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, or a table with a
+    header. `docs/data.md` describes each, and how rows are cleaned and gathered into posts.
+
+    Args:
+        source: A path, a polars or pandas frame, or `"example"`. `Posts` pass through.
+        user, resource, tag, time: The names of a table's columns, where they are unusual.
+        time_format: `"s"`, `"ms"`, `"us"`, `"ns"` or a strptime pattern, where times are unclear.
+        tag_separator: What separates tags, in a table with a post in each row.
+        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        revisit_after: A return to a resource after more seconds than this is a post of its own.
+
+    >>> read(pl.DataFrame({"user": "ann", "item": "007", "tag": ["Spy", "bond"], "time": 5}))[0]
+    Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
+    """
+    if isinstance(source, Posts):
+        return source
+    if revisit_after is not None and not revisit_after >= 0:
+        raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
+    named = {"user": user, "resource": resource, "tag": tag, "time": time}
+    columns = {role: name for role, name in named.items() if name is not None}
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+
+    if isinstance(source, pl.DataFrame) or hasattr(source, "iloc"):
+        return clean(tables.read_frame(source, columns, tag_separator), time_format, revisit_after)
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(f"Posts come from a path or a data frame, not {type(source).__name__}.")
+    path = Path(source).expanduser()
+    if os.path.exists(path) and source != "":  # noqa: PTH110 (Path.exists raises on odd names)
+        rows = _read_file(path, columns, tag_separator, encoding)
+        return attrs.evolve(clean(rows, time_format, revisit_after), name=str(source))
+    if source == "example":
+        return attrs.evolve(clean(example_rows(), None, revisit_after), notes=(SYNTHETIC,))
+    raise DataError(
+        f"There is no file or folder {str(source)!r}. "
+        "Check the path, or try the built-in data set 'example'."
+    )
+
+
+def _data_file(root: File) -> File:
+    """The file that holds the posts of a data set."""
+    files = files_in(root)
+    for known in _KNOWN_FILES:
+        for file in files:
+            if file.name.lower() == known:
+                return file
+    data = [file for file in files if not file.name.lower().startswith(("readme", "licen"))]
+    fitting = [file for file in data if file.name.lower().endswith(_DATA_SUFFIXES)]
+    if len(fitting) != 1:
+        listing = ", ".join(file.name for file in files[:12]) or "no files"
+        raise DataError(f"It is not clear which file in {root} has the posts. It has: {listing}.")
+    return fitting[0]
+
+
+def _read_file(
+    file: File, columns: Mapping[str, str], tag_separator: str | None, encoding: str | None
+) -> Rows:
+    if file.is_dir():
+        return _read_file(_data_file(file), columns, tag_separator, encoding)
+    if isinstance(file, Path) and file.suffix.lower() == ".zip":
+        with open_zip(file) as archive:
+            return _read_file(zipfile.Path(archive), columns, tag_separator, encoding)
+    text = read_text(file, encoding)
+    if publishers.is_tagrec(text) and not columns:
+        return publishers.read_tagrec(text)
+    if header := tables.find_header(text, columns):
+        rows = tables.read_table(text, header, columns, tag_separator)
+        names = file.parent / publishers.LASTFM_NAMES
+        if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
+            return publishers.name_lastfm_tags(rows, read_text(names, encoding))
+        return rows
+    if publishers.is_movielens(text):
+        return publishers.read_movielens(text)
+    raise DataError(
+        f"{file} is in no known format: it starts with {text.content.lstrip()[:60]!r}. "
+        "A table needs a header that names its columns, such as user,resource,tag,time. Name "
+        "unusual ones with --user-column and the like (in Python, user=)."
+    )

@@ -1,0 +1,161 @@
+"""Tables with named columns: CSV files and data frames."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.data.cleaning import Rows
+from actr_tags.data.files import Delimited, Text
+from actr_tags.errors import DataError
+
+USUAL_NAMES = {
+    "user": ["user", "userid", "username", "uid", "author", "owner", "participant"],
+    "resource": [
+        *("resource", "resourceid", "item", "itemid", "movie", "movieid", "artist", "artistid"),
+        *("document", "documentid", "doc", "docid", "article", "articleid", "url", "postid"),
+    ],
+    "tag": ["tag", "tags", "tagname", "tagvalue", "hashtag", "hashtags", "keyword", "tagid"],
+    "time": ["timestamp", "time", "datetime", "date", "createdat", "created", "seconds", "ts"],
+}
+"""Column names by role, compared without case, spaces or punctuation."""
+
+_SEPARATORS = ",\t;|"
+_HEADER_WITHIN = 30
+
+
+@attrs.frozen
+class Header:
+    line: int
+    separator: str
+    names: list[str]
+
+
+def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
+    """The early line that names the most roles, if it names at least two."""
+    known = {role: {_plain(chosen.get(role, "?")), *names} for role, names in USUAL_NAMES.items()}
+    best, most = None, 1
+    for number, line in enumerate(text.head(_HEADER_WITHIN), start=1):
+        for separator in _SEPARATORS:
+            names = next(
+                csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True), []
+            )
+            plain = {_plain(name) for name in names} - {""}
+            if (roles := sum(bool(plain & usual) for usual in known.values())) > most:
+                best, most = Header(number, separator, names), roles
+    return best
+
+
+def read_table(
+    text: Text, header: Header, chosen: Mapping[str, str], tag_separator: str | None
+) -> Rows:
+    positions = _find_columns(header.names, chosen, text.name)
+    records = Delimited(text, header.separator, skip=header.line, width=len(header.names))
+    columns = {role: pl.col(str(position)) for role, position in positions.items()}
+    table = records.parse().select("row", **columns)
+    # After "a, " a quoted value is not CSV to the parser, which leaves its quotes in place.
+    spaced = pl.col(pl.String).str.extract(r'^ +"(.*)" *$').str.replace_all('""', '"', literal=True)
+    if f'{header.separator} "' in text.content:
+        table = table.with_columns(spaced.fill_null(pl.col(pl.String)))
+    table = _split_tags(table, header.names[positions["tag"]], tag_separator, text.name)
+    return Rows(table, text.name, records.place)
+
+
+def read_frame(frame: Any, chosen: Mapping[str, str], tag_separator: str | None) -> Rows:
+    """Rows from a polars or pandas frame."""
+    source, names = "the data frame", [str(name) for name in frame.columns]
+    positions = _find_columns(names, chosen, source)
+    if isinstance(frame, pl.DataFrame):
+        columns = {role: frame.to_series(at) for role, at in positions.items()}
+    else:
+        columns = {role: _from_pandas(frame.iloc[:, at]) for role, at in positions.items()}
+    for role, column in columns.items():
+        listed = role == "tag" and isinstance(column.dtype, pl.List)
+        kind = column.dtype.inner if listed else column.dtype  # type: ignore[attr-defined]
+        if kind.is_nested() or kind in (pl.Object, pl.Binary):
+            raise DataError(f"In {source}, the {role} column holds {column.dtype}, not text.")
+    table = pl.DataFrame(columns).with_row_index("row")
+    table = _split_tags(table, names[positions["tag"]], tag_separator, source)
+    return Rows(table, source, lambda row: f"row {row}")
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """A column as polars holds it. Polars' own conversion would need pyarrow."""
+    if column.dtype.kind == "M":
+        naive = column.dt.tz_convert(None) if column.dt.tz else column
+        return pl.Series(naive.to_numpy("datetime64[us]"))
+    if column.dtype.kind in "iuf" and not column.hasnans:
+        return pl.Series(column.to_numpy())
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if any(isinstance(value, list | tuple | set | frozenset | np.ndarray) for value in values):
+        return pl.Series([_as_list(value) for value in values], dtype=pl.List(pl.String))
+    return pl.Series(values, strict=False)
+
+
+def _as_list(value: Any) -> list[str]:
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    return [value] if isinstance(value, str) else [] if value is None else list(map(str, value))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) -> dict[str, int]:
+    """The position of each role's column. Only the resource may be missing."""
+    plain = [_plain(name) for name in names]
+    listing = ", ".join(repr(name) for name in names[:20])
+    taken = {_plain(name) for name in chosen.values()}
+    positions = {}
+    for role, usual in USUAL_NAMES.items():
+        if role == "resource" and chosen.get(role) == "":
+            continue
+        option = f"--{role}-column (in Python, {role}=)"
+        wanted = [_plain(chosen[role])] if role in chosen else set(usual) - taken
+        found = [position for position, name in enumerate(plain) if name in wanted]
+        if len(found) > 1 and role in chosen:
+            found = [position for position in found if names[position] == chosen[role]] or found
+        if len(found) > 1:
+            rivals = " and ".join(repr(names[position]) for position in found)
+            raise DataError(
+                f"In {source}, {rivals} could each be the {role}. Choose with {option}."
+            )
+        if found:
+            positions[role] = found[0]
+        elif role in chosen:
+            raise DataError(f"{source} has no column {chosen[role]!r}. It has {listing}.")
+        elif role != "resource":
+            raise DataError(
+                f"{source} has no {role} column, and every post needs a {role}. "
+                f"It has {listing}: if one of them is the {role}, name it with {option}."
+            )
+    unused = [name for at, name in enumerate(names) if plain[at] and at not in positions.values()]
+    if unused and "resource" not in positions and "resource" not in chosen:
+        raise DataError(
+            f"{source} has no column with a usual name for the resource. If it is one of "
+            f"{', '.join(map(repr, unused[:20]))}, name it with --resource-column (in Python, "
+            "resource=). If posts have no resource, give that option the empty name ''."
+        )
+    return positions
+
+
+def _split_tags(table: pl.DataFrame, name: str, separator: str | None, source: str) -> pl.DataFrame:
+    """Make lists of a column of tags whose name is plural, or whose separator is given."""
+    if table.schema["tag"] != pl.String:
+        return table
+    if separator is None and _plain(name) in ("tags", "hashtags"):
+        found = [mark for mark in ",;|" if table["tag"].str.contains(mark, literal=True).any()]
+        if len(found) > 1:
+            raise DataError(
+                f"In {source}, the tags could be separated by {' or '.join(map(repr, found))}. "
+                "Choose with --tag-separator (in Python, tag_separator=)."
+            )
+        separator = found[0] if found else None
+    return table.with_columns(pl.col("tag").str.split(separator)) if separator else table

@@ -1,0 +1,144 @@
+"""Times as people give them, turned into seconds since 1970 UTC, and back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+from typing import NoReturn, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats
+from actr_tags.errors import DataError, Error
+
+When: TypeAlias = float | str | date
+Refuse: TypeAlias = Callable[[int, str], NoReturn]
+"""Raises an error about the row at a position."""
+
+UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LIMITS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999
+_OPTION = "--time-format (in Python, time_format=)"
+# Numbers in these spans could be seconds, but are more likely dates.
+_LOOKALIKES = [
+    (1900, 2100, "years", "%Y"),
+    (19000101, 21001231, "dates", "%Y%m%d"),
+    (19000101000000, 21001231235959, "dates with times", "%Y%m%d%H%M%S"),
+]
+
+
+def to_seconds(when: When) -> float:
+    """Seconds since 1970 from a number, a date or ISO 8601 text. With no zone, it is UTC.
+
+    >>> to_seconds("1970-01-02")
+    86400.0
+    """
+    try:
+        if isinstance(when, Real):
+            if math.isfinite(when):
+                return float(when)
+        else:
+            moment = datetime.fromisoformat(str(when))
+            return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
+    except ValueError:
+        pass
+    raise Error(f"{when!r} is not a time. Give seconds since 1970, or a date such as 2009-03-01.")
+
+
+def show_time(seconds: float) -> str:
+    """ISO 8601 text, to the second."""
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat(timespec="seconds")
+
+
+def as_datetimes(seconds: pl.Expr) -> pl.Expr:
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
+
+
+def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[Floats, list[str]]:
+    """A column of times in seconds, and notes on how it was understood.
+
+    `format` is a key of `UNITS`, a strptime pattern, or None to go by the values.
+    """
+    if format is not None and format not in UNITS and "%" not in format:
+        raise DataError(
+            f"The time format {format!r} is neither a unit ({', '.join(UNITS)}) "
+            "nor a pattern such as '%d/%m/%Y %H:%M'."
+        )
+    notes: list[str] = []
+    if column.dtype in (pl.Datetime, pl.Date):
+        seconds = column.dt.epoch("us").to_numpy() / 1e6
+    else:
+        if not column.dtype.is_numeric():
+            column = column.cast(pl.String).str.strip_chars().replace("", None)
+        numbers = column.cast(pl.Float64, strict=False)
+        if format in UNITS or (format is None and 2 * numbers.count() > column.count()):
+            unit = format or _unit_of(numbers, refuse)
+            seconds = numbers.to_numpy() / UNITS[unit]
+            if unit != "s":
+                notes.append(f"Times were read as {_UNIT_NAMES[unit]} since 1970.")
+        else:
+            seconds = _parse_dates(column.cast(pl.String), format)
+
+    bad = ~((seconds >= _LIMITS[0]) & (seconds <= _LIMITS[1]))
+    if bad.any():
+        row = int(bad.argmax())
+        if column[row] is None:
+            refuse(row, "there is no time. Every post needs one: add it, or remove the row.")
+        expected = repr(format) if format else "seconds since 1970, or as 2009-03-01T14:30:00"
+        refuse(
+            row,
+            f"{column[row]!r:.80} is not a time. Write times as {expected}, "
+            f"or describe yours with {_OPTION}, such as '%d/%m/%Y %H:%M'.",
+        )
+    return seconds, notes
+
+
+def _unit_of(numbers: pl.Series, refuse: Refuse) -> str:
+    """The unit that puts the median time before the year 5000."""
+    values = numbers.to_numpy()
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return "s"
+    for low, high, meaning, pattern in _LOOKALIKES:
+        if finite.min() >= low and finite.max() <= high and _all_match(finite, pattern):
+            refuse(
+                0,
+                f"times such as {finite[0]:.0f} could be {meaning} or seconds. "
+                f"Say which with {_OPTION}: '{pattern}' or 's'.",
+            )
+    typical = np.median(np.abs(finite))
+    unit = next((unit for unit, scale in UNITS.items() if typical / scale < 1e11), "ns")
+    coarser = (np.abs(values) > 1e8) & (np.abs(values) < 1e7 * UNITS[unit])
+    if coarser.any():
+        row = int(coarser.argmax())
+        refuse(
+            row,
+            f"most times are {_UNIT_NAMES[unit]}, but {values[row]:.0f} seems to be in another "
+            f"unit. Use one unit throughout, or confirm it with {_OPTION}: '{unit}'.",
+        )
+    return unit
+
+
+def _all_match(numbers: Floats, pattern: str) -> bool:
+    text = pl.Series(numbers).cast(pl.Int64).cast(pl.String)
+    return bool((numbers % 1 == 0).all()) and not np.isnan(_parse_dates(text, pattern)).any()
+
+
+def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
+    """Seconds, or NaN where the text does not fit. Each distinct value is parsed once."""
+
+    def parse(value: str) -> float:
+        try:
+            if pattern:
+                return to_seconds(datetime.strptime(value, pattern))
+            return to_seconds(value.removesuffix(" UTC"))
+        except ValueError:
+            return math.nan
+
+    distinct = text.drop_nulls().unique()
+    seconds = pl.Series([parse(value) for value in distinct], dtype=pl.Float64)
+    return text.replace_strict(distinct, seconds, return_dtype=pl.Float64).to_numpy()

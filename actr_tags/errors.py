@@ -1,0 +1,24 @@
+"""The errors that a user can mend. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Error(ValueError):
+    """Something was asked that cannot be done. The message says why, and what to do."""
+
+
+class DataError(Error):
+    """A data set cannot be read, or cannot serve what was asked of it."""
+
+
+class ModelError(Error):
+    """A model is unknown, has a bad parameter, or misbehaved."""
+
+
+def suggest(given: str, valid: Iterable[str]) -> str:
+    """The end of a message about a wrong name: the nearest right one, and all of them."""
+    names = list(valid)
+    nearest = difflib.get_close_matches(given.lower(), names, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."

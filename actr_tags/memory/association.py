@@ -1,0 +1,62 @@
+"""Association rules: how strongly a cue brings a chunk to mind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats
+from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.requests import Links
+
+
+class Association(Mechanism, ABC):
+    """An association rule. A subclass defines `__call__`, from counts to strengths."""
+
+    __slots__ = ()
+    links: ClassVar[Links] = "episodes"
+    """What a lone memory counts: uses, or with `"slots"` the slots of its distinct chunks."""
+
+    @abstractmethod
+    def __call__(self, both: Floats, n_cue: Floats, n_chunk: Floats, total: Floats) -> Floats:
+        """The strength S_ji of each pair of a cue j and a chunk i that have occurred together.
+
+        Of `total` episodes, `n_cue` hold the cue, `n_chunk` the chunk, and `both` (above 0) both.
+        """
+
+    def unpaired(self, n_cue: Floats, total: Floats) -> Floats:
+        """For each cue, its strength to any chunk that it has never occurred with."""
+        return np.zeros(len(n_cue))
+
+    def _label(self) -> None:
+        return None
+
+
+@attrs.frozen(repr=False)
+class Jaccard(Association):
+    """S_ji = n_ij / (n_j + n_i - n_ij). The rule of BLL_AC: Kowald (2017), chapter 5."""
+
+    def __call__(self, both: Floats, n_cue: Floats, n_chunk: Floats, total: Floats) -> Floats:
+        return both / (n_cue + n_chunk - both)
+
+
+@attrs.frozen(repr=False)
+class PMI(Association):
+    """S_ji = ln((smoothing + n_ij * N / n_i) / (smoothing + n_j)): pointwise mutual information.
+
+    It is the log likelihood ratio of Anderson's rational analysis, with `smoothing` imaginary
+    sightings of the cue at which the chunk is as likely as usual. Without smoothing, a pair that
+    never occurred has strength 0, as in Stanley and Byrne (2016), rather than minus infinity.
+    """
+
+    smoothing: float = parameter(1.0, low=0)
+
+    def __call__(self, both: Floats, n_cue: Floats, n_chunk: Floats, total: Floats) -> Floats:
+        return np.log((self.smoothing + both * total / n_chunk) / (self.smoothing + n_cue))
+
+    def unpaired(self, n_cue: Floats, total: Floats) -> Floats:
+        zero = np.zeros(len(n_cue))
+        return self(zero, n_cue, zero + 1, total) if self.smoothing else zero

@@ -1,0 +1,51 @@
+"""The chunks that compete in each of a batch of requests, and their scores."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints, rows_of
+
+
+class Candidates:
+    """Chunk ids for each request, as a ragged array, in the order in which they were met."""
+
+    def __init__(self, offsets: Ints, chunk: Ints) -> None:
+        self.offsets = offsets
+        self.chunk = chunk
+
+    def __len__(self) -> int:
+        return len(self.chunk)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of candidates in each request."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def request(self) -> Ints:
+        """The request of each candidate."""
+        return rows_of(self.sizes)
+
+    def across(self, reduction: np.ufunc, values: Floats) -> Floats:
+        """For each candidate, a reduction such as `np.add` over all those of its request."""
+        answered = self.sizes > 0
+        return reduction.reduceat(values, self.offsets[:-1][answered]).repeat(self.sizes[answered])
+
+
+class Scores(NamedTuple):
+    """A value for each candidate, and the value that any other chunk would have."""
+
+    candidates: Candidates
+    values: Floats
+    rest: float
+
+
+class Ranking(NamedTuple):
+    """The best chunks of each request, best first. Short rows end in chunks of -1."""
+
+    chunk: Ints
+    activation: Floats

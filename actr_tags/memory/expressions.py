@@ -1,0 +1,222 @@
+"""The algebra of activation: sums, weights, mixtures, `log`, `share` and `softmax`.
+
+An expression scores its own candidates, and states the value of every other chunk: minus
+infinity for a base level, 0 for a count. A sum has the candidates of all its parts.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats
+from actr_tags.errors import ModelError
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.requests import Population, Requests
+
+
+class Expression(Mechanism, ABC):
+    """Anything that gives chunks an activation, or a part of one."""
+
+    __slots__ = ()
+    __array_ufunc__ = None  # so that a NumPy number times an expression reaches __rmul__
+
+    @abstractmethod
+    def scores(self, requests: Requests) -> Scores:
+        """The candidates of each request, and their values."""
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        """The expressions that this one is made of."""
+        return ()
+
+    def load(self, requests: Population) -> Floats | float:
+        """Roughly how many numbers each request needs, which sets the size of a block."""
+        return sum(part.load(requests) for part in self.parts)
+
+    def for_best(self, best: int) -> Expression:
+        """An expression with the same `best` leading candidates, which may leave out the others."""
+        return self
+
+    def __add__(self, other: Expression) -> Expression:
+        if not isinstance(other, Expression):
+            return NotImplemented
+        return Sum((*_addends(self), *_addends(other)))
+
+    def __mul__(self, weight: float) -> Expression:
+        return Weighted(self, weight) if isinstance(weight, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Expression:
+        return -1 * self
+
+    def __sub__(self, other: Expression) -> Expression:
+        return self + -other
+
+
+def an_expression(owner: object, field: attrs.Attribute[Any], value: object) -> None:
+    """An attrs validator for a field that holds an expression."""
+    if not isinstance(value, Expression):
+        hint = "at.BaseLevel(decay=0.5)"
+        if isinstance(value, type):
+            hint = f"{value.__name__}(), with the brackets"
+        raise ModelError(f"{type(owner).__name__} needs a term such as {hint}, but got {value!r}.")
+
+
+@attrs.frozen(repr=False)
+class Sum(Expression):
+    """What `a + b` makes."""
+
+    addends: tuple[Expression, ...]
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        return self.addends
+
+    def scores(self, requests: Requests) -> Scores:
+        return _add((part.scores(requests) for part in self.addends), requests)
+
+    def __str__(self) -> str:
+        return " + ".join(map(str, self.addends))
+
+
+@attrs.frozen(repr=False)
+class Function(Expression):
+    """An expression that transforms the scores of another."""
+
+    of: Expression = attrs.field(validator=an_expression)
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        return (self.of,)
+
+    def _label(self) -> str | None:
+        return self.of._label()
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__.lower()}({self.of})"
+
+
+@attrs.frozen(repr=False)
+class Weighted(Function):
+    """What `weight * term` makes."""
+
+    weight: float = parameter(1.0)
+
+    def scores(self, requests: Requests) -> Scores:
+        return _weigh(self.of.scores(requests), self.weight)
+
+    def __str__(self) -> str:
+        return f"{self.weight:g} * " + (
+            f"({self.of})" if isinstance(self.of, Sum) else str(self.of)
+        )
+
+
+@attrs.frozen(repr=False)
+class Mix(Expression):
+    """beta * first + (1 - beta) * second: the hybrids of Kowald (2017), chapter 6."""
+
+    first: Expression = attrs.field(validator=an_expression)
+    second: Expression = attrs.field(validator=an_expression)
+    beta: float = parameter(0.5, low=0, high=1)
+
+    @property
+    def parts(self) -> tuple[Expression, ...]:
+        return self.first, self.second
+
+    def scores(self, requests: Requests) -> Scores:
+        weighted = zip(self.parts, (self.beta, 1 - self.beta), strict=True)
+        return _add((_weigh(part.scores(requests), weight) for part, weight in weighted), requests)
+
+
+@attrs.frozen(repr=False)
+class Log(Function):
+    """ln x: from a strength, a count or a probability to the scale of activation."""
+
+    def scores(self, requests: Requests) -> Scores:
+        candidates, values, rest = _not_negative(self, self.of.scores(requests))
+        return Scores(candidates, ln(values), math.log(rest) if rest else -math.inf)
+
+    def for_best(self, best: int) -> Expression:
+        return Log(self.of.for_best(best))
+
+
+@attrs.frozen(repr=False)
+class Share(Function):
+    """x / sum(x) over the candidates of a request; 0 where that sum is 0."""
+
+    def scores(self, requests: Requests) -> Scores:
+        return _shares(_not_negative(self, self.of.scores(requests)))
+
+
+@attrs.frozen(repr=False)
+class Softmax(Function):
+    """exp(x) / sum(exp(x)) over the candidates of a request: from activations to shares."""
+
+    def scores(self, requests: Requests) -> Scores:
+        candidates, values, _ = self.of.scores(requests)
+        peak = np.maximum(candidates.across(np.maximum, values), np.finfo(float).min)
+        return _shares(Scores(candidates, np.exp(values - peak), 0.0))
+
+
+log, share, softmax = Log, Share, Softmax
+
+
+def ln(values: Floats) -> Floats:
+    """The natural logarithm, with minus infinity for 0 and no warning."""
+    if not len(values) or values[values.argmin()] > 0:  # quicker than errstate on few values
+        return np.log(values)
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def _addends(expression: Expression) -> tuple[Expression, ...]:
+    return expression.addends if isinstance(expression, Sum) else (expression,)
+
+
+def _add(addends: Iterable[Scores], requests: Requests) -> Scores:
+    remaining = iter(addends)
+    candidates, values, rest = next(remaining)
+    for other in remaining:
+        if other.candidates is candidates:
+            values = values + other.values
+        else:
+            candidates, mine, theirs = requests.unite(candidates, other.candidates)
+            left, right = np.full(len(candidates), rest), np.full(len(candidates), other.rest)
+            left[mine], right[theirs] = values, other.values
+            values = left + right
+        rest += other.rest
+    return Scores(candidates, values, rest)
+
+
+def _weigh(scores: Scores, weight: float) -> Scores:
+    candidates, values, rest = scores
+    if weight > 0:
+        return Scores(candidates, weight * values, weight * rest)
+    # A weight of 0 removes a term. Under a negative one, what cannot be retrieved stays so.
+    if weight == 0:
+        return Scores(candidates, np.zeros(len(values)), 0.0)
+    flipped = np.where(values > -np.inf, weight * values, -np.inf)
+    return Scores(candidates, flipped, weight * rest if rest > -math.inf else rest)
+
+
+def _shares(scores: Scores) -> Scores:
+    totals = scores.candidates.across(np.add, scores.values)
+    return Scores(scores.candidates, scores.values / np.maximum(totals, 5e-324), 0.0)
+
+
+def _not_negative(function: Function, scores: Scores) -> Scores:
+    if scores.rest < 0 or (len(scores.values) and scores.values[scores.values.argmin()] < 0):
+        raise ModelError(
+            f"{function} needs values of at least 0, but {function.of} can be negative. "
+            "An activation is already a logarithm: at.softmax() turns it into shares."
+        )
+    return scores

@@ -1,0 +1,107 @@
+"""What a lone memory knows of which cues go with which chunks."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import groupby
+from numbers import Number
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from actr_tags.errors import Error
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.chunks import Chunk, identity
+from actr_tags.memory.requests import Cues, Links, Pairs
+from actr_tags.memory.store import Store
+
+Context: TypeAlias = Mapping[str, Any] | Iterable[Any] | str | None
+"""Cues: a list of them, a single one, or the slot values of a mapping such as a goal."""
+
+
+def attention_in(context: Context) -> dict[Hashable, float]:
+    """Each cue's share of a context. As in ACT-R, a number in a slot is no cue."""
+    if context is None:
+        return {}
+    if isinstance(context, Mapping):
+        cues = _symbols(context)
+    elif isinstance(context, Iterable):
+        cues = [identity(cue) for cue in ([context] if isinstance(context, str) else context)]
+    else:
+        raise Error(f"A context is a list of cues or a mapping of slots, but got {context!r}.")
+    return {cue: count / len(cues) for cue, count in Counter(cues).items()}
+
+
+def _symbols(slots: Mapping[str, Any]) -> list[Hashable]:
+    values = slots.values()
+    return [identity(value) for value in values if not isinstance(value, Number | None)]
+
+
+class Linkage:
+    """Counts that link cues to chunks. They are brought up to date only when read.
+
+    By `"slots"`, a cue is linked to a chunk once for each slot that holds it, and to itself.
+    By `"episodes"`, it is linked at each use at which it was present: as a chunk learnt then,
+    in a slot of one, or in the context.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.contexts: dict[int, Iterable[Hashable]] = {}
+        """The cues that were present in an event, for events that had any."""
+        self._both: dict[Links, defaultdict[Hashable, Counter[int]]] = {
+            "slots": defaultdict(Counter),
+            "episodes": defaultdict(Counter),
+        }
+        self._n_cue: dict[Links, Counter[Hashable]] = {"slots": Counter(), "episodes": Counter()}
+        self._held: list[list[Hashable]] = []  # per chunk: itself, then the cues in its slots
+        self._uses_counted = 0
+
+    def cues(self, attention: Mapping[Hashable, float], links: Links) -> Cues:
+        self._count_slots()
+        if links == "episodes":
+            self._count_episodes()
+        store, both, n_cue = self._store, self._both[links], self._n_cue[links]
+
+        def pairs(among: Candidates) -> Iterator[Pairs]:
+            for position, cue in enumerate(attention):
+                if (linked := both.get(cue)) and len(among):
+                    chunk = np.fromiter(linked, np.intp, len(linked))
+                    counts = np.fromiter(linked.values(), float, len(linked))
+                    place = np.minimum(among.chunk.searchsorted(chunk), len(among) - 1)
+                    kept = among.chunk[place] == chunk
+                    chunk = chunk[kept]
+                    n_chunk = store.count[chunk] if links == "episodes" else np.ones(len(chunk))
+                    cues = np.full(len(chunk), position)
+                    yield Pairs(cues, place[kept], counts[kept], n_chunk.astype(float))
+
+        total = store.events if links == "episodes" else len(store.chunks)
+        return Cues(
+            request=np.zeros(len(attention), np.intp),
+            attention=np.array(list(attention.values()), float),
+            n_cue=np.array([n_cue[cue] for cue in attention], float),
+            total=np.full(len(attention), float(total)),
+            pairs=pairs,
+        )
+
+    def _count_slots(self) -> None:
+        for id in range(len(self._held), len(self._store.chunks)):
+            chunk = self._store.chunks[id]
+            in_slots = _symbols(chunk) if isinstance(chunk, Chunk) else []
+            self._held.append([identity(chunk), *in_slots])
+            self._n_cue["slots"].update(in_slots)
+            for cue in self._held[id]:
+                self._both["slots"][cue][id] += 1
+
+    def _count_episodes(self) -> None:
+        store, new = self._store, slice(self._uses_counted, self._store.size)
+        uses = zip(store.event[new].tolist(), store.chunk[new].tolist(), strict=True)
+        for event, group in groupby(uses, key=lambda use: use[0]):
+            ids = [id for _, id in group]
+            present = {cue for id in ids for cue in self._held[id]}
+            present.update(self.contexts.get(int(event), ()))
+            self._n_cue["episodes"].update(present)
+            for cue in present:
+                self._both["episodes"][cue].update(ids)
+        self._uses_counted = store.size

@@ -1,0 +1,186 @@
+"""Parameters: declared with their limits, checked at once, and reached by stable names."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import attrs
+
+from actr_tags.errors import ModelError, suggest
+
+Path: TypeAlias = tuple[str | int, ...]
+_LIMITS = "actr_tags.limits"
+
+
+@attrs.frozen
+class Limits:
+    """The values that a parameter may take. It is the parameter's attrs validator."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    open_low: bool = False
+    whole: bool = False
+    optional: bool = False
+    choices: tuple[Any, ...] = ()
+
+    def __call__(self, owner: object, field: attrs.Attribute[Any], value: object) -> None:
+        if not self.admit(value):
+            raise ModelError(
+                f"{type(owner).__name__}'s {field.name} must be {self}, but got {value!r}."
+            )
+
+    def admit(self, value: Any) -> bool:
+        if self.choices:
+            return value in self.choices
+        if value is None:
+            return self.optional
+        if isinstance(value, bool) or not isinstance(value, Integral if self.whole else Real):
+            return False
+        number = float(value)
+        above = number > self.low if self.open_low else number >= self.low
+        return math.isfinite(number) and above and number <= self.high
+
+    def __str__(self) -> str:
+        if self.choices:
+            return " or ".join(map(repr, self.choices))
+        bounds = []
+        if self.low > -math.inf:
+            bounds.append(f"{'above' if self.open_low else 'at least'} {self.low:g}")
+        if self.high < math.inf:
+            bounds.append(f"at most {self.high:g}")
+        kind = "a whole number" if self.whole else "a number" if bounds else "a finite number"
+        return ", ".join(filter(None, [kind, " and ".join(bounds)]))
+
+
+def parameter(
+    default: float | None,
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    above: float | None = None,
+    whole: bool = False,
+) -> Any:
+    """Declare a numeric field of a mechanism: at least `low` (or over `above`), at most `high`.
+
+    A default of None makes None a valid value, which by convention switches something off.
+    """
+    limits = Limits(
+        low if above is None else above, high, above is not None, whole, default is None
+    )
+    return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
+
+
+def choice(default: Any, *others: Any) -> Any:
+    """Declare a field of a mechanism that takes one of a few values."""
+    limits = Limits(choices=(default, *others))
+    return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
+
+
+class _Found(NamedTuple):
+    path: Path
+    label: str
+    name: str
+    value: Any
+
+
+class Mechanism:
+    """A frozen part of a model, which may hold other parts."""
+
+    __slots__ = ()
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Every parameter of this mechanism and of its parts, by name.
+
+        A name is the field's own (`decay`). Where two parts share one, each is qualified by its
+        part (`base_level.decay`), and repeated parts are numbered (`base_level2.decay`).
+        """
+        return {name: found.value for name, found in self._named().items()}
+
+    def with_parameters(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
+        """A copy with some parameters changed. A qualified name may be spelt with `__`."""
+        known = self._named()
+        changes = {}
+        for spelling, value in {**(values or {}), **named}.items():
+            name = spelling.replace("__", ".")
+            if name not in known:
+                rivals = [other for other in known if other.endswith(f".{name}")]
+                raise ModelError(
+                    f"Several parts have a parameter {name!r}. Choose from: {', '.join(rivals)}."
+                    if rivals
+                    else f"The model has no parameter {name!r}. {suggest(name, known)}"
+                )
+            changes[known[name].path] = value
+        return _replaced(self, changes)
+
+    def __repr__(self) -> str:
+        """The class and the fields that differ from their defaults."""
+        return Mechanism.__str__(self)
+
+    def __str__(self) -> str:
+        fields = sorted(_fields(self), key=lambda field: bool(field.kw_only))
+        shown = []
+        for field in fields:
+            value = getattr(self, field.name)
+            text = str(value) if isinstance(value, Mechanism) else repr(value)
+            if field.default is attrs.NOTHING:
+                shown.append(text)
+            elif field.default is not value and text != repr(field.default):
+                shown.append(f"{field.alias}={text}")
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def _label(self) -> str | None:
+        """What qualifies this part's parameters. None leaves that to the part that holds it."""
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+
+    def _walk(self, path: Path, holder: str) -> Iterator[_Found]:
+        label = self._label() or holder
+        for field in _fields(self):
+            value, here = getattr(self, field.name), (*path, field.name)
+            if _LIMITS in field.metadata:
+                yield _Found(here, label, field.name, value)
+            elif isinstance(value, Mechanism):
+                yield from value._walk(here, label)
+            elif isinstance(value, tuple):
+                for position, part in enumerate(value):
+                    if isinstance(part, Mechanism):
+                        yield from part._walk((*here, position), label)
+
+    def _named(self) -> dict[str, _Found]:
+        everything = list(self._walk((), "model"))
+        shared = Counter(found.name for found in everything)
+        seen: Counter[tuple[str, str]] = Counter()
+        named = {}
+        for found in everything:
+            seen[found.label, found.name] += 1
+            number = seen[found.label, found.name]
+            qualified = f"{found.label}{number if number > 1 else ''}.{found.name}"
+            named[qualified if shared[found.name] > 1 else found.name] = found
+        return named
+
+
+def _fields(mechanism: Mechanism) -> tuple[attrs.Attribute[Any], ...]:
+    kind = type(mechanism)
+    if any(isinstance(value, type(attrs.field())) for value in vars(kind).values()):
+        raise ModelError(
+            f"{kind.__name__} declares parameters, so it needs @attrs.frozen above it."
+        )
+    return attrs.fields(kind) if attrs.has(kind) else ()
+
+
+def _replaced(node: Any, changes: Mapping[Path, Any]) -> Any:
+    """A copy with all changes made at once, so that checks across fields see the final values."""
+    if () in changes:
+        return changes[()]
+    parts: dict[Any, Any] = {}
+    for step in dict.fromkeys(path[0] for path in changes):
+        below = {path[1:]: value for path, value in changes.items() if path[0] == step}
+        parts[step] = _replaced(node[step] if isinstance(step, int) else getattr(node, step), below)
+    if isinstance(node, tuple):
+        return tuple(parts.get(position, part) for position, part in enumerate(node))
+    return attrs.evolve(node, **parts) if parts else node

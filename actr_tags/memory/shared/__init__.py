@@ -1,0 +1,1 @@
+"""The memories of many agents, as views of one append-only log."""

@@ -1,0 +1,96 @@
+"""Counting the episodes that hold both a cue and a candidate, as of each request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.requests import EVERYONE, Pairs
+from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.lists import BEGIN, SIZE, count_below
+from actr_tags.memory.shared.log import Log
+
+_PORTION = 1 << 15
+
+
+def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> Iterator[Pairs]:
+    """The pairs that occur in the first `bound` public episodes of each request.
+
+    Each distinct cue's episodes are walked once, with stops at the bounds of the requests that
+    have it. Cues are taken in the order in which everyone met them, so the order of a sum over
+    them depends neither on chunk ids nor on which requests share a block.
+    """
+    index = log.index(EVERYONE)
+    entry, request = index.entry_of[cues.chunk], cues.request
+    order = np.argsort(entry.astype(np.int64) << 32 | bound[request])
+    counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names), np.int32)
+    n_chunk = np.zeros(len(among), np.int32)
+    progress = np.array([0, -1, 0, 0])
+    room = _PORTION + int(among.sizes.max(initial=0))
+    while progress[0] < len(order):
+        cue, candidate = np.empty(room, np.int64), np.empty(room, np.int64)
+        both, marginal = np.empty(room), np.empty(room)
+        n = _walk(
+            (log.offsets, log.chunk, index.episodes[0]),
+            (index.uses.table, index.uses.items, index.entry_of),
+            (order, request, entry, bound, among.offsets, among.chunk),
+            (progress, counts, touched, n_chunk),
+            (cue, candidate, both, marginal),
+        )
+        if n:
+            yield Pairs(cue[:n], candidate[:n], both[:n], marginal[:n])
+
+
+@kernel
+def _walk(
+    log: tuple[Ints, ...],
+    index: tuple[Ints, ...],
+    batch: tuple[Ints, ...],
+    state: tuple[Ints, ...],
+    out: tuple[Ints, Ints, Floats, Floats],
+) -> int:
+    """Write the next portion of pairs, and return its length. `state` lets the next call go on."""
+    offsets, chunks, episodes = log
+    table, uses, entry_of = index
+    order, request_of, cue_entry, bound, among_offsets, among = batch
+    progress, counts, touched, n_chunk = state
+    cue_out, candidate_out, both_out, n_chunk_out = out
+    done, entry, walked, n_touched = progress[0], progress[1], progress[2], progress[3]
+    n = 0
+    while done < len(order) and n < _PORTION:
+        cue = order[done]
+        request = request_of[cue]
+        if cue_entry[cue] != entry:
+            for i in range(n_touched):
+                counts[touched[i]] = 0
+            entry, walked, n_touched = cue_entry[cue], 0, 0
+        begin = table[entry, BEGIN]
+        while walked < table[entry, SIZE] and uses[begin + walked] < bound[request]:
+            episode = episodes[uses[begin + walked]]
+            for position in range(offsets[episode], offsets[episode + 1]):
+                chunk = chunks[position]
+                if counts[chunk] == 0:
+                    touched[n_touched] = chunk
+                    n_touched += 1
+                counts[chunk] += 1
+            walked += 1
+
+        first = n
+        for candidate in range(among_offsets[request], among_offsets[request + 1]):
+            candidate_out[n] = candidate
+            n += counts[np.uint32(among[np.uint64(candidate)])] > 0  # no branch, and no wraparound
+        for pair in range(first, n):
+            candidate = candidate_out[pair]
+            if n_chunk[candidate] == 0:
+                its = entry_of[among[candidate]]
+                n_chunk[candidate] = count_below(
+                    uses, table[its, BEGIN], table[its, SIZE], bound[request]
+                )
+            cue_out[pair], both_out[pair] = cue, counts[among[candidate]]
+            n_chunk_out[pair] = n_chunk[candidate]
+        done += 1
+    progress[0], progress[1], progress[2], progress[3] = done, entry, walked, n_touched
+    return n

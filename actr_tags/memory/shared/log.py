@@ -1,0 +1,161 @@
+"""The log of episodes, and an index of it for each kind of owner."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, stable_order
+from actr_tags.errors import Error, ModelError, suggest
+from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
+
+MAX_USES = 500_000_000
+"""Positions are 32-bit, and a list may leave three times its size behind as it grows."""
+NOBODY = -1
+
+
+class Log:
+    """Episodes in time order. Each is a time, a set of chunk ids, and an owner in each role.
+
+    A role is a kind of memory: an agent's own, a situation's, everyone's. An episode enters the
+    memory of its owner in every role, or none where the owner is `NOBODY`.
+
+    Args:
+        names: The chunk that each id stands for.
+        roles: The kinds of memory, with `OWN` and `EVERYONE` among them.
+        context: The role whose chunks are the cues of a request.
+    """
+
+    def __init__(self, names: Sequence[Hashable], roles: Sequence[str], context: str) -> None:
+        self.names = names
+        self.context = context
+        self.size = 0
+        self.widest = 0
+        self.time: Floats = np.zeros(0)
+        self.offsets: Ints = np.zeros(1, np.int64)
+        self.chunk: Ints = np.zeros(0, np.int32)
+        self.owners: dict[str, Ints] = {role: np.zeros(0, np.int32) for role in roles}
+        self.meeting_order: Ints | None = None
+        """For a log that is filled once: its episodes in the order met, if that is not by time."""
+        self._indexes = {role: Index() for role in roles}
+
+    def extend(self, time: Floats, sizes: Ints, chunk: Ints, owners: Mapping[str, Ints]) -> None:
+        """Append episodes, which are in time order and no earlier than those already here."""
+        first, last = self.size, self.size + len(time)
+        start = int(self.offsets[first])
+        if start + len(chunk) > MAX_USES:
+            raise Error(f"A shared memory holds at most {MAX_USES:,} uses of chunks.")
+        self.time = _written(self.time, first, time)
+        self.offsets = _written(self.offsets, first, start + offsets_of(sizes))
+        self.chunk = _written(self.chunk, start, chunk)
+        for role, column in self.owners.items():
+            self.owners[role] = _written(column, first, owners[role])
+        self.size = last
+        self.widest = max(self.widest, int(sizes.max(initial=0)))
+
+    def before(self, time: Floats, inclusive: bool = False) -> Ints:
+        """The number of episodes that precede each time."""
+        side = "right" if inclusive else "left"
+        return self.time[: self.size].searchsorted(time, side).astype(np.int32)  # type: ignore[call-overload]
+
+    def index(self, role: str) -> Index:
+        """The index of a role, which is built and kept up only if someone asks for it."""
+        if role not in self._indexes:
+            raise ModelError(f"There is no memory of {role!r}. {suggest(role, self._indexes)}")
+        index = self._indexes[role]
+        if index.size < self.size:
+            index.catch_up(self, self.owners[role])
+        return index
+
+
+class Index:
+    """Each owner's episodes, chunks and uses, in contiguous lists.
+
+    An *entry* is one chunk in one owner's memory. A use is stored as the *ordinal* of its episode
+    among the owner's, so what a request may see is every ordinal below some bound.
+    """
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.episodes = Lists()  # owner -> episode ids
+        self.entries = Lists()  # owner -> entry ids, in the order met
+        self.uses = Lists()  # entry -> ordinals
+        self.chunk_of: Ints = np.zeros(0, np.int32)  # entry -> chunk
+        self.entry_of: Ints = np.zeros(0, np.int32)  # chunk -> entry, for the owner last indexed
+        self._owner_of: Ints = np.zeros(0, np.int32)
+        self._n_entries = 0
+
+    def allow(self, owners: Ints) -> None:
+        """Make these owners valid, with empty memories if they are new."""
+        self.episodes.allow(owners.max(initial=0) + 1)
+        self.entries.allow(len(self.episodes.table))
+
+    def catch_up(self, log: Log, owners: Ints) -> None:
+        new = self.size + np.flatnonzero(owners[self.size : log.size] != NOBODY)
+        new = met = new[stable_order(owners[new])].astype(np.int32)
+        if log.meeting_order is not None:
+            met = log.meeting_order[owners[log.meeting_order] != NOBODY]
+            met = met[stable_order(owners[met])].astype(np.int32)
+        self.allow(owners[new])
+        ordinals = self.episodes.extend(owners[new], new)
+
+        sizes = log.offsets[new + 1] - log.offsets[new]
+        starts = offsets_of(sizes)
+        start_of = np.empty(log.size - self.size, np.int64)
+        start_of[new - self.size] = starts[:-1]
+        known = self._n_entries
+        self.chunk_of = grown(self.chunk_of, known + starts[-1])
+        self._owner_of = grown(self._owner_of, known + starts[-1])
+        self.entry_of = grown(self.entry_of, len(log.names), fill=-1)
+        entries = np.empty(starts[-1], np.int32)
+        self._n_entries = _find_entries(
+            (log.offsets, log.chunk, owners),
+            (self.entries.table, self.entries.items, self.chunk_of, self._owner_of, self.entry_of),
+            known,
+            met,
+            start_of[met - self.size],
+            entries,
+        )
+        created = np.arange(known, self._n_entries, dtype=np.int32)
+        self.entries.extend(self._owner_of[known : self._n_entries], created)
+        self.uses.allow(self._n_entries)
+        self.uses.extend(entries, ordinals.repeat(sizes))
+        self.size = log.size
+
+
+def _written(column: np.ndarray, start: int, values: np.ndarray) -> np.ndarray:
+    column = grown(column, start + len(values))
+    column[start : start + len(values)] = values
+    return column
+
+
+@kernel
+def _find_entries(
+    log: tuple[Ints, ...], index: tuple[Ints, ...], known: int, met: Ints, starts: Ints, found: Ints
+) -> int:
+    """Write the entry of each use of the episodes `met`, which are grouped by owner.
+
+    New entries are numbered from `known`. Returns the number of entries afterwards.
+    """
+    offsets, chunks, owners = log
+    table, items, chunk_of, owner_of, entry_of = index
+    owner = NOBODY
+    for i in range(len(met)):
+        episode = met[i]
+        if owners[episode] != owner:
+            owner = owners[episode]
+            if table[owner, SIZE] < known:  # otherwise she is alone, and `entry_of` is hers
+                for j in range(table[owner, SIZE]):
+                    entry = items[table[owner, BEGIN] + j]
+                    entry_of[chunk_of[entry]] = entry
+        for j in range(offsets[episode + 1] - offsets[episode]):
+            chunk = chunks[offsets[episode] + j]
+            entry = entry_of[chunk]
+            if entry < 0 or owner_of[entry] != owner:
+                entry = entry_of[chunk] = known
+                chunk_of[entry], owner_of[entry] = chunk, owner
+                known += 1
+            found[starts[i] + j] = entry
+    return known

@@ -1,0 +1,46 @@
+"""Tagging in the terms of memory.
+
+A post is an episode and its tags are chunks. It enters three memories: its user's own, its
+resource's, and everyone's. The tags in the resource's memory are the cues of a request.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from actr_tags.arrays import Ints, stable_order
+from actr_tags.data.posts import Posts
+from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.shared import streams
+from actr_tags.memory.shared.log import Log
+
+RESOURCE = "resource"
+
+
+def new_log(tags: Sequence[Hashable]) -> Log:
+    return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE)
+
+
+def log_of(posts: Posts) -> Log:
+    """A log of training posts, in which tags count as met in the order of the file."""
+    order = posts.time_order()
+    log, posts = new_log(posts.tags), posts.take(order)  # type: ignore[arg-type]
+    log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, posts.resource))
+    log.meeting_order = np.empty_like(order)
+    log.meeting_order[order] = np.arange(len(order))
+    return log
+
+
+def memories(own: Ints, resource: Ints) -> dict[str, Ints]:
+    """Whose memory, in each role, a post enters or a request reads."""
+    return {OWN: own, RESOURCE: resource, EVERYONE: np.zeros_like(own)}
+
+
+def noise_keys(posts: Posts, seed: int) -> streams.Keys:
+    """A random stream for each post, from its user's name and its number among her posts."""
+    order = stable_order(posts.user)
+    number = np.empty(len(posts), np.int64)
+    number[order] = np.arange(len(posts)) - posts.user[order].searchsorted(posts.user[order])
+    return streams.branch(streams.keys_for(posts.users, seed)[posts.user], number)

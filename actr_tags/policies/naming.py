@@ -1,0 +1,106 @@
+"""Models by name: `bll`, `bll(decay=0.8)`, or a Python file that defines `model`."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import runpy
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from actr_tags.errors import ModelError, suggest
+from actr_tags.memory.blame import blame
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies.policy import Policy
+from actr_tags.policies.thesis import MODELS
+
+Model: TypeAlias = str | os.PathLike[str] | Expression | Policy
+Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
+
+DEFAULT_MODELS = ("mp_u", "mp_r", "bll", "bll_ac", "bll_ac+mp_r")
+
+
+def model(given: Model, /, **parameters: Any) -> Any:
+    """A model from its name, its name with parameters, or the path of a `.py` file.
+
+    >>> model("bll(decay=0.8)", noise=0.25)
+    Retrieve(BaseLevel(decay=PowerLaw(decay=0.8), offset=1.0), noise=0.25)
+    """
+    if isinstance(given, str | os.PathLike):
+        name, written = _parse(os.fspath(given))
+        given, parameters = _look_up(name), {**written, **parameters}
+    if isinstance(given, type) or not isinstance(given, Policy) or isinstance(given, Expression):
+        given = Retrieve(given)  # type: ignore[arg-type]
+    return given.with_parameters(parameters)
+
+
+def name_models(models: Models) -> list[tuple[str, Policy]]:
+    """Models with what to call them: the keys of a mapping, their names, or their formulas."""
+    if models is None:
+        models = DEFAULT_MODELS
+    if isinstance(models, Mapping):
+        named = [(str(name), model(given)) for name, given in models.items()]
+    else:
+        several = (
+            [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
+        )
+        named = [(str(given), model(given)) for given in several]
+    if not named:
+        raise ModelError("The list of models is empty. Name one, such as 'bll'.")
+    return named
+
+
+def _look_up(name: str) -> Any:
+    if name.lower().endswith(".py"):
+        return _run_file(Path(name).expanduser())
+    key = name.lower().replace(" ", "")
+    if key not in MODELS:
+        raise ModelError(
+            f"There is no model {name!r}. {suggest(name, MODELS)} "
+            "Or give the path of a .py file that defines `model`."
+        )
+    return MODELS[key]
+
+
+def _run_file(path: Path) -> Any:
+    if not path.is_file():
+        raise ModelError(f"There is no model file {str(path)!r}. Check the path.")
+    try:
+        names = runpy.run_path(str(path), run_name=f"model file {path.stem}")
+    except Exception as error:
+        raise blame(error, str(path)) from error
+    if "model" not in names:
+        raise ModelError(
+            f"{path} defines no `model`. End it with a line like: model = at.BaseLevel()"
+        )
+    return model(names["model"])
+
+
+def _parse(text: str) -> tuple[str, dict[str, Any]]:
+    """A name, and the parameters in brackets after it. They are parsed, never run."""
+    match = re.fullmatch(r"\s*(.*\.py|[^(]*?)\s*(\(.*)?", text, re.DOTALL | re.IGNORECASE)
+    assert match
+    name, bracketed = match.groups()
+    if not bracketed:
+        return name, {}
+    undotted = re.sub(r"(?<=\w)\.(?=[A-Za-z_]\w*\s*=)", "__", bracketed)
+    try:
+        call = ast.parse(f"f{undotted}", mode="eval").body
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:
+            values = {str(word.arg): _value(word.value) for word in call.keywords}
+            if len(values) == len(call.keywords):
+                return name, values
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise ModelError(
+        f"The parameters in {text!r} cannot be read. "
+        "Name each once, as in 'bll(decay=0.8, noise=0.25)'."
+    )
+
+
+def _value(node: ast.expr) -> Any:
+    """A literal. A bare word is text, since quotes within quotes are a chore in a shell."""
+    return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)

@@ -1,0 +1,1 @@
+"""The SimPy world: agents that live through a stream of posts."""
