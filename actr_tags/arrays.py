@@ -30,7 +30,7 @@ def rows_of(sizes: Ints) -> Ints:
     >>> rows_of(np.array([2, 0, 1])).tolist()
     [0, 0, 2]
     """
-    return np.arange(len(sizes)).repeat(sizes)
+    return np.arange(len(sizes), dtype=np.int32).repeat(sizes)
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
@@ -40,7 +40,8 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     [10, 11, 4, 5, 6]
     """
     shifts = (starts + sizes - sizes.cumsum()).repeat(sizes)
-    return shifts + np.arange(len(shifts))
+    shifts += np.arange(len(shifts))
+    return shifts
 
 
 def stable_order(keys: Ints) -> Ints:

@@ -109,7 +109,9 @@ def clean_tag(text: str) -> str:
 
 
 def _tidy(names: pl.Series) -> pl.Series:
-    return names.str.strip_chars().str.normalize("NFC")
+    names = names.str.strip_chars()
+    is_ascii = names.str.len_bytes().equals(names.str.len_chars())
+    return names if is_ascii else names.str.normalize("NFC")
 
 
 def _normalise(

@@ -125,7 +125,7 @@ def read_text(file: File, encoding: str | None = None) -> Text:
             f"{file} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
             "CSV in UTF-8, or name its encoding with --encoding (in Python, encoding=)."
         )
-    content = str(match).replace("\r\n", "\n").replace("\r", "\n")
+    content = io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
     if not re.search(r"\S", content):
         raise DataError(f"{file} is empty.")
     return Text(str(file), content)

@@ -100,13 +100,16 @@ class Posts:
         """
         counts = self.counts
         breadth = counts["posts"] / counts["resources"]
+        in_order = np.sort(self.time)
+        repeated = in_order[1:][np.diff(in_order) == 0]
         moments = pl.DataFrame({"user": self.user, "time": self.time})
+        tied = moments.filter(pl.col("time").is_in(pl.Series(repeated).implode()))
         return {
             **counts,
             "first": show_time(self.time.min()),
             "last": show_time(self.time.max()),
-            "tied_with_own": len(self) - moments.n_unique(),
-            "tied_with_any": len(self) - moments["time"].n_unique(),
+            "tied_with_own": len(tied) - tied.n_unique(),
+            "tied_with_any": len(repeated),
             "posts_per_resource": breadth,
             "folksonomy": "narrow" if breadth < 1.1 else "mixed" if breadth <= 5 else "broad",
             "dropped": dict(self.dropped),
@@ -156,9 +159,11 @@ def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:
 
 def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
     """Ids by first appearance, and the distinct values that they stand for."""
-    names = values.unique(maintain_order=True)
-    ids = values.cast(pl.Enum(names)).to_physical().to_numpy()
-    return ids.astype(np.int32), names
+    rows = values.to_frame("value").with_row_index()
+    first = rows.select(pl.col("index").first().over("value")).to_series()
+    is_first = first == rows["index"]
+    ids = (is_first.cum_sum() - 1).cast(pl.Int32).gather(first)
+    return ids.to_numpy(writable=True), values.filter(is_first)
 
 
 def _distinct(ids: Ints) -> int:

@@ -13,7 +13,7 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.folksonomy import log_of, memories, noise_keys
+from actr_tags.policies.folksonomy import memories, noise_keys, training_log
 from actr_tags.policies.naming import Models, name_models
 from actr_tags.policies.policy import Progress, Run
 
@@ -48,7 +48,7 @@ def evaluate(
         train, tested = pair_up(data, read(test))
         data = train
 
-    log = log_of(train)
+    log = training_log(train, tested)
     requests = Batch(
         log,
         time=tested.time,

@@ -14,7 +14,7 @@ from actr_tags.arrays import Ints, stable_order
 from actr_tags.data.posts import Posts
 from actr_tags.memory.requests import EVERYONE, OWN
 from actr_tags.memory.shared import streams
-from actr_tags.memory.shared.log import Log
+from actr_tags.memory.shared.log import NOBODY, Log
 
 RESOURCE = "resource"
 
@@ -23,13 +23,16 @@ def new_log(tags: Sequence[Hashable]) -> Log:
     return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE)
 
 
-def log_of(posts: Posts) -> Log:
-    """A log of training posts, in which tags count as met in the order of the file."""
+def training_log(posts: Posts, asked: Posts) -> Log:
+    """A log of training posts, in which tags count as met in the order of the file.
+
+    Only the resources that will be `asked` about get a memory.
+    """
     order = posts.time_order()
     log, posts = new_log(posts.tags), posts.take(order)  # type: ignore[arg-type]
-    log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, posts.resource))
-    log.meeting_order = np.empty_like(order)
-    log.meeting_order[order] = np.arange(len(order))
+    needed = np.where(np.isin(posts.resource, asked.resource, kind="table"), posts.resource, NOBODY)
+    log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, needed))
+    log.rank = order
     return log
 
 

@@ -53,7 +53,7 @@ class Batch(Population):
 
         The bound grows with the log, since counting co-occurrences walks much of it per block.
         """
-        budget = max(_BLOCK_LOAD, self.log.offsets[self.log.size] // 2)
+        budget = max(_BLOCK_LOAD, 1.5 * self.log.offsets[self.log.size])
         block = (np.ones(len(self)) + load).cumsum() // budget
         keys = cache(self._keys)
         for start, stop in pairwise([0, *np.flatnonzero(np.diff(block)) + 1, len(self)]):

@@ -26,7 +26,7 @@ def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> I
     index = log.index(EVERYONE)
     entry, request = index.entry_of[cues.chunk], cues.request
     order = np.argsort(entry.astype(np.int64) << 32 | bound[request])
-    counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names), np.int32)
+    counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names) + 1, np.int32)
     n_chunk = np.zeros(len(among), np.int32)
     progress = np.array([0, -1, 0, 0])
     room = _PORTION + int(among.sizes.max(initial=0))
@@ -59,6 +59,7 @@ def _walk(
     progress, counts, touched, n_chunk = state
     cue_out, candidate_out, both_out, n_chunk_out = out
     done, entry, walked, n_touched = progress[0], progress[1], progress[2], progress[3]
+    starts, stops, firsts = np.empty(64, np.int64), np.empty(64, np.int64), np.empty(64, np.int32)
     n = 0
     while done < len(order) and n < _PORTION:
         cue = order[done]
@@ -68,15 +69,22 @@ def _walk(
                 counts[touched[i]] = 0
             entry, walked, n_touched = cue_entry[cue], 0, 0
         begin = table[entry, BEGIN]
-        while walked < table[entry, SIZE] and uses[begin + walked] < bound[request]:
-            episode = episodes[uses[begin + walked]]
-            for position in range(offsets[episode], offsets[episode + 1]):
-                chunk = chunks[position]
-                if counts[chunk] == 0:
+        seen = count_below(uses, begin, table[entry, SIZE], bound[request])
+        while walked < seen:
+            # In passes over a few episodes, so that the cache misses of each pass overlap.
+            few = min(seen - walked, len(starts))
+            for i in range(few):
+                episode = episodes[uses[begin + walked + i]]
+                starts[i], stops[i] = offsets[episode], offsets[episode + 1]
+            for i in range(few):
+                firsts[i] = chunks[starts[i]]
+            for i in range(few):
+                for position in range(starts[i], stops[i]):
+                    chunk = firsts[i] if position == starts[i] else chunks[position]
                     touched[n_touched] = chunk
-                    n_touched += 1
-                counts[chunk] += 1
-            walked += 1
+                    n_touched += counts[chunk] == 0
+                    counts[chunk] += 1
+            walked += few
 
         first = n
         for candidate in range(among_offsets[request], among_offsets[request + 1]):

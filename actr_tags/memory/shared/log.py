@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, offsets_of, stable_order
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges, stable_order
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
@@ -37,8 +37,8 @@ class Log:
         self.offsets: Ints = np.zeros(1, np.int64)
         self.chunk: Ints = np.zeros(0, np.int32)
         self.owners: dict[str, Ints] = {role: np.zeros(0, np.int32) for role in roles}
-        self.meeting_order: Ints | None = None
-        """For a log that is filled once: its episodes in the order met, if that is not by time."""
+        self.rank: Ints | None = None
+        """In a log that is filled once: when each episode counts as met, if not by time."""
         self._indexes = {role: Index() for role in roles}
 
     def extend(self, time: Floats, sizes: Ints, chunk: Ints, owners: Mapping[str, Ints]) -> None:
@@ -94,28 +94,24 @@ class Index:
 
     def catch_up(self, log: Log, owners: Ints) -> None:
         new = self.size + np.flatnonzero(owners[self.size : log.size] != NOBODY)
-        new = met = new[stable_order(owners[new])].astype(np.int32)
-        if log.meeting_order is not None:
-            met = log.meeting_order[owners[log.meeting_order] != NOBODY]
-            met = met[stable_order(owners[met])].astype(np.int32)
-        self.allow(owners[new])
-        ordinals = self.episodes.extend(owners[new], new)
+        new = new[stable_order(owners[new])]
+        owner, starts = owners[new], log.offsets[new]
+        sizes = log.offsets[new + 1] - starts
+        self.allow(owner)
+        ordinals = self.episodes.extend(owner, new.astype(np.int32))
 
-        sizes = log.offsets[new + 1] - log.offsets[new]
-        starts = offsets_of(sizes)
-        start_of = np.empty(log.size - self.size, np.int64)
-        start_of[new - self.size] = starts[:-1]
+        met = np.arange(len(new))
+        if log.rank is not None:
+            met = np.argsort(owner.astype(np.int64) << 32 | log.rank[new])
+        entries = log.chunk[ranges(starts, sizes)]  # chunks for now
         known = self._n_entries
-        self.chunk_of = grown(self.chunk_of, known + starts[-1])
-        self._owner_of = grown(self._owner_of, known + starts[-1])
+        self.chunk_of = grown(self.chunk_of, known + len(entries))
+        self._owner_of = grown(self._owner_of, known + len(entries))
         self.entry_of = grown(self.entry_of, len(log.names), fill=-1)
-        entries = np.empty(starts[-1], np.int32)
-        self._n_entries = _find_entries(
-            (log.offsets, log.chunk, owners),
+        self._n_entries = _enter(
             (self.entries.table, self.entries.items, self.chunk_of, self._owner_of, self.entry_of),
             known,
-            met,
-            start_of[met - self.size],
+            (met, owner, offsets_of(sizes)),
             entries,
         )
         created = np.arange(known, self._n_entries, dtype=np.int32)
@@ -132,30 +128,27 @@ def _written(column: np.ndarray, start: int, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _find_entries(
-    log: tuple[Ints, ...], index: tuple[Ints, ...], known: int, met: Ints, starts: Ints, found: Ints
-) -> int:
-    """Write the entry of each use of the episodes `met`, which are grouped by owner.
+def _enter(index: tuple[Ints, ...], known: int, episodes: tuple[Ints, ...], uses: Ints) -> int:
+    """Replace the chunk of each use by its entry, taking episodes by owner and then as met.
 
     New entries are numbered from `known`. Returns the number of entries afterwards.
     """
-    offsets, chunks, owners = log
     table, items, chunk_of, owner_of, entry_of = index
+    met, owners, offsets = episodes
     owner = NOBODY
-    for i in range(len(met)):
-        episode = met[i]
+    for episode in met:
         if owners[episode] != owner:
             owner = owners[episode]
             if table[owner, SIZE] < known:  # otherwise she is alone, and `entry_of` is hers
                 for j in range(table[owner, SIZE]):
                     entry = items[table[owner, BEGIN] + j]
                     entry_of[chunk_of[entry]] = entry
-        for j in range(offsets[episode + 1] - offsets[episode]):
-            chunk = chunks[offsets[episode] + j]
+        for use in range(offsets[episode], offsets[episode + 1]):
+            chunk = uses[use]
             entry = entry_of[chunk]
             if entry < 0 or owner_of[entry] != owner:
                 entry = entry_of[chunk] = known
                 chunk_of[entry], owner_of[entry] = chunk, owner
                 known += 1
-            found[starts[i] + j] = entry
+            uses[use] = entry
     return known

@@ -38,7 +38,7 @@ class LoggedUses(Uses):
             (entries.table, entries.items, index.uses.table, index.uses.items, index.chunk_of),
             owner,
             bound,
-            log.meeting_order is None,
+            log.rank is None,
             (chunk, entry, count),
             offsets,
         )
