@@ -79,10 +79,11 @@ def replay(
       actr-tags replay hetrec2011-lastfm-2k.zip -m bll -m bll_ac+mp_r
       actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
     """
-    _check_output(predictions, data, *models)
     with terminal.progress() as progress:
+        posts = at.read(data, **reading)
+        _check_output(predictions, *posts.files, *models)
         results = at.replay(
-            at.read(data, **reading),
+            posts,
             models or None,
             until=until,
             ties=ties,
@@ -119,12 +120,14 @@ def evaluate(
       actr-tags evaluate ml-10m.zip -m mp_r -m 'bll+mp_r(beta=0.3)' --metrics thesis
       actr-tags evaluate lastfm_train.txt --test lastfm_test.txt --json
     """
-    _check_output(predictions, data, test, *models)
     with terminal.progress() as progress:
+        posts = at.read(data, **reading)
+        test_posts = None if test is None else at.read(test, **reading)
+        _check_output(predictions, *posts.files, *(test_posts or posts).files, *models)
         results = at.evaluate(
-            at.read(data, **reading),
+            posts,
             models or None,
-            test=None if test is None else at.read(test, **reading),
+            test=test_posts,
             metrics=metrics,
             seed=seed,
             progress=progress,
@@ -145,11 +148,11 @@ def models() -> None:
     terminal.show_models(MODELS, SUMMARIES)
 
 
-def _check_output(path: str | None, *inputs: str | None) -> None:
+def _check_output(path: str | None, *inputs: str) -> None:
     from actr_tags.data.output import check_output
 
     if path is not None:
-        check_output(path, filter(None, inputs))
+        check_output(path, inputs)
 
 
 def _report(results: at.Results, predictions: str | None, as_json: bool) -> None:

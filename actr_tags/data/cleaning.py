@@ -30,6 +30,7 @@ class Rows:
     source: str
     place: Callable[[int], str]
     """From a value of `row` to words such as "line 7"."""
+    files: tuple[str, ...] = ()
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise DataError(f"{self.source}, {self.place(self.table['row'][position])}: {problem}")
@@ -111,7 +112,10 @@ def clean_tag(text: str) -> str:
 def _tidy(names: pl.Series) -> pl.Series:
     names = names.str.strip_chars()
     is_ascii = names.str.len_bytes().equals(names.str.len_chars())
-    return names if is_ascii else names.str.normalize("NFC")
+    if is_ascii:
+        return names
+    visible = names.str.replace_all("[\u00a0\u202f]", " ").str.strip_chars(" \u200b\ufeff")
+    return visible.str.normalize("NFC")
 
 
 def _normalise(

@@ -9,18 +9,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
-import charset_normalizer
 import polars as pl
+from bs4.dammit import UnicodeDammit
 
 from actr_tags.errors import DataError
 
 File: TypeAlias = Path | zipfile.Path
 
 MAX_BYTES = 8 * 2**30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_USUAL = ["utf-8", "windows-1252"]
+"""Tried in turn, after a byte-order mark. Statistical detectors misread some valid UTF-8."""
 
 
 @attrs.frozen
@@ -81,7 +82,7 @@ class Delimited:
     def _walk(self) -> Iterator[tuple[int, list[str], str]]:
         """Each record's first line, fields and text. Only for messages: polars names no lines."""
         lines = io.StringIO(self.text.content).readlines()[self.skip :]
-        quoting = csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE
         reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)
         start = 0
         try:
@@ -118,14 +119,16 @@ def read_text(file: File, encoding: str | None = None) -> Text:
         data = file.read_bytes()
     except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', error)}.") from None
-    encodings = [encoding] if encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
-    if match is None:
-        raise DataError(
-            f"{file} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
-            "CSV in UTF-8, or name its encoding with --encoding (in Python, encoding=)."
+    try:
+        text = (
+            data.decode(encoding)
+            if encoding
+            else UnicodeDammit(data, user_encodings=_USUAL).unicode_markup
         )
-    content = io.IncrementalNewlineDecoder(None, translate=True).decode(str(match), final=True)
+    except (LookupError, UnicodeError) as error:
+        raise DataError(f"{file} cannot be read as {encoding!r}: {error}.") from None
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    content = newlines.decode(text or "", final=True).removeprefix("\ufeff")
     if not re.search(r"\S", content):
         raise DataError(f"{file} is empty.")
     return Text(str(file), content)

@@ -13,7 +13,7 @@ from actr_tags.errors import Error
 
 def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     """Refuse a path that cannot be written, or that is an input, before any long work."""
-    target = Path(path).expanduser().resolve()
+    target = _target(path)
     if target.is_dir():
         raise Error(f"{path} is a folder. Name a file in it.")
     if not target.parent.is_dir():
@@ -29,7 +29,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
     check_output(path, ())
-    target = Path(path).expanduser().resolve()
+    target = _target(path)
     draft = target.with_name(f".{os.getpid()}.{target.name[:100]}.part")
     try:
         if _is_stream(target):
@@ -43,6 +43,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise Error(f"{path} cannot be written: {error.strerror or error}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _target(path: str | os.PathLike[str]) -> Path:
+    given = Path(path).expanduser()
+    return given if _is_stream(given) else given.resolve()
 
 
 def _is_stream(path: Path) -> bool:

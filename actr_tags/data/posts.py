@@ -40,6 +40,8 @@ class Posts:
     resources: pl.Series
     tags: pl.Series
     name: str
+    files: tuple[str, ...] = ()
+    """The files that were read."""
     dropped: Mapping[str, int] = attrs.field(factory=dict)
     """How much was left out in reading, by cause."""
     notes: tuple[str, ...] = ()

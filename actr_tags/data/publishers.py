@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import re
 
 import attrs
@@ -42,15 +43,30 @@ def read_movielens(text: Text) -> Rows:
     return rows
 
 
-def is_tagrec(text: Text) -> bool:
-    return bool(re.match(r'\s*"[^"\n]*" *; *"[^"\n]*" *; *"[-\d. ]*"', text.content))
+def tagrec_separator(text: Text) -> str | None:
+    """What separates fields, if this is a file of TagRec's, perhaps saved by a spreadsheet."""
+    line = text.content[:200_000].lstrip().partition("\n")[0]
+    if re.match(r'"[^"]*" *; *"[^"]*" *; *"[-\d. ]*"', line):
+        return ";"
+    for separator in ";\t,":
+        fields = next(csv.reader([line[:100_000]], delimiter=separator), [])
+        if (
+            len(fields) in (5, 6)
+            and fields[2].isdecimal()
+            and re.fullmatch(r"(t\d+,?)*", fields[4])
+        ):
+            return separator
+    return None
 
 
-def read_tagrec(text: Text) -> Rows:
+def read_tagrec(text: Text, separator: str) -> Rows:
     """A post per line: `"user";"resource";"seconds";"tag,tag"`, then topics and a rating."""
-    records = Delimited(text, ";", skip=0, width=6)
+    records = Delimited(text, separator, skip=0, width=6)
     table = records.parse().select("row", user="0", resource="1", time="2", tag="3")
     rows = Rows(table, text.name, records.place)
-    if (bad := table["tag"].is_null().arg_true()).len():
-        rows.refuse(bad[0], 'a post for TagRec must be "user";"resource";"seconds";"tag,tag".')
+    short = table["time"].is_null() | (table["tag"].is_null() & text.content.startswith('"'))
+    if short.any():
+        rows.refuse(
+            short.arg_true()[0], 'a post for TagRec must be "user";"resource";"seconds";"tag,tag".'
+        )
     return attrs.evolve(rows, table=table.with_columns(pl.col("tag").str.split(",")))

@@ -6,7 +6,7 @@ import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import polars as pl
@@ -14,7 +14,7 @@ import polars as pl
 from actr_tags.data import publishers, tables
 from actr_tags.data.cleaning import Rows, clean
 from actr_tags.data.example import SYNTHETIC, example_rows
-from actr_tags.data.files import File, files_in, open_zip, read_text
+from actr_tags.data.files import File, Text, files_in, open_zip, read_text
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
 
@@ -51,6 +51,8 @@ def read(
     Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
     """
     if isinstance(source, Posts):
+        if not len(source):
+            raise DataError(f"This selection from {source.name} has no posts.")
         return source
     if revisit_after is not None and not revisit_after >= 0:
         raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
@@ -66,7 +68,8 @@ def read(
     path = Path(source).expanduser()
     if os.path.exists(path) and source != "":  # noqa: PTH110 (Path.exists raises on odd names)
         rows = _read_file(path, columns, tag_separator, encoding)
-        return attrs.evolve(clean(rows, time_format, revisit_after), name=str(source))
+        posts = clean(rows, time_format, revisit_after)
+        return attrs.evolve(posts, name=str(source), files=rows.files)
     if source == "example":
         return attrs.evolve(clean(example_rows(), None, revisit_after), notes=(SYNTHETIC,))
     raise DataError(
@@ -97,20 +100,25 @@ def _read_file(
         return _read_file(_data_file(file), columns, tag_separator, encoding)
     if isinstance(file, Path) and file.suffix.lower() == ".zip":
         with open_zip(file) as archive:
-            return _read_file(zipfile.Path(archive), columns, tag_separator, encoding)
-    text = read_text(file, encoding)
-    if publishers.is_tagrec(text) and not columns:
-        return publishers.read_tagrec(text)
+            rows = _read_file(zipfile.Path(archive), columns, tag_separator, encoding)
+        return attrs.evolve(rows, files=(str(file),))
+    rows = _read_rows(read_text(file, encoding), columns, tag_separator)
+    names = cast(File, file.parent) / publishers.LASTFM_NAMES
+    if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
+        rows = publishers.name_lastfm_tags(rows, read_text(names, encoding))
+        return attrs.evolve(rows, files=(str(file), str(names)))
+    return attrs.evolve(rows, files=(str(file),))
+
+
+def _read_rows(text: Text, columns: Mapping[str, str], tag_separator: str | None) -> Rows:
+    if separator := publishers.tagrec_separator(text):
+        return publishers.read_tagrec(text, separator)
     if header := tables.find_header(text, columns):
-        rows = tables.read_table(text, header, columns, tag_separator)
-        names = file.parent / publishers.LASTFM_NAMES
-        if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
-            return publishers.name_lastfm_tags(rows, read_text(names, encoding))
-        return rows
+        return tables.read_table(text, header, columns, tag_separator)
     if publishers.is_movielens(text):
         return publishers.read_movielens(text)
     raise DataError(
-        f"{file} is in no known format: it starts with {text.content.lstrip()[:60]!r}. "
+        f"{text.name} is in no known format: it starts with {text.content.lstrip()[:40]!r}. "
         "A table needs a header that names its columns, such as user,resource,tag,time. Name "
         "unusual ones with --user-column and the like (in Python, user=)."
     )

@@ -69,13 +69,19 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
             "nor a pattern such as '%d/%m/%Y %H:%M'."
         )
     notes: list[str] = []
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    elif not column.dtype.is_numeric() and column.dtype not in (pl.Datetime, pl.Date):
+        column = column.cast(pl.String).str.strip_chars().replace("", None)
+    if column.has_nulls():
+        row = column.is_null().arg_true()[0]
+        refuse(row, "there is no time. Every post needs one: add it, or remove the row.")
+
     if column.dtype in (pl.Datetime, pl.Date):
         seconds = column.dt.epoch("us").to_numpy() / 1e6
     else:
-        if not column.dtype.is_numeric():
-            column = column.cast(pl.String).str.strip_chars().replace("", None)
         numbers = column.cast(pl.Float64, strict=False)
-        if format in UNITS or (format is None and 2 * numbers.count() > column.count()):
+        if format in UNITS or (format is None and 2 * numbers.count() >= len(column)):
             unit = format or _unit_of(numbers, refuse)
             seconds = numbers.to_numpy() / UNITS[unit]
             if unit != "s":
@@ -86,8 +92,6 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
     bad = ~((seconds >= _LIMITS[0]) & (seconds <= _LIMITS[1]))
     if bad.any():
         row = int(bad.argmax())
-        if column[row] is None:
-            refuse(row, "there is no time. Every post needs one: add it, or remove the row.")
         expected = repr(format) if format else "seconds since 1970, or as 2009-03-01T14:30:00"
         refuse(
             row,
@@ -139,6 +143,6 @@ def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
         except ValueError:
             return math.nan
 
-    distinct = text.drop_nulls().unique()
+    distinct = text.unique()
     seconds = pl.Series([parse(value) for value in distinct], dtype=pl.Float64)
     return text.replace_strict(distinct, seconds, return_dtype=pl.Float64).to_numpy()

@@ -70,7 +70,7 @@ class Results:
         return self._grouped(self.tested.users.gather(users).alias("user"), group, metrics)
 
     def over_time(self, every: str = "1mo", metrics: Metrics = HEADLINE) -> pl.DataFrame:
-        """A row per model and period with posts. `every` is a length such as "1d", "3mo" or "1y"."""
+        """A row per model and period with posts. `every` is a length such as "1d" or "3mo"."""
         times = as_datetimes(pl.lit(pl.Series(self.tested.time)))
         try:
             starts = pl.select(period=times.dt.truncate(every)).to_series()
@@ -172,7 +172,7 @@ class Results:
                 raise Error(f"There is no metric {name!r}. {suggest(name, kinds)} k is 1 to 10.")
         tables = []
         for run, hits in zip(self.runs, self._hits, strict=True):
-            columns = {}
+            columns: dict[str, Floats] = {}
             by_k = accuracy.measure(hits, self.tested.sizes, self.definitions)
             for k, values in enumerate(by_k, start=1):
                 if any(name.endswith(f"@{k}") for name in wanted):

@@ -18,6 +18,8 @@ from actr_tags.memory.retrieval import Retrieval, Retrieve, as_model
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.store import Store
 
+_NUMBERS: tuple[Any, ...] = (float, int, Real)  # Real alone is slow to test for
+
 
 class Memory:
     """Chunks with their usage traces, retrieved by a model.
@@ -101,7 +103,7 @@ class Memory:
     def _checked(self, time: Any) -> float:
         if time is None:
             return self._latest if self._store.size else 0.0
-        if not (isinstance(time, float | int | Real) and -1e18 < time < 1e18):
+        if not (isinstance(time, _NUMBERS) and -1e18 < time < 1e18):
             raise Error(f"A time must be a finite number of seconds, but got {time!r}.")
         if time < self._latest:
             raise Error(

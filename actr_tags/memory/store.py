@@ -110,7 +110,7 @@ class StoredUses(Uses):
         else:
             count = self.count
             holder, ages = rows_of(count), self.ages(clock, np.zeros_like(count), count)
-        return np.bincount(holder, strength(ages), n) if n else np.zeros(0)
+        return np.bincount(holder, strength(ages), n) if n else np.zeros(0)  # type: ignore[return-value]
 
     def _ids(self, skip: Ints, take: Ints) -> Ints:
         return self._store.listed[ranges(self._store.begin[self.candidates.chunk] + skip, take)]

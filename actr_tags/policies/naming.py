@@ -33,7 +33,7 @@ def model(given: Model, /, **parameters: Any) -> Any:
         name, written = _parse(os.fspath(given))
         given, parameters = _look_up(name), {**written, **parameters}
     if isinstance(given, type) or not isinstance(given, Policy) or isinstance(given, Expression):
-        given = Retrieve(given)  # type: ignore[arg-type]
+        given = Retrieve(given)
     return given.with_parameters(parameters)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ def keys_for(names: Iterable[object], seed: int) -> Keys:
 
 def branch(keys: Keys, counters: Ints | Keys) -> Keys:
     """The stream that each counter picks within its key's."""
-    bits = keys + (counters.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    bits: Any = keys + (counters.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
     bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
     return bits ^ (bits >> 31)

@@ -1,0 +1,119 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from actr_tags.cli import run
+
+POSTS = "user,resource,tag,time\n007,p,jazz,1\n007,q,Rock,2\nbob,p,jazz,2\n007,r,jazz,3\n007,r,,3\n"
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the program in a folder that has posts.csv. Returns its output, or its error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    (tmp_path / "posts.csv").write_text(POSTS)
+
+    def call(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["actr-tags", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            run()
+        output = capsys.readouterr()
+        assert bool(ending.value.code) == fails, ending.value.code
+        assert not (fails and output.out)
+        return f"{ending.value.code}{output.err}" if fails else output.out
+
+    return call
+
+
+def test_info(cli):
+    data = json.loads(cli("info", "posts.csv", "--json"))["data"]
+    counts = {"posts": 4, "users": 2, "resources": 3, "tags": 2, "assignments": 4}
+    assert counts.items() <= data.items()
+    assert (data["tied_with_own"], data["tied_with_any"], data["folksonomy"]) == (0, 1, "mixed")
+    assert "blank tags" in cli("info", "posts.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "tested", "mrr"), [("replay", 4, 1 / 8), ("evaluate", 1, 1 / 2)]
+)
+def test_results_as_json(cli, command, tested, mrr):
+    output = json.loads(cli(command, "posts.csv", "-m", "bll(decay=0.8)", "-m", "mp", "--json"))
+    first, second = output["results"]
+    assert (first["model"], second["model"], first["tested"]) == ("bll(decay=0.8)", "mp", tested)
+    assert first["metrics"]["mrr@10"] == pytest.approx(mrr)
+    assert first["seconds"] > 0
+    assert output["data"]["posts"] == 4
+
+
+def test_tables_say_which_metrics_they_show(cli):
+    table = cli("replay", "example", "--metrics", "thesis", "--seed", "5", "--until", "2021-01-01")
+    for expected in "thesis metrics", "seed 5", "synthetic", "bll_ac+mp_r", "nDCG@10", "users":
+        assert expected in table
+
+
+def test_predictions(cli, tmp_path):
+    cli("evaluate", "posts.csv", "-m", "bll", "-m", "mp_r", "--predictions", "out.jsonl")
+    post = {"user": "007", "resource": "r", "time": 3}
+    assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == [
+        {"model": "bll", **post, "tags": ["rock", "jazz"]},
+        {"model": "mp_r", **post, "tags": []},
+    ]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "posts.csv"]
+
+
+def test_a_model_file(cli, tmp_path):
+    (tmp_path / "my (2).py").write_text("import actr_tags as at\nmodel = at.BaseLevel(offset=1)\n")
+    output = cli("replay", "example", "-m", "my (2).py(decay=1)", "-m", "bll(decay=1)", "--json")
+    mine, built_in = json.loads(output)["results"]
+    assert mine["metrics"] == built_in["metrics"]
+    (tmp_path / "bad.py").write_text("import actr_tags as at\nmodel = at.Nothing()\n")
+    assert "bad.py, line 2: AttributeError" in cli("replay", "example", "-m", "bad.py", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("info missing.csv", "no file or folder 'missing.csv'"),
+        ("replay posts.csv -m blll", "Did you mean 'bll'"),
+        ("replay posts.csv -m bll(decay=-1)", "at least 0"),
+        ("replay posts.csv --until March", "not a time"),
+        ("replay posts.csv --until 1969-01-01", "no post before"),
+        ("replay posts.csv --seed -1", "--seed"),
+        ("replay posts.csv --predictions ./posts.csv", "would be overwritten"),
+        ("replay . --predictions posts.csv", "would be overwritten"),
+        ("replay posts.csv --predictions nowhere/out.jsonl", "there is no folder"),
+        ("evaluate posts.csv --test missing.txt", "missing.txt"),
+        ("info posts.csv --encoding klingon", "klingon"),
+    ],
+)
+def test_failures(cli, tmp_path, arguments, message):
+    assert message in cli(*arguments.split(), fails=True)
+    assert (tmp_path / "posts.csv").read_text() == POSTS
+
+
+def test_a_users_text_stays_text(cli, tmp_path):
+    (tmp_path / "[bold]\x1b[2J.csv").write_text(POSTS)
+    for command in "info", "replay":
+        assert r"[bold]\x1b[2J.csv" in cli(command, "[bold]\x1b[2J.csv")
+
+
+@pytest.mark.parametrize("command", ["", "info", "replay", "evaluate", "models"])
+def test_help_has_examples(cli, command):
+    assert "Example" in cli(*command.split(), "--help")
+
+
+def test_a_seed_fixes_a_run_whatever_the_hash_seed(tmp_path):
+    outputs = [tmp_path / "1", tmp_path / "2"]
+    for output in outputs:
+        arguments = ["replay", "example", "-m", "bll_ac(noise=1)", "--seed", "1", "--predictions"]
+        subprocess.run(
+            [sys.executable, "-m", "actr_tags", *arguments, output],
+            env=os.environ | {"PYTHONHASHSEED": output.name, "LC_ALL": "C", "PYTHONUTF8": "0"},
+            check=True,
+            capture_output=True,
+        )
+    assert outputs[0].read_bytes() == outputs[1].read_bytes()
