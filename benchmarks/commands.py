@@ -60,9 +60,7 @@ def main(data: Path, large: Path | None = None) -> None:
     if large:
         report("large", "evaluate", large / "train.txt", best, large / "test.txt")
     peer, megabytes = timed(HERE / "pyactup_replay.py", data / "ml-10m")
-    print(
-        f"\nPyACTUp on MovieLens 10M: {peer:.1f} s, {megabytes:.0f} MB, {peer / ours:.0f} times ours"
-    )
+    print(f"\nPyACTUp on MovieLens 10M: {peer:.1f} s, {megabytes:.0f} MB, {peer / ours:.0f}× ours")
     print(f"--help: {median(timed('-m', 'actr_tags', '--help')[0] for _ in range(RUNS)):.2f} s")
 
 

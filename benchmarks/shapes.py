@@ -12,7 +12,8 @@ import polars as pl
 import actr_tags as at
 
 MODELS = ["mp", "mp_u", "mp_r", "bll", "bll_ac+mp_r"]
-SHAPES = {  # users, resources and distinct times for n posts
+# The numbers of users, resources and distinct times for n posts.
+SHAPES: dict[str, Callable[[int], tuple[int, int, int]]] = {
     "ordinary": lambda n: (n // 50, n // 5, n * 1000),
     "one post per user": lambda n: (n * 100, n // 5, n * 1000),
     "all times equal": lambda n: (n // 50, n // 5, 1),

@@ -1,0 +1,37 @@
+"""The examples in the docs run, and print what the docs say."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from actr_tags.cli.commands import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path, monkeypatch, capsys):
+    """Python blocks share a namespace. A `text` block right after one is its output.
+
+    A Python block whose first line is a comment with a file name is saved under it. Commands run
+    if their data is `example`.
+    """
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "docs"}
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", text, re.M | re.S)
+    for language, code, output in blocks:
+        if language == "python":
+            if named := re.match(r"# (\w+\.py)\n", code):
+                Path(named[1]).write_text(code)
+            exec(compile(code, str(page), "exec"), names)
+            printed = capsys.readouterr().out
+            assert not output or printed.split() == output.split(), printed
+        for command in re.findall(r"actr-tags (\w+ example.*)", code if language == "sh" else ""):
+            result = CliRunner().invoke(main, shlex.split(command, comments=True))
+            assert result.exit_code == 0, (command, result.exception)
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
