@@ -44,9 +44,14 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     return shifts
 
 
+def pack(high: Any, low: Any) -> Any:
+    """Two 32-bit numbers that are not negative, as one that sorts by the first, then the second."""
+    return np.int64(high) << 32 | low
+
+
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of 32-bit keys that are not negative, several times faster than NumPy's."""
-    packed = keys.astype(np.int64) << 32 | np.arange(len(keys))
+    packed = pack(keys, np.arange(len(keys)))
     packed.sort()
     return packed & 0xFFFFFFFF
 
@@ -60,3 +65,16 @@ def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
     if fill:
         larger[len(array) :] = fill
     return larger
+
+
+def locate(keys: Ints, wanted: Ints) -> Ints:
+    """A position of each wanted value among `keys`, or -1.
+
+    >>> locate(np.array([7, 3]), np.array([3, 5, 7])).tolist()
+    [1, -1, 0]
+    """
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order = keys.argsort()
+    found = order[np.minimum(keys[order].searchsorted(wanted), len(keys) - 1)]
+    return np.where(keys[found] == wanted, found, -1)

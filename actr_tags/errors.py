@@ -22,3 +22,8 @@ def suggest(given: str, valid: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(given.lower(), names, n=1)
     guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return f"{guess}Choose from: {', '.join(names)}."
+
+
+def printable(text: str) -> str:
+    """Text in which control characters are spelt out, so that data cannot steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

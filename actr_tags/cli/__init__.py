@@ -4,8 +4,7 @@ import gc
 import sys
 
 from actr_tags.cli.commands import main
-from actr_tags.cli.terminal import printable
-from actr_tags.errors import Error
+from actr_tags.errors import Error, printable
 
 
 def run() -> None:

@@ -79,9 +79,9 @@ def replay(
       actr-tags replay hetrec2011-lastfm-2k.zip -m bll -m bll_ac+mp_r
       actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
     """
-    with terminal.progress() as progress:
+    with terminal.working() as progress:
         posts = at.read(data, **reading)
-        _check_output(predictions, *posts.files, *models)
+        _check_output(predictions, posts.files, models)
         results = at.replay(
             posts,
             models or None,
@@ -91,8 +91,6 @@ def replay(
             seed=seed,
             progress=progress,
         )
-    if not len(results.tested):
-        raise at.Error(f"{data} has no post before {until}.")
     _report(results, predictions, as_json)
 
 
@@ -120,10 +118,10 @@ def evaluate(
       actr-tags evaluate ml-10m.zip -m mp_r -m 'bll+mp_r(beta=0.3)' --metrics thesis
       actr-tags evaluate lastfm_train.txt --test lastfm_test.txt --json
     """
-    with terminal.progress() as progress:
+    with terminal.working() as progress:
         posts = at.read(data, **reading)
         test_posts = None if test is None else at.read(test, **reading)
-        _check_output(predictions, *posts.files, *(test_posts or posts).files, *models)
+        _check_output(predictions, posts.files + (test_posts or posts).files, models)
         results = at.evaluate(
             posts,
             models or None,
@@ -143,16 +141,30 @@ def models() -> None:
     Example:
       actr-tags models
     """
-    from actr_tags.policies.thesis import MODELS, SUMMARIES
+    from actr_tags.policies.naming import MODELS, SUMMARIES
 
     terminal.show_models(MODELS, SUMMARIES)
 
 
-def _check_output(path: str | None, *inputs: str) -> None:
+@main.command()
+@click.argument("model")
+def check(model: str) -> None:
+    """Check a model against the contracts that the built-in ones meet.
+
+    \b
+    Example:
+      actr-tags check my_model.py
+    """
+    for contract in at.check_model(model):
+        click.echo(f"ok  {contract}")
+
+
+def _check_output(path: str | None, files: Sequence[str], models: Sequence[str]) -> None:
     from actr_tags.data.output import check_output
+    from actr_tags.policies.naming import file_of
 
     if path is not None:
-        check_output(path, inputs)
+        check_output(path, [*files, *map(file_of, models)])
 
 
 def _report(results: at.Results, predictions: str | None, as_json: bool) -> None:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from actr_tags.errors import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
@@ -15,15 +17,10 @@ if TYPE_CHECKING:
     from actr_tags.policies.policy import Progress
 
 
-def printable(text: str) -> str:
-    """Text in which control characters are spelt out, so that data cannot steer the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
 def show_data(posts: at.Posts) -> None:
     about, total = posts.describe(), len(posts)
     table = _table()
-    table.add_column(printable(posts.name))
+    table.add_column(no_wrap=True)
     table.add_column(justify="right")
     table.add_column()
     for name, count in posts.counts.items():
@@ -31,17 +28,21 @@ def show_data(posts: at.Posts) -> None:
     table.add_row("first post", about["first"][:10])
     table.add_row("last post", about["last"][:10])
     for label, key in (
-        ("the user's previous post", "tied_with_own"),
-        ("anyone's previous post", "tied_with_any"),
+        ("the same user's", "tied_with_own"),
+        ("anyone's", "tied_with_any"),
     ):
         table.add_row(
-            "tie in time", f"{about[key]:,}", f"{about[key] / total:.0%} of posts, with {label}"
+            "tie in time",
+            f"{about[key]:,}",
+            f"{about[key] / total:.0%} of posts, with {label} previous one",
         )
     breadth = f"{about['posts_per_resource']:.2f} posts per resource"
     table.add_row("folksonomy", about["folksonomy"], breadth)
     for cause, count in (posts.dropped or {"": 0}).items():
         table.add_row("dropped", f"{count:,}", cause)
     console = _console()
+    table.show_header = False
+    console.print(printable(posts.name), style="bold", soft_wrap=True)
     console.print(table)
     for note in posts.notes:
         console.print(note)
@@ -52,7 +53,7 @@ def show_results(results: at.Results) -> None:
     console.print(printable(results.caption), style="bold", soft_wrap=True)
     counts = ", ".join(f"{count:,} {name}" for name, count in data.counts.items())
     dropped = [f"Dropped {count:,} {cause}." for cause, count in data.dropped.items()]
-    console.print("\n".join([f"Read {counts}.", *dropped, *data.notes]), soft_wrap=True)
+    console.print("\n".join([f"Read {counts}.", *dropped, *data.notes]))
 
     per_post, users = results.summary(), tested.counts["users"]
     tables = {f"mean of {len(tested):,} posts": per_post.drop("tested")}
@@ -60,7 +61,7 @@ def show_results(results: at.Results) -> None:
         tables[f"mean of {users:,} users"] = results.summary(per="user").drop("tested", "seconds")
     for title, means in tables.items():
         table = _table()
-        table.add_column(title, overflow="fold")
+        table.add_column(title, overflow="fold", min_width=12)
         for name in means.columns[1:]:
             table.add_column(_HEADINGS[name], justify="right", no_wrap=True)
         for model, *values in means.iter_rows():
@@ -77,7 +78,7 @@ def show_models(models: Mapping[str, at.Retrieve], summaries: Mapping[str, str])
         table.add_column(heading)
     shared = set.intersection(*(set(model.parameters) for model in models.values()))
     for name, model in models.items():
-        own = (f"{key}={value}" for key, value in model.parameters.items() if key not in shared)
+        own = (key for key in model.parameters if key not in shared)
         table.add_row(name, summaries[name], ", ".join(own))
     console = _console()
     console.print(table)
@@ -85,11 +86,15 @@ def show_models(models: Mapping[str, at.Retrieve], summaries: Mapping[str, str])
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Progress | None]:
-    """A bar on standard error, if that is a terminal, which is gone when the work is done."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+def working() -> Iterator[Progress | None]:
+    """Keep standard output for the result, whatever a user's model prints, and show progress."""
+    bar = _progress_bar() if sys.stderr.isatty() else contextlib.nullcontext()
+    with contextlib.redirect_stdout(sys.stderr), bar as progress:
+        yield progress
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Progress]:
     from rich import progress
 
     columns = (

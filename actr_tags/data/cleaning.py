@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, offsets_of, ranges, rows_of, stable_order
+from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, rows_of, stable_order
 from actr_tags.data.posts import Posts, encode
 from actr_tags.data.times import parse_times
 from actr_tags.errors import DataError
@@ -31,6 +31,7 @@ class Rows:
     place: Callable[[int], str]
     """From a value of `row` to words such as "line 7"."""
     files: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise DataError(f"{self.source}, {self.place(self.table['row'][position])}: {problem}")
@@ -65,6 +66,8 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     if not len(tag):
         raise DataError(f"{rows.source} has no tags: all are blank.")
 
+    if revisit_after is not None and not whole_posts:
+        notes.append(f"A return to a resource after {revisit_after:g} s is a post of its own.")
     if whole_posts:
         dating_row = row
     else:
@@ -100,7 +103,7 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
         tags=tags,
         name=rows.source,
         dropped=dropped,
-        notes=tuple(notes),
+        notes=(*rows.notes, *notes),
     )
 
 
@@ -146,7 +149,7 @@ def _identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Serie
 
 def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: float | None) -> Ints:
     """For each row, the latest row of its post: by time, and then by position."""
-    pair = user.astype(np.int64) << 32 | resource
+    pair = pack(user, resource)
     ordered = pl.DataFrame({"pair": pair, "time": time}).with_row_index()
     order = ordered.sort("pair", "time", "index")["index"].to_numpy()
     parted = np.diff(pair[order]) != 0
@@ -160,7 +163,7 @@ def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: flo
 
 def _repeats(post: Ints, tag: Ints, sizes: Ints) -> Ints:
     """The positions of tags that their post already has. `post` is ascending."""
-    keys = post.astype(np.int64) << 32 | tag
+    keys = pack(post, tag)
     ordered = np.sort(keys)
     guilty = np.unique(ordered[1:][ordered[1:] == ordered[:-1]] >> 32)
     suspects = ranges(offsets_of(sizes)[guilty], sizes[guilty])

@@ -6,7 +6,7 @@ import polars as pl
 
 from actr_tags.data.cleaning import Rows
 
-SYNTHETIC = "This data set is synthetic: a seeded program made it, and no person is in it."
+_SYNTHETIC = "This data set is synthetic: a seeded program made it, and no person is in it."
 
 _GENRES = {
     "jazz": "bebop,swing,saxophone,piano,cool jazz,improvisation,big band,trumpet,fusion",
@@ -58,4 +58,4 @@ def example_rows() -> Rows:
 
     table = pl.DataFrame(rows, ["user", "resource", "time", "tag"], orient="row")
     table = table.sort("time", maintain_order=True).with_row_index("row")
-    return Rows(table, "example", lambda row: f"row {row}")
+    return Rows(table, "example", lambda row: f"row {row}", notes=(_SYNTHETIC,))

@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,6 +21,9 @@ from actr_tags.errors import DataError
 File: TypeAlias = Path | zipfile.Path
 
 MAX_BYTES = 8 * 2**30
+_UNCLOSED_IN_TABS = re.compile(
+    r'"(?<![^\t\n]")(?!(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?:[\t\n]|\Z))'
+)
 _USUAL = ["utf-8", "windows-1252"]
 """Tried in turn, after a byte-order mark. Statistical detectors misread some valid UTF-8."""
 
@@ -30,6 +34,7 @@ class Text:
 
     name: str
     content: str = attrs.field(repr=False)
+    notes: tuple[str, ...] = ()
 
     def head(self, lines: int) -> list[str]:
         return self.content[:200_000].split("\n")[:lines]
@@ -58,7 +63,7 @@ class Delimited:
                 self.text.content.encode(),
                 has_header=False,
                 separator=self.separator,
-                quote_char='"' if self._quoted() else None,
+                quote_char='"' if self.quoted else None,
                 skip_lines=self.skip,
                 schema=dict.fromkeys([*fields, "extra"], pl.String),
                 missing_columns="insert",
@@ -74,15 +79,22 @@ class Delimited:
         """The line on which a record starts. A quoted field may span several."""
         return next(f"line {line}" for at, (line, _, _) in enumerate(self._walk()) if at == row)
 
-    def _quoted(self) -> bool:
-        """Whether any field opens with a quote. If none does, quotes are plain text."""
+    @cached_property
+    def quoted(self) -> bool:
+        """Whether quotes enclose fields, or are plain text.
+
+        They are text if no field opens with one. Between tabs they need no escaping, so there
+        they are also text if any opening quote has no proper end.
+        """
         content = self.text.content
-        return content.startswith('"') or '\n"' in content or f'{self.separator}"' in content
+        if not (content.startswith('"') or '\n"' in content or f'{self.separator}"' in content):
+            return False
+        return self.separator != "\t" or not _UNCLOSED_IN_TABS.search(content)
 
     def _walk(self) -> Iterator[tuple[int, list[str], str]]:
         """Each record's first line, fields and text. Only for messages: polars names no lines."""
         lines = io.StringIO(self.text.content).readlines()[self.skip :]
-        quoting: Any = csv.QUOTE_MINIMAL if self._quoted() else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)
         start = 0
         try:
@@ -99,7 +111,7 @@ class Delimited:
                     f"{self.text.name}, line {line}: there are {len(fields)} fields, not "
                     f"{self.width}. Put a value that holds {self.separator!r} in double quotes."
                 )
-            if record.count('"') % 2 and self._quoted():
+            if record.count('"') % 2 and self.quoted:
                 return self._stray_quote(line)
         return DataError(f"{self.text.name} cannot be read as a table: {otherwise}.")
 
@@ -120,18 +132,16 @@ def read_text(file: File, encoding: str | None = None) -> Text:
     except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', error)}.") from None
     try:
-        text = (
-            data.decode(encoding)
-            if encoding
-            else UnicodeDammit(data, user_encodings=_USUAL).unicode_markup
-        )
+        decoded = UnicodeDammit(data.decode(encoding) if encoding else data, user_encodings=_USUAL)  # type: ignore[arg-type]
     except (LookupError, UnicodeError) as error:
         raise DataError(f"{file} cannot be read as {encoding!r}: {error}.") from None
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    content = newlines.decode(text or "", final=True).removeprefix("\ufeff")
+    content = newlines.decode(decoded.unicode_markup or "", final=True).removeprefix("\ufeff")
     if not re.search(r"\S", content):
         raise DataError(f"{file} is empty.")
-    return Text(str(file), content)
+    found = decoded.original_encoding or "utf-8"
+    guessed = f"The text is not UTF-8, and was read as {found}. --encoding names another."
+    return Text(str(file), content, () if found.startswith("utf") else (guessed,))
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:

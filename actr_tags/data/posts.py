@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
 from actr_tags.data.times import as_datetimes, show_time
+from actr_tags.errors import DataError
 
 
 class Post(NamedTuple):
@@ -50,7 +51,15 @@ class Posts:
     def __len__(self) -> int:
         return len(self.time)
 
-    def __getitem__(self, row: int) -> Post:
+    @overload
+    def __getitem__(self, row: int) -> Post: ...
+
+    @overload
+    def __getitem__(self, row: slice) -> Posts: ...
+
+    def __getitem__(self, row: int | slice) -> Post | Posts:
+        if isinstance(row, slice):
+            return self.take(row)
         row = range(len(self))[row]
         tags = self.tag[self.offsets[row] : self.offsets[row + 1]].tolist()
         return Post(
@@ -100,6 +109,8 @@ class Posts:
 
         By posts per resource, a folksonomy is narrow (under 1.1), mixed, or broad (over 5).
         """
+        if not len(self):
+            raise DataError(f"This selection from {self.name} has no posts.")
         counts = self.counts
         breadth = counts["posts"] / counts["resources"]
         in_order = np.sort(self.time)

@@ -52,7 +52,7 @@ def tagrec_separator(text: Text) -> str | None:
         fields = next(csv.reader([line[:100_000]], delimiter=separator), [])
         if (
             len(fields) in (5, 6)
-            and fields[2].isdecimal()
+            and re.fullmatch(r"\d{9,}", fields[2])
             and re.fullmatch(r"(t\d+,?)*", fields[4])
         ):
             return separator

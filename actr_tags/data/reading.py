@@ -13,7 +13,7 @@ import polars as pl
 
 from actr_tags.data import publishers, tables
 from actr_tags.data.cleaning import Rows, clean
-from actr_tags.data.example import SYNTHETIC, example_rows
+from actr_tags.data.example import example_rows
 from actr_tags.data.files import File, Text, files_in, open_zip, read_text
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
@@ -51,6 +51,10 @@ def read(
     Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
     """
     if isinstance(source, Posts):
+        if {user, resource, tag, time, time_format, tag_separator, encoding, revisit_after} != {
+            None
+        }:
+            raise DataError("These posts are already read, so options for reading cannot apply.")
         if not len(source):
             raise DataError(f"This selection from {source.name} has no posts.")
         return source
@@ -71,7 +75,7 @@ def read(
         posts = clean(rows, time_format, revisit_after)
         return attrs.evolve(posts, name=str(source), files=rows.files)
     if source == "example":
-        return attrs.evolve(clean(example_rows(), None, revisit_after), notes=(SYNTHETIC,))
+        return clean(example_rows(), None, revisit_after)
     raise DataError(
         f"There is no file or folder {str(source)!r}. "
         "Check the path, or try the built-in data set 'example'."
@@ -102,7 +106,12 @@ def _read_file(
         with open_zip(file) as archive:
             rows = _read_file(zipfile.Path(archive), columns, tag_separator, encoding)
         return attrs.evolve(rows, files=(str(file),))
-    rows = _read_rows(read_text(file, encoding), columns, tag_separator)
+    if file.name.lower() == "user_taggedartists.dat":
+        raise DataError(
+            f"{file} has no exact times. Give its folder, or {publishers.LASTFM_ASSIGNMENTS}."
+        )
+    text = read_text(file, encoding)
+    rows = attrs.evolve(_read_rows(text, columns, tag_separator), notes=text.notes)
     names = cast(File, file.parent) / publishers.LASTFM_NAMES
     if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
         rows = publishers.name_lastfm_tags(rows, read_text(names, encoding))

@@ -31,7 +31,8 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
     """Two data sets in the same ids, with no test post left in the training set.
 
     TagRec keeps a file that is the training set followed by the test set, and training on that
-    would leak the answers.
+    would leak the answers. A training post counts as a test post if it has its user and resource
+    and is not earlier, since a part of a post's rows may be dated before the whole.
     """
     names, ids = {}, {}
     for column, vocabulary in ("user", "users"), ("resource", "resources"), ("tag", "tags"):
@@ -43,11 +44,8 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
     def identities(posts: Posts) -> pl.DataFrame:
         return pl.DataFrame({"user": posts.user, "resource": posts.resource, "time": posts.time})
 
-    shared = (
-        identities(train)
-        .with_row_index()
-        .join(identities(test), on=["user", "resource", "time"], how="semi")["index"]
-    )
+    pairs = identities(train).with_row_index().join(identities(test), on=["user", "resource"])
+    shared = pairs.filter(pl.col("time") >= pl.col("time_right"))["index"].unique()
     if len(shared) == len(train):
         raise DataError(f"Every post of {train.name} is also in the test set, {test.name}.")
     if len(shared):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import csv
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,6 +30,8 @@ USUAL_NAMES = {
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 30
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_WRITTEN_LIST = rf"^\[(?:\s*(?:{_QUOTED})\s*,?)*\]$"  # as pandas or JSON write a list to a cell
 
 
 @attrs.frozen
@@ -63,6 +67,14 @@ def read_table(
     spaced = pl.col(pl.String).str.extract(r'^ +"(.*)" *$').str.replace_all('""', '"', literal=True)
     if f'{header.separator} "' in text.content:
         table = table.with_columns(spaced.fill_null(pl.col(pl.String)))
+    swallowed = pl.col(pl.String).str.contains(
+        f"{re.escape(header.separator)}.*\n.*{re.escape(header.separator)}"
+    )
+    if records.quoted and len(rows := table.filter(pl.any_horizontal(swallowed))["row"]):
+        raise DataError(
+            f"{text.name}, {records.place(rows[0])}: a double quote opens a value that runs over "
+            "whole rows. Close it, or write a quote that is part of a value twice."
+        )
     table = _split_tags(table, header.names[positions["tag"]], tag_separator, text.name)
     return Rows(table, text.name, records.place)
 
@@ -101,7 +113,9 @@ def _from_pandas(column: Any) -> pl.Series:
 def _as_list(value: Any) -> list[str]:
     if isinstance(value, set | frozenset):
         return sorted(map(str, value))
-    return [value] if isinstance(value, str) else [] if value is None else list(map(str, value))
+    if value is None or isinstance(value, str):
+        return [value or ""]
+    return ["" if item is None or item != item else str(item) for item in value]
 
 
 def _plain(name: str) -> str:
@@ -148,14 +162,30 @@ def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) 
 
 def _split_tags(table: pl.DataFrame, name: str, separator: str | None, source: str) -> pl.DataFrame:
     """Make lists of a column of tags whose name is plural, or whose separator is given."""
+    if isinstance(table.schema["tag"], pl.Categorical | pl.Enum):
+        table = table.with_columns(pl.col("tag").cast(pl.String))
     if table.schema["tag"] != pl.String:
         return table
     if separator is None and _plain(name) in ("tags", "hashtags"):
+        if table["tag"].str.contains(_WRITTEN_LIST).all(ignore_nulls=True):
+            quoted = pl.col("tag").str.extract_all(_QUOTED)
+            return table.with_columns(
+                quoted.list.eval(pl.element().map_elements(_unquote, pl.String))
+            )
         found = [mark for mark in ",;|" if table["tag"].str.contains(mark, literal=True).any()]
-        if len(found) > 1:
+        posts = table.drop("row", "tag")
+        if len(found) > 1 or (found and posts.n_unique() < table.drop("row").n_unique()):
             raise DataError(
-                f"In {source}, the tags could be separated by {' or '.join(map(repr, found))}. "
-                "Choose with --tag-separator (in Python, tag_separator=)."
+                f"In {source}, the tags could be separated by {' or '.join(map(repr, found))}, or "
+                "be one to a row. Choose with --tag-separator (in Python, tag_separator=), which "
+                "is '' for one to a row."
             )
         separator = found[0] if found else None
     return table.with_columns(pl.col("tag").str.split(separator)) if separator else table
+
+
+def _unquote(literal: str) -> str:
+    try:
+        return json.loads(literal) if literal.startswith('"') else ast.literal_eval(literal)
+    except (ValueError, SyntaxError):
+        return literal[1:-1]

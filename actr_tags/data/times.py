@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
@@ -26,6 +27,8 @@ _OPTION = "--time-format (in Python, time_format=)"
 # Numbers in these spans could be seconds, but are more likely dates.
 _LOOKALIKES = [
     (1900, 2100, "years", "%Y"),
+    (190001, 210012, "months", "%Y%m"),
+    (190001010000, 210012312359, "dates with times", "%Y%m%d%H%M"),
     (19000101, 21001231, "dates", "%Y%m%d"),
     (19000101000000, 21001231235959, "dates with times", "%Y%m%d%H%M%S"),
 ]
@@ -38,15 +41,16 @@ def to_seconds(when: When) -> float:
     86400.0
     """
     try:
-        if isinstance(when, Real):
-            if math.isfinite(when):
-                return float(when)
+        if isinstance(when, Real) or re.fullmatch(r"-?\d{9,}(\.\d*)?", str(when)):
+            seconds = float(when)  # type: ignore[arg-type]
         else:
             moment = datetime.fromisoformat(str(when))
-            return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
+            seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds()
     except ValueError:
-        pass
-    raise Error(f"{when!r} is not a time. Give seconds since 1970, or a date such as 2009-03-01.")
+        seconds = math.nan
+    if not _LIMITS[0] <= seconds <= _LIMITS[1]:
+        raise Error(f"{when!r} is not a time. Give a date such as 2009-03-01, or Unix seconds.")
+    return seconds
 
 
 def show_time(seconds: float) -> str:
@@ -69,7 +73,9 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
             "nor a pattern such as '%d/%m/%Y %H:%M'."
         )
     notes: list[str] = []
-    if column.dtype.is_float():
+    if column.dtype == pl.Duration:
+        column, format = column.dt.total_microseconds() / 1e6, "s"
+    elif column.dtype.is_float():
         column = column.fill_nan(None)
     elif not column.dtype.is_numeric() and column.dtype not in (pl.Datetime, pl.Date):
         column = column.cast(pl.String).str.strip_chars().replace("", None)
@@ -142,6 +148,10 @@ def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
             return to_seconds(value.removesuffix(" UTC"))
         except ValueError:
             return math.nan
+        except re.error:
+            raise DataError(
+                f"The time format {pattern!r} repeats a code. Minutes are %M."
+            ) from None
 
     distinct = text.unique()
     seconds = pl.Series([parse(value) for value in distinct], dtype=pl.Float64)

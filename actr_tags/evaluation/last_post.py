@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.folksonomy import memories, noise_keys, training_log
+from actr_tags.policies.folksonomy import memories, noise_streams, training_log
 from actr_tags.policies.naming import Models, name_models
 from actr_tags.policies.policy import Progress, Run
 
@@ -54,12 +53,18 @@ def evaluate(
         time=tested.time,
         horizon=np.full(len(tested), log.size, np.int32),
         owners=memories(tested.user, tested.resource),
-        keys=partial(noise_keys, tested, seed),
+        streams=noise_streams(tested, seed),
     )
     runs = [Run.start(name, model, len(tested)) for name, model in named]
     for run in runs:
         run.predict(requests, 0, progress)
     protocol = "last post" if test is None else f"test set {tested.name}"
     return Results(
-        protocol=protocol, data=data, tested=tested, runs=runs, definitions=metrics, seed=seed
+        protocol=protocol,
+        data=data,
+        tested=tested,
+        requests=requests,
+        runs=runs,
+        definitions=metrics,
+        seed=seed,
     )

@@ -20,7 +20,8 @@ from actr_tags.data.times import as_datetimes
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation import metrics as accuracy
 from actr_tags.evaluation.metrics import HEADLINE, Definitions
-from actr_tags.policies.policy import LIST_LENGTH, Run
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.policies.policy import LIST_LENGTH, Run, find_run
 
 Per: TypeAlias = Literal["post", "user"]
 Metrics: TypeAlias = str | Sequence[str]
@@ -39,6 +40,7 @@ class Results:
     data: Posts
     """What was read: the whole data set, or the training set if the test set was given apart."""
     tested: Posts
+    requests: Batch
     runs: Sequence[Run]
     definitions: Definitions
     seed: int
@@ -88,6 +90,15 @@ class Results:
             for k in range(1, LIST_LENGTH + 1)
         ]
         return pl.DataFrame(rows)
+
+    def explain(self, post: int, model: str | None = None) -> pl.DataFrame:
+        """Why a model, by default the first, predicted what it did for `tested[post]`.
+
+        The table has a row per candidate, best first, and a column per term.
+        """
+        row = range(len(self.tested))[post]
+        request = self.requests.part(slice(row, row + 1))
+        return find_run(self.runs, model).model.explain(request, noisy=True)
 
     def to_dict(self) -> dict[str, Any]:
         """The means, and all that is needed to repeat the run, ready for JSON."""
@@ -165,7 +176,7 @@ class Results:
         self, keys: pl.DataFrame, metrics: Metrics, mean: Callable[[Floats], Floats]
     ) -> pl.DataFrame:
         """For each model, the rows `keys` beside the means that belong to them."""
-        wanted = [metrics] if isinstance(metrics, str) else list(metrics)
+        wanted = [name.lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
         for name in wanted:
             if name not in ALL_METRICS:
                 kinds = [f"{kind}@{LIST_LENGTH}" for kind in accuracy.NAMES]

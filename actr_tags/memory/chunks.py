@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
-from actr_tags.errors import Error
+from actr_tags.errors import Error, ModelError
 
 
 class Chunk(Mapping[str, Any]):
@@ -54,3 +56,30 @@ def identity(chunk: Any) -> Hashable:
         f"{chunk!r} cannot be a chunk. A chunk is a mapping of slots to hashable values, or any "
         "hashable but None. In place of a list, use a tuple."
     )
+
+
+class Stated(tuple[tuple[Any, ...], ...]):
+    """Values that a modeller set by hand: rows of chunk identities, each ending in a number."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} stated>" if self else "()"
+
+
+def stated(rows: Iterable[Any], chunks: int) -> Stated:
+    """Rows of so many chunks and a number, in a form that a frozen model can hold."""
+    if isinstance(rows, Stated):
+        return rows
+    values = {}
+    for row in rows:
+        if not (
+            isinstance(row, tuple | list)
+            and len(row) == chunks + 1
+            and isinstance(row[-1], Real)
+            and math.isfinite(row[-1])
+        ):
+            shape = "(chunk, number)" if chunks == 1 else "(cue, chunk, number)"
+            raise ModelError(f"A stated value must be {shape}, but got {row!r}.")
+        values[tuple(map(identity, row[:-1]))] = float(row[-1])
+    return Stated((*keys, value) for keys, value in values.items())

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
 
@@ -36,6 +36,18 @@ class Expression(Mechanism, ABC):
     def parts(self) -> tuple[Expression, ...]:
         """The expressions that this one is made of."""
         return ()
+
+    @property
+    def compares(self) -> bool:
+        """Whether a candidate's value depends on which others there are, as a share does."""
+        return any(part.compares for part in self.parts)
+
+    def terms(self) -> Iterator[Expression]:
+        """The expressions at the bottom of this one."""
+        if not self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.terms()
 
     def load(self, requests: Population) -> Floats | float:
         """Roughly how many numbers each request needs, which sets the size of a block."""
@@ -68,6 +80,8 @@ def an_expression(owner: object, field: attrs.Attribute[Any], value: object) -> 
         hint = "at.BaseLevel(decay=0.5)"
         if isinstance(value, type):
             hint = f"{value.__name__}(), with the brackets"
+        elif isinstance(value, str):
+            hint += f" or at.model({value!r})"
         raise ModelError(f"{type(owner).__name__} needs a term such as {hint}, but got {value!r}.")
 
 
@@ -153,6 +167,8 @@ class Log(Function):
 class Share(Function):
     """x / sum(x) over the candidates of a request; 0 where that sum is 0."""
 
+    compares = True
+
     def scores(self, requests: Requests) -> Scores:
         return _shares(_not_negative(self, self.of.scores(requests)))
 
@@ -160,6 +176,8 @@ class Share(Function):
 @attrs.frozen(repr=False)
 class Softmax(Function):
     """exp(x) / sum(exp(x)) over the candidates of a request: from activations to shares."""
+
+    compares = True
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, _ = self.of.scores(requests)

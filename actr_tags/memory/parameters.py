@@ -102,6 +102,12 @@ class Mechanism:
         """
         return {name: found.value for name, found in self._named().items()}
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether this mechanism and all its parts come with the package."""
+        own = type(self).__module__.startswith("actr_tags.")
+        return own and all(part.is_built_in for _, part in self._parts())
+
     def with_parameters(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
         """A copy with some parameters changed. A qualified name may be spelt with `__`."""
         known = self._named()
@@ -136,20 +142,24 @@ class Mechanism:
 
     def _label(self) -> str | None:
         """What qualifies this part's parameters. None leaves that to the part that holds it."""
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+        return snake_case(type(self).__name__)
+
+    def _parts(self) -> Iterator[tuple[Path, Mechanism]]:
+        for field in _fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Mechanism):
+                yield (field.name,), value
+            elif type(value) is tuple:
+                parts = (item for item in enumerate(value) if isinstance(item[1], Mechanism))
+                yield from (((field.name, position), part) for position, part in parts)
 
     def _walk(self, path: Path, holder: str) -> Iterator[_Found]:
         label = self._label() or holder
-        for field in _fields(self):
-            value, here = getattr(self, field.name), (*path, field.name)
+        for step, part in self._parts():
+            yield from part._walk((*path, *step), label)
+        for field in sorted(_fields(self), key=lambda field: bool(field.kw_only)):
             if _LIMITS in field.metadata:
-                yield _Found(here, label, field.name, value)
-            elif isinstance(value, Mechanism):
-                yield from value._walk(here, label)
-            elif isinstance(value, tuple):
-                for position, part in enumerate(value):
-                    if isinstance(part, Mechanism):
-                        yield from part._walk((*here, position), label)
+                yield _Found((*path, field.name), label, field.name, getattr(self, field.name))
 
     def _named(self) -> dict[str, _Found]:
         everything = list(self._walk((), "model"))
@@ -162,6 +172,10 @@ class Mechanism:
             qualified = f"{found.label}{number if number > 1 else ''}.{found.name}"
             named[qualified if shared[found.name] > 1 else found.name] = found
         return named
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
 def _fields(mechanism: Mechanism) -> tuple[attrs.Attribute[Any], ...]:

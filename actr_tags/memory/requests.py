@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from actr_tags.arrays import Floats, Ints
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints, grown
+from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 
 Clock: TypeAlias = Literal["seconds", "events"]
 Links: TypeAlias = Literal["episodes", "slots"]
+Compare: TypeAlias = Callable[[str, Any, Sequence[Any]], Floats]
+"""From a slot, a requested value and some values of the slot to their similarities."""
 
 OWN = "own"
 """The memory of whoever asks."""
@@ -19,7 +24,11 @@ EVERYONE = "everyone"
 
 
 class Uses(ABC):
-    """The visible uses of the chunks in one memory, for each request. Each has at least one."""
+    """The visible uses of the chunks in one memory, for each request. Each has at least one.
+
+    Methods with `skip` and `take` choose `take` uses of each candidate after its oldest `skip`,
+    and return a value for each of them, end to end.
+    """
 
     __slots__ = ()
     candidates: Candidates
@@ -30,16 +39,43 @@ class Uses(ABC):
         """The number of uses of each candidate."""
 
     @abstractmethod
+    def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
+        """When each use happened."""
+
+    @abstractmethod
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        """The ages of `take` uses of each candidate after its oldest `skip`, end to end."""
+        """How long before its request each use happened."""
 
     @abstractmethod
     def places(self, skip: Ints, take: Ints) -> Ints:
-        """For the same uses, the position of the chunk in its episode, from 0."""
+        """The position of the chunk in each use's episode, from 0."""
+
+    @abstractmethod
+    def ids(self, skip: Ints, take: Ints) -> Ints:
+        """A lasting number for each use."""
+
+    @abstractmethod
+    def memo(self, key: Hashable) -> Floats:
+        """A lasting column with a place for each of the `ids`, NaN until it is written."""
 
     @abstractmethod
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
         """For each candidate, the sum of `strength` over the ages of its uses."""
+
+
+class Memos:
+    """The columns behind `Uses.memo`. Only the latest few are kept; the rest can be redone."""
+
+    _KEPT = 8
+
+    def __init__(self) -> None:
+        self._columns: dict[Hashable, Floats] = {}
+
+    def column(self, key: Hashable, length: int) -> Floats:
+        self._columns[key] = grown(self._columns.pop(key, np.zeros(0)), length, fill=np.nan)
+        if len(self._columns) > self._KEPT:
+            del self._columns[next(iter(self._columns))]
+        return self._columns[key]
 
 
 class Pairs(NamedTuple):
@@ -55,10 +91,13 @@ class Cues(NamedTuple):
     """The sources of spreading activation in a batch of requests."""
 
     request: Ints
+    id: Ints
     attention: Floats
     """The cue's share of its context."""
     n_cue: Floats
     total: Floats
+    id_of: Callable[[Hashable], int]
+    """From the identity of a cue to its id, or -1."""
     pairs: Callable[[Candidates], Iterator[Pairs]]
     """Yields the pairs in portions of bounded size."""
 
@@ -80,17 +119,31 @@ class Requests(ABC):
     def cues(self, links: Links) -> Cues:
         """The context of each request, with the counts that link it to chunks."""
 
+    def comparisons(self, compare: Compare) -> Iterator[tuple[bool, Floats]]:
+        """For each slot test: whether it is negated, and each own candidate's similarity."""
+        raise ModelError(
+            "Partial matching compares slots, and only a lone Memory's chunks have any."
+        )
+
     @abstractmethod
     def unite(self, first: Candidates, second: Candidates) -> tuple[Candidates, Ints, Ints]:
         """The union, in which `first` leads, and the positions of both sets in it."""
 
     @abstractmethod
-    def logistic(self, candidates: Candidates) -> Floats:
-        """A fresh standard logistic draw for each candidate."""
+    def transient(self, candidates: Candidates, scale: float) -> Floats:
+        """A logistic draw for each candidate, which is new with each request."""
 
     @abstractmethod
-    def name(self, chunk: int) -> Hashable:
+    def permanent(self, candidates: Candidates, scale: float) -> Floats:
+        """A logistic draw for each candidate, which is the same whenever this agent asks."""
+
+    @abstractmethod
+    def name(self, chunk: int) -> Any:
         """The chunk that an id stands for."""
+
+    @abstractmethod
+    def id_of(self, identity: Hashable) -> int:
+        """The id of a chunk, or -1."""
 
 
 class Population(Requests):
@@ -101,8 +154,8 @@ class Population(Requests):
     """The memory whose chunks are the cues."""
 
     @abstractmethod
-    def load(self, of: str, timed: bool) -> Floats:
-        """Roughly how many numbers `uses` would gather for each request."""
+    def load(self, of: str, keep: int | None) -> Floats:
+        """Roughly how many numbers each request gathers, reading `keep` uses a chunk, or all."""
 
     @abstractmethod
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:

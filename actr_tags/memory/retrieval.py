@@ -1,25 +1,39 @@
-"""Retrieval: from activations to a winner, or to a ranking."""
+"""Retrieval: from activations to a winner, to its probability, or to a ranking."""
 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import attrs
+import numpy as np
 
 from actr_tags.arrays import Floats
+from actr_tags.errors import Error
+from actr_tags.memory import choice
 from actr_tags.memory.candidates import Ranking, Scores
 from actr_tags.memory.expressions import Expression, an_expression
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.requests import Population, Requests
 
+if TYPE_CHECKING:
+    import polars as pl
 
-class Retrieval(NamedTuple):
-    """The outcome of a request. On failure `chunk` is None, and `activation` the best there was."""
+Method: TypeAlias = Literal["race", "boltzmann"]
+
+
+@attrs.define(on_setattr=attrs.setters.NO_OP)
+class Retrieval:
+    """The outcome of a request, which is false if it failed.
+
+    Then `chunk` is None, and `activation` is the best that there was. `explanation` is a table of
+    the candidates, if one was asked for.
+    """
 
     chunk: Any
     activation: float
     latency: float
+    explanation: pl.DataFrame | None = attrs.field(default=None, repr=False, eq=False)
 
     def __bool__(self) -> bool:
         return self.chunk is not None
@@ -29,14 +43,15 @@ class Retrieval(NamedTuple):
 class Retrieve(Mechanism):
     """A model: the chunk with the highest activation wins, if that reaches the threshold.
 
-    Noise is logistic with scale s, drawn afresh for each candidate at each request. A retrieval
-    takes F * exp(-f * A), and a failure F * exp(-f * tau). With no threshold, a request fails
-    only if nothing can be retrieved, and then takes F, as under ACT-R's default tau of 0.
-    Anderson and Lebiere (1998), The Atomic Components of Thought, chapter 3.
+    A retrieval takes F * exp(-f * A), and a failure F * exp(-f * tau). With no threshold, a request
+    fails only if nothing can be retrieved, and then takes F, as under ACT-R's default tau of 0.
+    Anderson and Lebiere (1998), The Atomic Components of Thought.
 
     Args:
         activation: A term, or an expression of terms.
-        noise: s. Its standard deviation is s * pi / sqrt(3).
+        noise: The scale s of logistic noise, drawn afresh for each candidate at each request. Its
+            standard deviation is s * pi / sqrt(3).
+        permanent_noise: The scale of logistic noise that is drawn once for each agent and chunk.
         threshold: tau, or None.
         latency_factor: F, in seconds.
         latency_exponent: f.
@@ -44,50 +59,101 @@ class Retrieve(Mechanism):
 
     activation: Expression = attrs.field(validator=an_expression)
     noise: float = parameter(0.0, low=0)
+    permanent_noise: float = parameter(0.0, low=0)
     threshold: float | None = parameter(None)
     latency_factor: float = parameter(1.0, low=0)
     latency_exponent: float = parameter(1.0, low=0)
 
+    @property
+    def temperature(self) -> float:
+        """sqrt(2) * s, at which a softmax comes close to the noisy race. Without noise, 1."""
+        return math.sqrt(2) * self.noise or 1.0
+
+    def scores(self, requests: Requests, noisy: bool) -> Scores:
+        """Activations with their permanent noise and, if `noisy`, transient noise."""
+        scores = self.activation.scores(requests)
+        values = scores.values
+        for draws in self._noise(requests, scores, noisy).values():
+            values = values + draws
+        return Scores(scores.candidates, values, scores.rest)
+
     def activation_of(self, chunk: int, request: Requests) -> float:
         """One chunk's activation in a batch of one. Minus infinity if it is no candidate."""
-        candidates, values, _ = self.activation.scores(request)
+        candidates, values, _ = self.scores(request, noisy=False)
         return float(values[candidates.chunk == chunk].max(initial=-math.inf))
 
-    def noisy_scores(self, requests: Requests) -> Scores:
-        """The activations with which the candidates compete."""
-        scores = self.activation.scores(requests)
-        if not self.noise:
-            return scores
-        noise = self.noise * requests.logistic(scores.candidates)
-        return Scores(scores.candidates, scores.values + noise, scores.rest)
-
-    def retrieve(self, request: Requests) -> Retrieval:
-        """Answer a batch of one request. A tie goes to the candidate met later."""
-        candidates, values, _ = self.noisy_scores(request)
+    def retrieve(self, request: Requests, explain: bool = False) -> tuple[int, Retrieval]:
+        """The winner's id, or -1, and the outcome. A tie goes to the candidate met later."""
+        candidates, values, _ = self.scores(request, True)
         activation = -math.inf
         if len(values):
-            winner = len(values) - 1 - values[::-1].argmax()
+            winner = len(values) - 1 - int(values[::-1].argmax())
             activation = values.item(winner)
-        if activation == -math.inf or (self.threshold is not None and activation < self.threshold):
-            return Retrieval(None, activation, self.latency(self.threshold or 0.0))
-        chunk = request.name(candidates.chunk.item(winner))
-        return Retrieval(chunk, activation, self.latency(activation))
+        succeeds, latency = self.outcome(activation)
+        id = candidates.chunk.item(winner) if succeeds else -1
+        explanation = self.explain(request, noisy=True) if explain else None
+        return id, Retrieval(
+            request.name(id) if succeeds else None, activation, latency, explanation
+        )
 
-    def latency(self, activation: float) -> float:
-        """F * exp(-f * A), capped far beyond any real time so that it stays finite."""
-        return self.latency_factor * math.exp(min(-self.latency_exponent * activation, 600))
+    def outcome(self, activation: float) -> tuple[bool, float]:
+        """Whether a request with this best activation succeeds, and how long it takes."""
+        succeeds = activation > -math.inf and (
+            self.threshold is None or activation >= self.threshold
+        )
+        exponent = -self.latency_exponent * (activation if succeeds else self.threshold or 0.0)
+        return succeeds, self.latency_factor * math.exp(min(exponent, 600))  # so that it is finite
+
+    def explain(self, request: Requests, noisy: bool) -> pl.DataFrame:
+        """Each candidate's activation in a batch of one, term by term."""
+        from actr_tags.memory.explaining import explain
+
+        scores = self.activation.scores(request)
+        return explain(self.activation, request, scores, self._noise(request, scores, noisy))
+
+    def recall_probability(self, activation: float) -> float:
+        """The probability that a chunk with this activation reaches the threshold."""
+        return choice.recall(np.array([activation]), self.noise, self._floor).item()
+
+    def probabilities(self, request: Requests, method: Method) -> dict[Any, float]:
+        """The probability that each candidate wins a batch of one. That of None is failure's."""
+        if method not in ("race", "boltzmann"):
+            raise Error(f"method must be 'race' or 'boltzmann', but got {method!r}.")
+        candidates, values, _ = self.scores(request, noisy=False)
+        names = [*map(request.name, candidates.chunk.tolist()), None]
+        if values.max(initial=-math.inf) == -math.inf or (method == "race" and not self.noise):
+            certain = self.retrieve(request)[1].chunk
+            return {name: float(name is certain or name == certain) for name in names}
+        if method == "race":
+            chances = choice.race(values, self.noise, self._floor)
+        else:
+            chances = choice.boltzmann(np.append(values, self._floor), self.temperature)
+        return dict(zip(names, chances.tolist(), strict=True))
 
     def rank(self, requests: Population, best: int) -> Ranking:
         """The `best` candidates of each request that reach the threshold."""
-        floor = -math.inf if self.threshold is None else self.threshold
-        return requests.top(self._for_best(best).noisy_scores(requests), best, floor)
+        return requests.top(self._for_best(best).scores(requests, noisy=True), best, self._floor)
 
     def load(self, requests: Population, best: int) -> Floats | float:
         """Roughly how many numbers `rank` needs for each request."""
         return self._for_best(best).activation.load(requests)
 
+    @property
+    def _floor(self) -> float:
+        return -math.inf if self.threshold is None else self.threshold
+
+    def _noise(self, requests: Requests, scores: Scores, noisy: bool) -> dict[str, Floats]:
+        noise = {}
+        if self.permanent_noise:
+            noise["permanent_noise"] = requests.permanent(scores.candidates, self.permanent_noise)
+        if noisy and self.noise:
+            noise["noise"] = requests.transient(scores.candidates, self.noise)
+        return noise
+
     def _for_best(self, best: int) -> Retrieve:
-        return self if self.noise else attrs.evolve(self, activation=self.activation.for_best(best))
+        if self.noise or self.permanent_noise:
+            return self
+        return attrs.evolve(self, activation=self.activation.for_best(best))
 
 
 def as_model(model: Expression | Retrieve) -> Retrieve:

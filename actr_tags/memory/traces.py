@@ -2,65 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, offsets_of
+from actr_tags.arrays import Floats, Ints, offsets_of, ranges
 from actr_tags.memory.requests import Clock, Uses
 
 
-class Traces:
-    """The past uses of every candidate in a batch of requests, as flat arrays.
+class Groups:
+    """Values per use, grouped by candidate, and the ways between the two."""
 
-    An array has either a value per candidate or a value per use. Uses are grouped by candidate,
-    oldest first, and every candidate has at least one. `sum`, `min` and `max` lead from uses to
-    candidates, and `each` leads back.
-    """
-
-    __slots__ = ("_clock", "_lags", "_min_lag", "_offset", "_uses")
-
-    def __init__(self, uses: Uses, clock: Clock, offset: float, min_lag: float) -> None:
-        self._uses = uses
-        self._clock = clock
-        self._offset = offset
-        self._min_lag = min_lag
-        self._lags: Floats | None = None
-
-    def __len__(self) -> int:
-        """The number of candidates."""
-        return len(self._uses.candidates.chunk)
+    __slots__ = ()
 
     @property
-    def count(self) -> Ints:
-        """Per candidate: the number of uses."""
-        return self._uses.count
-
-    @property
-    def lags(self) -> Floats:
-        """Per use: max(now - then + offset, min_lag)."""
-        if self._lags is None:
-            self._lags = self._select(np.zeros_like(self.count), self.count)
-        return self._lags
-
-    @property
-    def newest(self) -> Floats:
-        """Per candidate: the lag of the latest use."""
-        return self._select(self.count - 1, np.ones_like(self.count))
-
-    @property
-    def oldest(self) -> Floats:
-        """Per candidate: the lag of the first use, which is the chunk's lifetime."""
-        return self._select(np.zeros_like(self.count), np.ones_like(self.count))
-
-    @property
-    def place(self) -> Ints:
-        """Per candidate: its position, from 0, in the latest episode that held it."""
-        return self._uses.places(self.count - 1, np.ones_like(self.count))
-
-    def decayed(self, law: Callable[[Floats], Floats]) -> Floats:
-        """Per candidate: `sum(law(lags))`, with the law applied once to each episode."""
-        return self._uses.total(self._clock, lambda ages: law(self._as_lags(ages)))
+    def _sizes(self) -> Ints:
+        raise NotImplementedError
 
     def sum(self, values: Floats) -> Floats:
         """Per candidate: the sum of a value over its uses."""
@@ -74,22 +31,157 @@ class Traces:
         """Per candidate: the greatest of a value over its uses."""
         return self._reduce(np.maximum, values)
 
+    def log_sum_exp(self, values: Floats) -> Floats:
+        """Per candidate: ln(sum(exp(value))) over its uses, without underflow."""
+        peak = np.maximum(self.max(values), np.finfo(float).min)
+        with np.errstate(divide="ignore"):
+            return peak + np.log(self.sum(np.exp(values - self.each(peak))))
+
     def each(self, values: Floats) -> Floats:
         """Per use: the value of its candidate."""
-        return values.repeat(self.count)
+        return values.repeat(self._sizes)
 
     def _reduce(self, reduction: np.ufunc, values: Floats) -> Floats:
-        offsets = offsets_of(self.count)
+        offsets = offsets_of(self._sizes)
         if np.shape(values) != (offsets[-1],):
             raise ValueError(
                 f"expected a value for each of {offsets[-1]} uses, not {np.shape(values)}"
             )
         return reduction.reduceat(values, offsets[:-1], dtype=float)
 
-    def _select(self, skip: Ints, take: Ints) -> Floats:
-        return self._as_lags(self._uses.ages(self._clock, skip, take))
+
+class Traces(Groups):
+    """The past uses of every candidate in a batch of requests, as flat arrays.
+
+    An array has either a value per candidate or a value per use. Uses are grouped by candidate,
+    oldest first, and every candidate has at least one. `sum`, `min` and `max` lead from uses to
+    candidates, and `each` leads back. Only `lags`, `gaps`, `decayed` and `fixed_at_use` cost more
+    as uses accumulate.
+    """
+
+    __slots__ = ("_clock", "_keep", "_lags", "_min_lag", "_offset", "_uses", "candidates")
+
+    def __init__(
+        self, uses: Uses, clock: Clock, offset: float, min_lag: float, keep: int | None = None
+    ) -> None:
+        self._uses = uses
+        self.candidates = uses.candidates
+        self._clock = clock
+        self._offset = offset
+        self._min_lag = min_lag
+        self._keep = keep
+        self._lags: Floats | None = None
+
+    def __len__(self) -> int:
+        """The number of candidates."""
+        return len(self.candidates.chunk)
+
+    def __repr__(self) -> str:
+        return f"<Traces: {len(self):,} candidates, {self._sizes.sum():,} uses, in {self._clock}>"
+
+    @property
+    def count(self) -> Floats:
+        """Per candidate: the number of uses."""
+        return self._sizes.astype(float)
+
+    @property
+    def lags(self) -> Floats:
+        """Per use: max(now - then + offset, min_lag)."""
+        if self._lags is None:
+            self._lags = self._as_lags(self._uses.ages(self._clock, *self._span))
+        return self._lags
+
+    @property
+    def gaps(self) -> Floats:
+        """Per use: the time since the candidate's previous use. Infinite for its first."""
+        gaps = np.diff(self._uses.times(self._clock, *self._span), prepend=0.0)
+        gaps[offsets_of(self._sizes)[:-1]] = np.inf
+        return gaps
+
+    @property
+    def newest(self) -> Floats:
+        """Per candidate: the lag of the latest use."""
+        return self._lag_of(self._uses.count - 1)
+
+    @property
+    def oldest(self) -> Floats:
+        """Per candidate: the lag of the first use, which is the chunk's lifetime."""
+        return self._lag_of(self._span[0])
+
+    @property
+    def place(self) -> Ints:
+        """Per candidate: its position, from 0, in the latest episode that held it."""
+        count = self._uses.count
+        return self._uses.places(count - 1, np.ones_like(count))
+
+    def latest(self, uses: int) -> Traces:
+        """The same candidates with only their newest uses, at least one."""
+        if uses < 1:
+            raise ValueError(f"latest() needs at least 1 use, not {uses}")
+        keep = min(uses, self._keep or uses, 2**31 - 1)
+        return Traces(self._uses, self._clock, self._offset, self._min_lag, keep)
+
+    def decayed(self, law: Callable[[Floats], Floats]) -> Floats:
+        """Per candidate: `sum(law(lags))`, but quicker, as the uses of an episode share a lag."""
+        if self._keep:
+            return self.sum(law(self.lags))
+        return self._uses.total(self._clock, lambda ages: law(self._as_lags(ages)))
+
+    def fixed_at_use(
+        self, key: Hashable, first: float, rule: Callable[[Earlier], Floats]
+    ) -> Floats:
+        """Per use: a value that was settled when the use happened, such as its own decay.
+
+        A candidate's first use has the value `first`. For each later one, `rule` gets the uses
+        before it, and returns a value per candidate. Values are remembered under `key`, which
+        must differ whenever the rule does. A term can pass itself.
+        """
+        count = self._uses.count
+        everything = np.zeros_like(count), count
+        ids, memo = self._uses.ids(*everything), self._uses.memo(key)
+        missing = np.flatnonzero(np.isnan(memo[ids]))
+        if len(missing):
+            missing = missing[np.unique(ids[missing], return_index=True)[1]]
+            starts = offsets_of(count)
+            number = missing - starts[starts.searchsorted(missing, "right") - 1]
+            times = self._uses.times(self._clock, *everything)
+            order = number.argsort()
+            for group in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
+                uses, sizes = missing[group], number[group]
+                before = ranges(uses - sizes, sizes)
+                lags = self._as_lags(times[uses].repeat(sizes) - times[before])
+                earlier = Earlier(sizes, lags, memo[ids[before]])
+                memo[ids[uses]] = rule(earlier) if sizes[0] else first
+        return memo[self._uses.ids(*self._span) if self._keep else ids]
+
+    @property
+    def _sizes(self) -> Ints:
+        count = self._uses.count
+        return np.minimum(count, self._keep) if self._keep else count
+
+    @property
+    def _span(self) -> tuple[Ints, Ints]:
+        """How many uses of each candidate to skip, and how many to take."""
+        sizes = self._sizes
+        return self._uses.count - sizes, sizes
+
+    def _lag_of(self, number: Ints) -> Floats:
+        return self._as_lags(self._uses.ages(self._clock, number, np.ones_like(number)))
 
     def _as_lags(self, ages: Floats) -> Floats:
         if self._offset:
             ages = ages + self._offset
         return ages if self._offset >= self._min_lag else np.maximum(ages, self._min_lag)
+
+
+class Earlier(Groups):
+    """For each of some uses, the same chunk's uses before it: their `lags` then, and `values`."""
+
+    __slots__ = ("_count", "lags", "values")
+
+    def __init__(self, count: Ints, lags: Floats, values: Floats) -> None:
+        self._count, self.lags, self.values = count, lags, values
+
+    @property
+    def _sizes(self) -> Ints:
+        return self._count

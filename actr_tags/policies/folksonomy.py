@@ -10,11 +10,11 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from actr_tags.arrays import Ints, stable_order
+from actr_tags.arrays import Ints, ranges, stable_order
 from actr_tags.data.posts import Posts
 from actr_tags.memory.requests import EVERYONE, OWN
-from actr_tags.memory.shared import streams
 from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.streams import Streams
 
 RESOURCE = "resource"
 
@@ -41,9 +41,9 @@ def memories(own: Ints, resource: Ints) -> dict[str, Ints]:
     return {OWN: own, RESOURCE: resource, EVERYONE: np.zeros_like(own)}
 
 
-def noise_keys(posts: Posts, seed: int) -> streams.Keys:
-    """A random stream for each post, from its user's name and its number among her posts."""
-    order = stable_order(posts.user)
-    number = np.empty(len(posts), np.int64)
-    number[order] = np.arange(len(posts)) - posts.user[order].searchsorted(posts.user[order])
-    return streams.branch(streams.keys_for(posts.users, seed)[posts.user], number)
+def noise_streams(posts: Posts, seed: int) -> Streams:
+    """The noise of each post depends on its user's name, and on its number among her posts."""
+    order, sizes = stable_order(posts.user), np.bincount(posts.user)
+    number = np.empty(len(posts), np.int32)
+    number[order] = ranges(np.zeros_like(sizes), sizes)
+    return Streams(seed, posts.users, posts.user, number)  # type: ignore[arg-type]

@@ -6,6 +6,7 @@ import ast
 import os
 import re
 import runpy
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,12 +15,15 @@ from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies import rivals, thesis
 from actr_tags.policies.policy import Policy
-from actr_tags.policies.thesis import MODELS
 
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
 
+_TABLE: dict[str, tuple[str, Expression]] = {**thesis.TABLE, **rivals.TABLE}
+SUMMARIES = {name: summary for name, (summary, _) in _TABLE.items()}
+MODELS = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}
 DEFAULT_MODELS = ("mp_u", "mp_r", "bll", "bll_ac", "bll_ac+mp_r")
 
 
@@ -53,6 +57,11 @@ def name_models(models: Models) -> list[tuple[str, Policy]]:
     return named
 
 
+def file_of(given: str) -> str:
+    """What precedes the parameters, which for a model in a file is its path."""
+    return _parse(given)[0]
+
+
 def _look_up(name: str) -> Any:
     if name.lower().endswith(".py"):
         return _run_file(Path(name).expanduser())
@@ -68,10 +77,13 @@ def _look_up(name: str) -> Any:
 def _run_file(path: Path) -> Any:
     if not path.is_file():
         raise ModelError(f"There is no model file {str(path)!r}. Check the path.")
+    sys.path.insert(0, folder := str(path.resolve().parent))  # as for a script
     try:
         names = runpy.run_path(str(path), run_name=f"model file {path.stem}")
     except Exception as error:
         raise blame(error, str(path)) from error
+    finally:
+        sys.path.remove(folder)
     if "model" not in names:
         raise ModelError(
             f"{path} defines no `model`. End it with a line like: model = at.BaseLevel()"

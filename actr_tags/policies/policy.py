@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import attrs
 import numpy as np
+import polars as pl
 
 from actr_tags.arrays import Floats, Ints
+from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.candidates import Ranking
-from actr_tags.memory.requests import Population
+from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.shared.batch import Batch
 
 LIST_LENGTH = 10
@@ -27,11 +29,16 @@ class Policy(Protocol):
     @property
     def parameters(self) -> dict[str, Any]: ...
 
+    @property
+    def is_built_in(self) -> bool: ...
+
     def with_parameters(self, values: Mapping[str, Any], /) -> Policy: ...
 
     def load(self, requests: Population, best: int) -> Floats | float: ...
 
     def rank(self, requests: Population, best: int) -> Ranking: ...
+
+    def explain(self, request: Requests, noisy: bool) -> pl.DataFrame: ...
 
 
 @attrs.define(eq=False)
@@ -53,8 +60,32 @@ class Run:
         for block in requests.blocks(self.model.load(requests, LIST_LENGTH)):
             if progress:
                 progress(self.name, done, len(requests))
-            self.predicted[row + done :][: len(block)] = self.model.rank(block, LIST_LENGTH).chunk
+            ranking = self.model.rank(block, LIST_LENGTH)
+            if len(block) > 1 and not self.model.is_built_in:
+                self._check_independence(block, ranking)
+            self.predicted[row + done :][: len(block)] = ranking.chunk
             done += len(block)
         if progress:
             progress(self.name, done, len(requests))
         self.seconds += perf_counter() - began
+
+    def _check_independence(self, block: Batch, ranking: Ranking) -> None:
+        """A user's mechanism that mixes the requests of a block would let the future leak in."""
+        answered = np.flatnonzero(ranking.chunk[:, 0] >= 0)
+        for row in answered[:: max(len(answered) // 2, 1)].tolist():
+            alone = self.model.rank(block.part(slice(row, row + 1)), LIST_LENGTH)
+            if not np.allclose(alone.activation[0], ranking.activation[row], rtol=1e-7):
+                raise ModelError(
+                    f"{self.name} scores a request differently when it is asked alone. A mechanism "
+                    "gets many requests at once, later ones too, so it must not reduce over a "
+                    "whole array, as lags.max() does, or draw random numbers. Use traces.max(), "
+                    "at.share() or the model's noise."
+                )
+
+
+def find_run(runs: Sequence[Run], name: str | None) -> Run:
+    """The run of the model with this name, or with None the first."""
+    for run in runs:
+        if name in (None, run.name):
+            return run
+    raise Error(f"This run has no model {name!r}. {suggest(str(name), (run.name for run in runs))}")

@@ -8,14 +8,13 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import offsets_of
-from actr_tags.memory.association import Jaccard
-from actr_tags.memory.base_level import BaseLevel
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Function, Mix, log, share, softmax
 from actr_tags.memory.requests import EVERYONE, OWN, Requests
-from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.spreading import Spreading
-from actr_tags.memory.terms import Frequency, Recency
+from actr_tags.memory.terms.association import Jaccard
+from actr_tags.memory.terms.base_level import BaseLevel, Recency
+from actr_tags.memory.terms.counts import Frequency
+from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.policies.folksonomy import RESOURCE
 
 
@@ -26,6 +25,8 @@ class Cued(Function):
     With no cue there are no candidates. If the cues bring nothing to mind, the tags come in order
     of first use: the candidates are reversed, since a tie goes to the later one.
     """
+
+    compares = True
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, rest = self.of.scores(requests)
@@ -41,10 +42,10 @@ class Cued(Function):
 
 _base_level = BaseLevel(decay=0.5, offset=1.0)
 _context = Spreading(Jaccard())
-_activation = softmax(_base_level) + _context
+_activation = softmax(_base_level) + 1.0 * _context
 _imitation = share(Frequency(RESOURCE))
 
-_TABLE = {
+TABLE = {
     "mp": ("everyone's counts", log(Frequency(EVERYONE))),
     "mp_u": ("the user's counts", log(Frequency(OWN))),
     "mp_r": ("the resource's counts", log(Frequency(RESOURCE))),
@@ -59,5 +60,3 @@ _TABLE = {
     "bll+mp_r": ("bll mixed with mp_r", log(Mix(softmax(_base_level), _imitation))),
     "bll_ac+mp_r": ("bll_ac mixed with mp_r", log(Mix(share(_activation), _imitation))),
 }
-SUMMARIES = {name: summary for name, (summary, _) in _TABLE.items()}
-MODELS = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}

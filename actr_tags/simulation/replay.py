@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
+import math
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
+import polars as pl
 import simpy
 
 from actr_tags.data.reading import read
@@ -16,7 +19,7 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies.naming import Models, name_models
-from actr_tags.policies.policy import Progress
+from actr_tags.policies.policy import Progress, find_run
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream, Ties
 
@@ -41,6 +44,11 @@ class Posted:
             run.name: [names[id] for id in run.predicted[self._row].tolist() if id >= 0]
             for run in self._stream.runs()
         }
+
+    def explain(self, model: str | None = None) -> pl.DataFrame:
+        """Why a model, by default the first, predicted what it did: a row per candidate."""
+        requests = self._stream.requests(slice(self._row, self._row + 1))
+        return find_run(self._stream.runs(), model).model.explain(requests, noisy=True)
 
 
 Observer = TypeVar("Observer", bound=Callable[[Posted], object])
@@ -79,6 +87,7 @@ class Replay:
         self._definitions = metrics
         self._protocol = "replay" if ties == "hidden" else "replay, ties in file order"
         self._stream = Stream(self.posts, named, ties, self.seed, progress)
+        self._until: float | None = None
         self._observers: list[Callable[[Posted], object]] = []
         self.env = simpy.Environment(initial_time=float(self.posts.time.min()))
         self.agents = Agents(self._stream, self.env, lambda: self.now)
@@ -99,9 +108,11 @@ class Replay:
     def results(self) -> Results:
         """The results for every post so far."""
         return Results(
-            protocol=self._protocol,
+            protocol=self._protocol
+            + ("" if self._until is None else f" until {show_time(self._until)}"),
             data=self.posts,
             tested=self._stream.so_far(),
+            requests=self._stream.requests(slice(self._stream.posted)),
             runs=self._stream.runs(),
             definitions=self._definitions,
             seed=self.seed,
@@ -109,6 +120,8 @@ class Replay:
 
     def observe(self, observer: Observer) -> Observer:
         """Call a function with a `Posted` after every post. Also works as a decorator."""
+        if inspect.isgeneratorfunction(observer):
+            raise Error("An observer cannot yield. Start such a function with env.process().")
         self._observers.append(observer)
         return observer
 
@@ -118,27 +131,40 @@ class Replay:
 
     def run(self, until: When | None = None) -> Results:
         """Run to the last post, or through the posts before `until`. It can then be run on."""
-        if until is None:
-            self.env.run(self._feeder)
-        elif (stop := to_seconds(until)) > self.env.now:
-            self.env.run(stop)
-        elif self._stream.posted and stop < self.now:
+        env, stream = self.env, self._stream
+        stop = math.inf if until is None else to_seconds(until)
+        if stream.posted and stop < self.now:
             raise Error(f"The replay is already at {show_time(self.now)}, so {until!r} is past.")
+        self._until = None if until is None else stop
+        try:
+            while env.peek() < stop and (until is not None or self._feeder.is_alive):
+                env.step()
+            if until is None:
+                env.run(self._feeder)  # raises what ended it, if that was an error
+            elif stop > env.now:
+                env.run(stop)
+        except BaseException:
+            self._feeder = env.process(self._feed())  # so that the replay can be run on
+            raise
         return self.results
 
     def _feed(self) -> Generator[simpy.Event, None, None]:
         env, stream, awaited = self.env, self._stream, self.agents.awaited
-        times = stream.posts.time
+        times, feeder = stream.posts.time, env.active_process
         ends = np.append(np.flatnonzero(np.diff(times)) + 1, len(times))
+        ends = ends[ends > stream.posted]
         for time, end in zip(times[ends - 1].tolist(), ends.tolist(), strict=True):
             yield env.timeout(max(0.0, time - env.now))
-            while True:
-                while env.peek() <= env.now:  # scripts go first, and may react to each post
+            while feeder is self._feeder:
+                if env.peek() <= env.now:  # scripts go first, and may react to each post
                     yield env.timeout(0)
-                if stream.posted == end or not (self._observers or awaited):
+                elif stream.posted < end and (self._observers or awaited):
+                    self._announce()
+                else:
+                    stream.posted = end
                     break
-                self._announce()
-            stream.posted = end
+            else:
+                return
 
     def _announce(self) -> None:
         """Let the next post happen, and tell those who wait for it."""
@@ -166,4 +192,8 @@ def replay(
     world = Replay(posts, models, **options)
     for observer in observers:
         world.observe(observer)
+    if until is not None and to_seconds(until) <= world.now:
+        raise Error(
+            f"{world.posts.name} has no post before {until!r}: it starts {show_time(world.now)}."
+        )
     return world.run(until)

@@ -11,14 +11,13 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Ints
+from actr_tags.arrays import Floats, Ints
 from actr_tags.data.posts import Posts
 from actr_tags.errors import Error
 from actr_tags.memory.requests import OWN
-from actr_tags.memory.shared import streams
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import NOBODY, Log
-from actr_tags.policies.folksonomy import memories, new_log, noise_keys
+from actr_tags.policies.folksonomy import memories, new_log, noise_streams
 from actr_tags.policies.policy import Policy, Progress, Run
 
 Ties: TypeAlias = Literal["hidden", "file"]
@@ -46,21 +45,18 @@ class Stream:
         self.tags: list[str] = posts.tags.to_list()
         self.posted = 0
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
-        self._ties, self._seed, self._progress = ties, seed, progress
+        self._ties, self._progress = ties, progress
+        self._streams = noise_streams(self.posts, seed)
         self._log = new_log(self.tags)
         self._logged = self._predicted = 0
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
-        self._own, self._horizon = np.empty((2, len(posts)), np.int32)
+        self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
         self._probes: Counter[int] = Counter()
 
     @property
     def first_model(self) -> Policy:
         return self._runs[0].model
-
-    @cached_property
-    def tag_ids(self) -> dict[str, int]:
-        return {tag: id for id, tag in enumerate(self.tags)}
 
     def log(self) -> Log:
         """The log, with every post so far."""
@@ -69,28 +65,30 @@ class Stream:
             new = self.posts.take(rows)
             self._own[rows] = self._memory_of[new.user]
             self._log.extend(new.time, new.sizes, new.tag, memories(self._own[rows], new.resource))
-            by_file = self._ties == "file"
-            self._horizon[rows] = (
-                first + np.arange(len(new)) if by_file else self._log.before(new.time)
-            )
+            self._position[rows] = first + np.arange(len(new))
+            first_tied = rows if self._ties == "file" else self.posts.time.searchsorted(new.time)
+            self._horizon[rows] = self._position[first_tied]
             self._logged = self.posted
         return self._log
 
     def runs(self) -> list[Run]:
         """Each model's predictions for every post so far."""
         if self._predicted < self.posted:
-            rows = slice(self._predicted, self.posted)
-            requests = Batch(
-                self.log(),
-                time=self.posts.time[rows],
-                horizon=self._horizon[rows],
-                owners=memories(self._own[rows], self.posts.resource[rows]),
-                keys=lambda: self._noise_keys[rows],
-            )
+            requests = self.requests(slice(self._predicted, self.posted))
             for run in self._runs:
-                run.predict(requests, rows.start, self._progress)
+                run.predict(requests, self._predicted, self._progress)
             self._predicted = self.posted
         return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
+
+    def requests(self, rows: slice) -> Batch:
+        """The requests of posts that have happened, as they were frozen."""
+        return Batch(
+            self.log(),
+            time=self.posts.time[rows],
+            horizon=self._horizon[rows],
+            owners=memories(self._own[rows], self.posts.resource[rows]),
+            streams=self._streams.part(rows),
+        )
 
     def so_far(self) -> Posts:
         """The posts that have happened, with the names of any tags that a script taught."""
@@ -106,31 +104,31 @@ class Stream:
         """Add an episode to a user's own memory alone."""
         log, ids = self.log(), []
         for tag in tags:
-            if tag not in self.tag_ids:
-                self.tag_ids[tag] = len(self.tags)
+            if log.id_of(tag) < 0:
                 self.tags.append(tag)
-            ids.append(self.tag_ids[tag])
+            ids.append(log.id_of(tag))
         owners = {role: np.array([NOBODY]) for role in log.owners}
         owners[OWN] = self._memory_of[[user]]
         log.extend(np.array([time]), np.array([len(ids)]), np.array(ids), owners)
 
-    def probe(self, user: int, resource: str | None, time: float) -> Batch:
-        """A request outside the stream, which sees everything so far and changes nothing."""
-        log = self.log()
-        known = self._resource_ids.get(resource, len(self._resource_ids))
+    def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:
+        """Requests outside the stream, each of which sees all up to its time.
 
-        def keys() -> streams.Keys:
-            self._probes[user] += 1
-            key = streams.keys_for([("probe", self.posts.users[user])], self._seed)
-            return streams.branch(key, np.array([self._probes[user]]))
-
-        owners = memories(self._memory_of[[user]], np.array([known], np.int32))
-        return Batch(log, np.array([time]), np.array([log.size], np.int32), owners, keys)
+        They are numbered downwards, so that their noise is not that of any post.
+        """
+        log, size = self.log(), len(times)
+        self._probes[user] += noisy
+        known = (
+            len(self.posts.resources) if resource is None else self._resource_ids.get(str(resource))
+        )
+        if known is None:
+            raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
+        owners = memories(self._memory_of[[user] * size], np.full(size, known, np.int32))
+        streams = self._streams._replace(
+            agent=np.full(size, user), number=np.full(size, -self._probes[user])
+        )
+        return Batch(log, times, log.before(times, inclusive=True), owners, streams)
 
     @cached_property
-    def _resource_ids(self) -> dict[str | None, int]:
+    def _resource_ids(self) -> dict[str, int]:
         return {name: id for id, name in enumerate(self.posts.resources)}
-
-    @cached_property
-    def _noise_keys(self) -> streams.Keys:
-        return noise_keys(self.posts, self._seed)

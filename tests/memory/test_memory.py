@@ -49,7 +49,9 @@ def test_a_tie_goes_to_the_later_chunk():
 def test_threshold_and_latency():
     memory = at.Memory(threshold=-1, latency_factor=0.4, latency_exponent=0.5)
     memory.learn("jazz", time=0)
-    assert memory.retrieve(time=4) == ("jazz", math.log(0.5), pytest.approx(0.4 * 2**0.5))
+    assert memory.retrieve(time=4) == at.Retrieval(
+        "jazz", math.log(0.5), pytest.approx(0.4 * 2**0.5)
+    )
     failure = memory.retrieve(time=100)
     assert not failure
     assert (failure.chunk, failure.latency) == (None, pytest.approx(0.4 * math.exp(0.5)))
@@ -57,7 +59,9 @@ def test_threshold_and_latency():
 
 def test_an_empty_memory_fails_in_finite_time():
     model = at.log(at.softmax(at.BaseLevel()) + at.Spreading(at.PMI())) + at.Recency()
-    assert at.Memory(model, noise=1).retrieve(time=3, context="cue") == (None, -math.inf, 1)
+    assert at.Memory(model, noise=1).retrieve(time=3, context="cue") == at.Retrieval(
+        None, -math.inf, 1
+    )
 
 
 def test_noise_is_logistic_and_follows_the_seed():
@@ -110,7 +114,7 @@ def test_a_bad_use_leaves_the_memory_unchanged(chunk, time, message):
     memory.learn("jazz", time=5)
     with pytest.raises(at.Error, match=message):
         memory.learn(chunk, time=time)
-    assert (memory.chunks, memory.retrieve(time=6)) == (["jazz"], ("jazz", 0, 1))
+    assert (memory.chunks, memory.retrieve(time=6)) == (["jazz"], at.Retrieval("jazz", 0, 1))
 
 
 def test_a_lone_memory_needs_neither_data_nor_a_compiler():

@@ -1,7 +1,7 @@
 """Every built-in model against its equations, which also shows what each prediction may see."""
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 
 import actr_tags as at
 import naive
@@ -46,8 +46,12 @@ def test_last_post_holds_out_the_latest_row_of_each_user(posts):
 
 @given(streams)
 def test_a_given_test_set_may_precede_training_posts(posts):
-    train, test = posts[2:], posts[:2]
-    predicted = predictions(at.evaluate(from_posts(train), naive.NAMES, test=from_posts(test)))
+    test = posts[:2]
+    train = [
+        post for post in posts if not any(post[:2] == t[:2] and post.time >= t.time for t in test)
+    ]
+    assume(train)
+    predicted = predictions(at.evaluate(from_posts(posts), naive.NAMES, test=from_posts(test)))
     for post in test:
         for name in naive.NAMES:
             naive.assert_ranks(predicted[name, *post[:3]], name, train, post)

@@ -46,7 +46,7 @@ def test_a_memory_can_be_inspected(posts):
     assert memory.activation("piano", time=109) == pytest.approx(math.log(0.1))
     assert memory.activation("rock") == -math.inf
     assert memory.activation("rock", resource="p", model="bll+mp_r") == pytest.approx(-math.log(6))
-    assert memory.retrieve(resource="unheard of", model="bll_ac+mp_r").chunk == "jazz"
+    assert memory.retrieve(model="bll_ac+mp_r").chunk == "jazz"
     assert list(world.agents) == ["ann", "bob"]
 
 
@@ -68,7 +68,7 @@ def test_a_process_wipes_a_memory_before_the_posts_of_that_time(posts):
 
 def test_what_a_script_teaches_is_private(posts):
     world = at.Replay(posts, ["bll", "mp", "bll_ac"])
-    world.run(until=19)
+    world.run(until=20)
     world.agents["ann"].memory.learn("Bebop")
     predicted = predictions(world.run())
     assert predicted["bll", "ann", "q", 20][0] == "bebop"

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Floats, Ints, pack
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 from actr_tags.memory.requests import EVERYONE, Cues, Links, Population
-from actr_tags.memory.shared import selecting, streams
+from actr_tags.memory.shared import selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
 from actr_tags.memory.shared.lists import SIZE, Lists, counts_below
 from actr_tags.memory.shared.log import Index, Log
-from actr_tags.memory.shared.streams import Keys
+from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
 
 _BLOCK_LOAD = 1 << 19
@@ -29,7 +29,7 @@ class Batch(Population):
         time: When each request is made.
         horizon: How many episodes each may see.
         owners: For each role, whose memory each request reads.
-        keys: Gives the random stream of each request. It is called only if there is noise.
+        streams: Where the noise of each request comes from.
     """
 
     def __init__(
@@ -38,11 +38,11 @@ class Batch(Population):
         time: Floats,
         horizon: Ints,
         owners: Mapping[str, Ints],
-        keys: Callable[[], Keys],
+        streams: Streams,
     ) -> None:
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context = log.context
-        self._keys = keys
+        self._streams = streams
         self._gathered: dict[str, list[LoggedUses]] = {}
 
     def __len__(self) -> int:
@@ -55,24 +55,21 @@ class Batch(Population):
         """
         budget = max(_BLOCK_LOAD, 1.5 * self.log.offsets[self.log.size])
         block = (np.ones(len(self)) + load).cumsum() // budget
-        keys = cache(self._keys)
         for start, stop in pairwise([0, *np.flatnonzero(np.diff(block)) + 1, len(self)]):
-            part = slice(start, stop)
-            owners = {role: owner[part] for role, owner in self.owners.items()}
-            yield Batch(
-                self.log,
-                self.time[part],
-                self.horizon[part],
-                owners,
-                lambda part=part: keys()[part],  # type: ignore[misc]
-            )
+            yield self.part(slice(start, stop))
 
-    def load(self, of: str, timed: bool) -> Floats:
+    def part(self, rows: slice) -> Batch:
+        owners = {role: owner[rows] for role, owner in self.owners.items()}
+        return Batch(
+            self.log, self.time[rows], self.horizon[rows], owners, self._streams.part(rows)
+        )
+
+    def load(self, of: str, keep: int | None) -> Floats:
         index, owner = self._memory(of)
         mean_size = self.log.offsets[self.log.size] / max(self.log.size, 1)
-        uses = self._bound(of, timed) * mean_size
+        uses = self._bound(of, timed=False) * mean_size
         entries = np.minimum(index.entries.table[owner, SIZE], uses)
-        return entries + uses / 2 if timed else entries
+        return entries + (uses if keep is None else np.minimum(uses, entries * keep)) / 2
 
     def uses(self, of: str, timed: bool) -> LoggedUses:
         bound = self._bound(of, timed)
@@ -92,7 +89,7 @@ class Batch(Population):
         def standing(limit: int) -> Ints:
             limits = np.full(len(entries), limit, np.int32)
             counts = counts_below(index.uses.table, index.uses.items, entries, limits)
-            return np.where(counts > 0, counts.astype(np.int64) << 32 | entries, 0)
+            return np.where(counts > 0, pack(counts, entries), 0)
 
         bar = np.partition(standing(bound.min()), -best)[-best] if len(entries) > best else 0
         contenders = entries[standing(bound.max()) >= max(bar, 1)]
@@ -109,6 +106,8 @@ class Batch(Population):
         n_cue = counts_below(index.uses.table, index.uses.items, index.entry_of[cues.chunk], seen)
         return Cues(
             request=cues.request,
+            id=cues.chunk,
+            id_of=self.id_of,
             attention=counts / cues.across(np.add, counts),
             n_cue=n_cue.astype(float),
             total=seen.astype(float),
@@ -121,9 +120,14 @@ class Batch(Population):
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:
         return selecting.top(scores, best, floor)
 
-    def logistic(self, candidates: Candidates) -> Floats:
-        position = np.arange(len(candidates)) - candidates.offsets[candidates.request]
-        return streams.logistic(streams.branch(self._keys()[candidates.request], position))
+    def transient(self, candidates: Candidates, scale: float) -> Floats:
+        return scale * self._streams.transient(candidates)
+
+    def permanent(self, candidates: Candidates, scale: float) -> Floats:
+        return scale * self._streams.permanent(candidates, self.log.names)
+
+    def id_of(self, identity: Hashable) -> int:
+        return self.log.id_of(identity)
 
     def name(self, chunk: int) -> Hashable:
         return self.log.names[chunk]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Floats, Ints, pack
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import EVERYONE, Pairs
 from actr_tags.memory.shared.compiling import kernel
@@ -25,7 +25,7 @@ def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> I
     """
     index = log.index(EVERYONE)
     entry, request = index.entry_of[cues.chunk], cues.request
-    order = np.argsort(entry.astype(np.int64) << 32 | bound[request])
+    order = np.argsort(pack(entry, bound[request]))
     counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names) + 1, np.int32)
     n_chunk = np.zeros(len(among), np.int32)
     progress = np.array([0, -1, 0, 0])

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges, stable_order
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, pack, ranges, stable_order
 from actr_tags.errors import Error, ModelError, suggest
+from actr_tags.memory.requests import Memos
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
 
@@ -39,6 +40,7 @@ class Log:
         self.owners: dict[str, Ints] = {role: np.zeros(0, np.int32) for role in roles}
         self.rank: Ints | None = None
         """In a log that is filled once: when each episode counts as met, if not by time."""
+        self._ids: dict[Hashable, int] = {}
         self._indexes = {role: Index() for role in roles}
 
     def extend(self, time: Floats, sizes: Ints, chunk: Ints, owners: Mapping[str, Ints]) -> None:
@@ -59,6 +61,12 @@ class Log:
         """The number of episodes that precede each time."""
         side = "right" if inclusive else "left"
         return self.time[: self.size].searchsorted(time, side).astype(np.int32)  # type: ignore[call-overload]
+
+    def id_of(self, name: Hashable) -> int:
+        """The id of a chunk, or -1. `names` may have grown since the last call."""
+        if (known := len(self._ids)) < len(self.names):
+            self._ids.update((name, id) for id, name in enumerate(self.names[known:], known))
+        return self._ids.get(name, -1)
 
     def index(self, role: str) -> Index:
         """The index of a role, which is built and kept up only if someone asks for it."""
@@ -86,6 +94,7 @@ class Index:
         self.entry_of: Ints = np.zeros(0, np.int32)  # chunk -> entry, for the owner last indexed
         self._owner_of: Ints = np.zeros(0, np.int32)
         self._n_entries = 0
+        self.memos = Memos()
 
     def allow(self, owners: Ints) -> None:
         """Make these owners valid, with empty memories if they are new."""
@@ -102,7 +111,7 @@ class Index:
 
         met = np.arange(len(new))
         if log.rank is not None:
-            met = np.argsort(owner.astype(np.int64) << 32 | log.rank[new])
+            met = np.argsort(pack(owner, log.rank[new]))
         entries = log.chunk[ranges(starts, sizes)]  # chunks for now
         known = self._n_entries
         self.chunk_of = grown(self.chunk_of, known + len(entries))

@@ -7,24 +7,52 @@ however requests are batched and whoever else is in the run, and there is no sta
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from actr_tags.arrays import Floats, Ints
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.choice import logit
 
 Keys: TypeAlias = NDArray[np.uint64]
 
 
-def keys_for(names: Iterable[object], seed: int) -> Keys:
-    """A stream for each name."""
-    digests = (hashlib.blake2b(f"{seed}:{name}".encode(), digest_size=8).digest() for name in names)
-    return np.frombuffer(b"".join(digests), "<u8")
+class Streams(NamedTuple):
+    """Where the noise of each request comes from: its agent, and its number among hers."""
+
+    seed: int
+    names: Sequence[Any]
+    agent: Ints
+    number: Ints
+
+    def part(self, rows: slice) -> Streams:
+        return self._replace(agent=self.agent[rows], number=self.number[rows])
+
+    def transient(self, candidates: Candidates) -> Floats:
+        request = candidates.request
+        position = np.arange(len(candidates)) - candidates.offsets[request]
+        keys = _branch(_keys(self.names, self.agent, f"{self.seed} transient"), self.number)
+        return _logistic(_branch(keys[request], position))
+
+    def permanent(self, candidates: Candidates, chunks: Sequence[Any]) -> Floats:
+        keys = _keys(self.names, self.agent, f"{self.seed} permanent")
+        return _logistic(_branch(keys[candidates.request], _keys(chunks, candidates.chunk, "")))
 
 
-def branch(keys: Keys, counters: Ints | Keys) -> Keys:
+def _keys(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
+    """A hash of the name of each id."""
+    distinct = np.flatnonzero(np.bincount(ids))
+    texts = (f"{purpose}:{names[id]}".encode() for id in distinct.tolist())
+    digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
+    keys = np.empty(distinct.max(initial=0) + 1, np.uint64)
+    keys[distinct] = np.frombuffer(digests, "<u8")
+    return keys[ids]
+
+
+def _branch(keys: Keys, counters: Ints | Keys) -> Keys:
     """The stream that each counter picks within its key's."""
     bits: Any = keys + (counters.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
@@ -32,7 +60,5 @@ def branch(keys: Keys, counters: Ints | Keys) -> Keys:
     return bits ^ (bits >> 31)
 
 
-def logistic(keys: Keys) -> Floats:
-    """A standard logistic draw from each stream."""
-    uniform = ((keys >> 12) + 0.5) / 2**52
-    return np.log(uniform / (1 - uniform))
+def _logistic(keys: Keys) -> Floats:
+    return logit((keys >> 11) / 2**53)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
@@ -49,41 +50,63 @@ class LoggedUses(Uses):
     def count(self) -> Ints:
         return self._count
 
+    def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
+        ordinals, episodes = self._choose(skip, take)
+        return ordinals.astype(float) if clock == "events" else self._log.time[episodes]
+
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        return self._ages(clock, *self._ordinals(skip, take))
+        sizes = np.diff(offsets_of(take)[self.candidates.offsets])
+        return self._present(clock).repeat(sizes) - self.times(clock, skip, take)
 
     def places(self, skip: Ints, take: Ints) -> Ints:
-        episodes = self._episodes(*self._ordinals(skip, take))
-        return _find(
-            self._log.offsets, self._log.chunk, episodes, self.candidates.chunk.repeat(take)
-        )
+        return self.ids(skip, take) - self._log.offsets[self._choose(skip, take)[1]]
+
+    def ids(self, skip: Ints, take: Ints) -> Ints:
+        starts = self._log.offsets[self._choose(skip, take)[1]]
+        _advance_to(self._log.chunk, starts, self.candidates.chunk.repeat(take))
+        return starts
+
+    def memo(self, key: Hashable) -> Floats:
+        return self._index.memos.column(key, self._log.offsets[self._log.size])
 
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        ordinals = ranges(np.zeros_like(self.bound), self.bound)
-        strengths = np.ascontiguousarray(strength(self._ages(clock, self.bound, ordinals)), float)
-        uses, totals = self._index.uses, np.empty(len(self._count))
+        episodes, uses, bound = self._index.episodes, self._index.uses, self.bound
+        if clock == "events":
+            times: Any = ranges(np.zeros_like(bound), bound)
+        else:
+            times = self._log.time[
+                episodes.items[ranges(episodes.table[self._owner, BEGIN], bound)]
+            ]
+        strengths = np.ascontiguousarray(
+            strength(self._present(clock).repeat(bound) - times), float
+        )
+        if strengths.shape != times.shape:
+            raise ValueError(
+                f"expected a value for each of {len(times)} lags, not {strengths.shape}"
+            )
+        totals = np.empty(len(self._count))
         _sum_by_candidate(
-            (uses.table, uses.items, self._entry, self._count, self.bound),
+            (uses.table, uses.items, self._entry, self._count, bound),
             self.candidates.offsets,
             strengths,
             totals,
         )
         return totals
 
-    def _ordinals(self, skip: Ints, take: Ints) -> tuple[Ints, Ints]:
-        """How many of the chosen uses each request has, and their ordinals."""
-        uses = self._index.uses
-        ordinals = uses.items[ranges(uses.table[self._entry, BEGIN] + skip, take)]
-        return np.diff(offsets_of(take)[self.candidates.offsets]), ordinals
+    def _present(self, clock: Clock) -> Floats:
+        return self.bound.astype(float) if clock == "events" else self._now
 
-    def _episodes(self, sizes: Ints, ordinals: Ints) -> Ints:
-        episodes = self._index.episodes
-        return episodes.items[episodes.table[self._owner, BEGIN].repeat(sizes) + ordinals]
-
-    def _ages(self, clock: Clock, sizes: Ints, ordinals: Ints) -> Floats:
-        if clock == "events":
-            return (self.bound.repeat(sizes) - ordinals).astype(float)
-        return self._now.repeat(sizes) - self._log.time[self._episodes(sizes, ordinals)]
+    def _choose(self, skip: Ints, take: Ints) -> tuple[Ints, Ints]:
+        """The ordinals and the episodes of the chosen uses."""
+        episodes, uses = self._index.episodes, self._index.uses
+        chosen = np.empty((2, take.sum()), np.int32)
+        _choose(
+            (uses.table, uses.items, episodes.table[self._owner, BEGIN], episodes.items),
+            self.candidates.offsets,
+            (self._entry, np.asarray(skip, np.int32), np.asarray(take, np.int32)),
+            chosen,
+        )
+        return chosen[0], chosen[1]
 
 
 @kernel
@@ -129,10 +152,22 @@ def _sum_by_candidate(
 
 
 @kernel
-def _find(offsets: Ints, chunks: Ints, episodes: Ints, wanted: Ints) -> Ints:
-    """The position of each wanted chunk in its episode."""
-    places = np.zeros(len(episodes), np.int64)
-    for i in range(len(episodes)):
-        while chunks[offsets[episodes[i]] + places[i]] != wanted[i]:
-            places[i] += 1
-    return places
+def _choose(index: tuple[Ints, ...], offsets: Ints, spans: tuple[Ints, ...], chosen: Ints) -> None:
+    table, uses, first_episode, episodes = index
+    entry, skip, take = spans
+    n = 0
+    for request in range(len(offsets) - 1):
+        for candidate in range(offsets[request], offsets[request + 1]):
+            begin = table[entry[candidate], BEGIN] + skip[candidate]
+            for position in range(begin, begin + take[candidate]):
+                chosen[0, n] = uses[position]
+                chosen[1, n] = episodes[first_episode[request] + uses[position]]
+                n += 1
+
+
+@kernel
+def _advance_to(chunks: Ints, positions: Ints, wanted: Ints) -> None:
+    """Move each position on to where its wanted chunk is."""
+    for i in range(len(positions)):
+        while chunks[positions[i]] != wanted[i]:
+            positions[i] += 1

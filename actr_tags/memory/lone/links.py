@@ -3,34 +3,58 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from numbers import Number
 from typing import Any, TypeAlias
 
+import attrs
 import numpy as np
 
 from actr_tags.errors import Error
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import Chunk, identity
+from actr_tags.memory.lone.store import Store
+from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import Cues, Links, Pairs
-from actr_tags.memory.store import Store
-
-Context: TypeAlias = Mapping[str, Any] | Iterable[Any] | str | None
-"""Cues: a list of them, a single one, or the slot values of a mapping such as a goal."""
 
 
-def attention_in(context: Context) -> dict[Hashable, float]:
-    """Each cue's share of a context. As in ACT-R, a number in a slot is no cue."""
-    if context is None:
-        return {}
+@attrs.frozen
+class Context:
+    """Cues that share the source activation `weight`, as a buffer's do in ACT-R.
+
+    `cues` is a list of them, a single one, or a mapping such as a goal, whose slot values are the
+    cues. As in ACT-R, a number in a slot is no cue.
+    """
+
+    cues: Any
+    weight: float = parameter(1.0, low=0)
+
+
+Cued: TypeAlias = Context | Mapping[str, Any] | Iterable[Any] | str | None
+"""Cues as a `Context` takes them, with a weight of 1; or a `Context`; or a list of those."""
+
+
+def attention_in(context: Cued) -> dict[Hashable, float]:
+    """W_j for each cue."""
     if isinstance(context, Mapping):
-        cues = _symbols(context)
+        parts = _symbols(context)
+    elif isinstance(context, str | Context):
+        parts = [context]
+    elif isinstance(context, Set):  # in an order that does not depend on hashing
+        parts = sorted(context, key=repr)
     elif isinstance(context, Iterable):
-        cues = [identity(cue) for cue in ([context] if isinstance(context, str) else context)]
+        parts = list(context)
     else:
         raise Error(f"A context is a list of cues or a mapping of slots, but got {context!r}.")
-    return {cue: count / len(cues) for cue, count in Counter(cues).items()}
+    attention: defaultdict[Hashable, float] = defaultdict(float)
+    plain = [identity(part) for part in parts if not isinstance(part, Context)]
+    for cue in plain:
+        attention[cue] += 1 / len(plain)
+    for part in parts:
+        if isinstance(part, Context):
+            for cue, share in attention_in(part.cues).items():
+                attention[cue] += part.weight * share
+    return attention
 
 
 def _symbols(slots: Mapping[str, Any]) -> list[Hashable]:
@@ -76,9 +100,12 @@ class Linkage:
                     cues = np.full(len(chunk), position)
                     yield Pairs(cues, place[kept], counts[kept], n_chunk.astype(float))
 
+        positions = {cue: position for position, cue in enumerate(attention)}
         total = store.events if links == "episodes" else len(store.chunks)
         return Cues(
             request=np.zeros(len(attention), np.intp),
+            id=np.arange(len(attention)),
+            id_of=lambda cue: positions.get(cue, -1),
             attention=np.array(list(attention.values()), float),
             n_cue=np.array([n_cue[cue] for cue in attention], float),
             total=np.full(len(attention), float(total)),
@@ -95,12 +122,10 @@ class Linkage:
                 self._both["slots"][cue][id] += 1
 
     def _count_episodes(self) -> None:
-        store, new = self._store, slice(self._uses_counted, self._store.size)
-        uses = zip(store.event[new].tolist(), store.chunk[new].tolist(), strict=True)
-        for event, group in groupby(uses, key=lambda use: use[0]):
-            ids = [id for _, id in group]
+        store = self._store
+        for event, _, ids in store.episodes(self._uses_counted):
             present = {cue for id in ids for cue in self._held[id]}
-            present.update(self.contexts.get(int(event), ()))
+            present.update(self.contexts.get(event, ()))
             self._n_cue["episodes"].update(present)
             for cue in present:
                 self._both["episodes"][cue].update(ids)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints, grown, ranges, rows_of
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import Chunk, has_slots, identity
-from actr_tags.memory.requests import Clock, Uses
+from actr_tags.memory.requests import Clock, Memos, Uses
 
 
 class Store:
@@ -33,23 +34,22 @@ class Store:
         self.count: Ints = np.zeros(64, np.intp)
         self.listed: Ints = np.zeros(64, np.intp)
         self._listed_end = 0
-        self._everything = select(np.arange(0))
+        self._numbers = np.arange(0)
+        self._everything = select(self._numbers)
+        self.memos = Memos()
 
-    def find(self, chunk: object) -> int | None:
-        return self.ids.get(identity(chunk))
+    def find(self, chunk: object) -> int:
+        """The id of a chunk, or -1."""
+        return self.ids.get(identity(chunk), -1)
 
-    def enter(self, chunk: Any, key: Hashable) -> int:
-        """The id of a chunk whose identity is `key`. A new chunk must get a use at once."""
+    def add_use(self, key: Hashable, chunk: Any, time: float) -> None:
+        """Record a use, in the current event, of the chunk whose identity is `key`."""
         id = self.ids.get(key)
         if id is None:
             id = self.ids[key] = len(self.chunks)
             self.chunks.append(Chunk(chunk) if has_slots(chunk) else chunk)
             if id == len(self.count):
                 self.begin, self.count = grown(self.begin, id + 1), grown(self.count, id + 1)
-        return id
-
-    def add_use(self, id: int, time: float) -> None:
-        """Record a use in the current event."""
         use, count = self.size, self.count.item(id)
         if use == len(self.time):
             columns = (grown(column, use + 1) for column in (self.time, self.event, self.chunk))
@@ -63,11 +63,21 @@ class Store:
 
     def everything(self) -> Candidates:
         if len(self._everything.chunk) != len(self.chunks):
-            self._everything = select(np.arange(len(self.chunks)))
+            if len(self._numbers) < len(self.chunks):
+                self._numbers = np.arange(2 * len(self.chunks))
+            self._everything = select(self._numbers[: len(self.chunks)])
         return self._everything
 
     def uses_of(self, id: int) -> Ints:
         return self.listed[self.begin[id] : self.begin[id] + self.count[id]]
+
+    def episodes(self, first_use: int) -> Iterator[tuple[int, float, list[int]]]:
+        """The number, time and chunk ids of each event from that of `first_use` on."""
+        columns = (
+            column[first_use : self.size].tolist() for column in (self.event, self.time, self.chunk)
+        )
+        for (event, time), uses in groupby(zip(*columns, strict=True), key=lambda use: use[:2]):
+            yield int(event), time, [use[2] for use in uses]
 
     def _move(self, id: int, count: int) -> None:
         begin = self._listed_end
@@ -96,11 +106,17 @@ class StoredUses(Uses):
     def count(self) -> Ints:
         return self._store.count[self.candidates.chunk]
 
+    def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
+        return (self._store.event if clock == "events" else self._store.time)[self.ids(skip, take)]
+
+    def memo(self, key: Hashable) -> Floats:
+        return self._store.memos.column(key, self._store.size)
+
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        return self._ages(clock, self._ids(skip, take))
+        return self._ages(clock, self.ids(skip, take))
 
     def places(self, skip: Ints, take: Ints) -> Ints:
-        uses, event = self._ids(skip, take), self._store.event[: self._store.size]
+        uses, event = self.ids(skip, take), self._store.event[: self._store.size]
         return uses - event.searchsorted(event[uses])
 
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
@@ -112,7 +128,7 @@ class StoredUses(Uses):
             holder, ages = rows_of(count), self.ages(clock, np.zeros_like(count), count)
         return np.bincount(holder, strength(ages), n) if n else np.zeros(0)  # type: ignore[return-value]
 
-    def _ids(self, skip: Ints, take: Ints) -> Ints:
+    def ids(self, skip: Ints, take: Ints) -> Ints:
         return self._store.listed[ranges(self._store.begin[self.candidates.chunk] + skip, take)]
 
     def _ages(self, clock: Clock, uses: Ints | slice) -> Floats:

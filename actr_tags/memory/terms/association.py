@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import Floats
-from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.parameters import Mechanism, choice, parameter
 from actr_tags.memory.requests import Links
 
 
@@ -60,3 +60,25 @@ class PMI(Association):
     def unpaired(self, n_cue: Floats, total: Floats) -> Floats:
         zero = np.zeros(len(n_cue))
         return self(zero, n_cue, zero + 1, total) if self.smoothing else zero
+
+
+@attrs.frozen(repr=False)
+class Fan(Association):
+    """S_ji = S - ln(fan_ji), with fan_ji = (1 + n_j) / n_ij: ACT-R's own rule.
+
+    In a lone memory, n_j counts the slots that hold j, and n_ij those of chunk i, plus 1 if i is
+    j. With tags they count posts. Anderson and Reder (1999), JEP: General 128, 186-197.
+
+    Args:
+        strength: S, the maximum associative strength.
+        clamp: Whether negative strengths become 0.
+    """
+
+    strength: float = parameter(2.0)
+    clamp: bool = choice(True, False)
+
+    links = "slots"
+
+    def __call__(self, both: Floats, n_cue: Floats, n_chunk: Floats, total: Floats) -> Floats:
+        strengths = self.strength - np.log((1 + n_cue) / both)
+        return np.maximum(strengths, 0) if self.clamp else strengths

@@ -1,0 +1,64 @@
+"""A retrieval, term by term."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, locate
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.expressions import Expression, Sum, Weighted
+from actr_tags.memory.parameters import snake_case
+from actr_tags.memory.requests import OWN, Requests
+
+
+def explain(
+    expression: Expression, request: Requests, scores: Scores, noise: Mapping[str, Floats]
+) -> pl.DataFrame:
+    """A row per candidate of a batch of one, best first, and a column per step of the expression.
+
+    For a plain sum of terms, the columns before `activation` add up to it.
+    """
+    chunks, seen = scores.candidates.chunk, Counter[str]()
+    columns: dict[str, Floats] = {}
+    steps = list(_steps(expression))
+    if not isinstance(expression, Sum) and not _is_term(expression):
+        steps.pop()  # its value is the activation
+    for step in steps:
+        candidates, values, rest = step.scores(request)
+        name = _heading(step)
+        seen[name] += 1
+        numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
+        columns[numbered] = np.append(values, rest)[locate(candidates.chunk, chunks)]
+    activation = scores.values
+    for draws in noise.values():
+        activation = activation + draws
+    names = pl.Series([str(request.name(chunk)) for chunk in chunks.tolist()], dtype=pl.String)
+    table = pl.DataFrame({"chunk": names, **columns, **noise, "activation": activation})
+    return table[activation.argsort(kind="stable")[::-1].copy()]
+
+
+def _is_term(expression: Expression) -> bool:
+    """A weight and its term are shown as one."""
+    return not expression.parts or (isinstance(expression, Weighted) and _is_term(expression.of))
+
+
+def _steps(expression: Expression) -> Iterator[Expression]:
+    if not _is_term(expression):
+        for part in expression.parts:
+            yield from _steps(part)
+    if not isinstance(expression, Sum):
+        yield expression
+
+
+def _heading(step: Expression) -> str:
+    if isinstance(step, Weighted) and _is_term(step):
+        return _heading(step.of)
+    kind = snake_case(type(step).__name__)
+    if len(step.parts) == 1:
+        return f"{kind}({_heading(step.parts[0])})"
+    owner = OWN if step.parts else getattr(step, "of", OWN)
+    return kind if owner == OWN else f"{owner}_{kind}"

@@ -1,0 +1,1 @@
+"""A memory on its own, in plain NumPy."""

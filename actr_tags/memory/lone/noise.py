@@ -1,0 +1,37 @@
+"""A lone memory's random draws."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.memory.choice import logit
+
+_AHEAD = 4096
+
+
+class Noise:
+    """Standard logistic draws from two streams, so that neither kind of noise shifts the other."""
+
+    def __init__(self, seed: int) -> None:
+        self._transient, self._permanent = np.random.default_rng(seed).spawn(2)
+        self._ahead = self._by_chunk = np.zeros(0)
+        self._used = 0
+
+    def fresh(self, size: int) -> Floats:
+        """The next draws. They are made ahead, as a call to the generator costs a microsecond."""
+        if self._used + size > len(self._ahead):
+            more = min(2 * len(self._ahead), _AHEAD)
+            self._ahead, self._used = logit(self._transient.random(size + more)), 0
+        self._used += size
+        return self._ahead[self._used - size : self._used]
+
+    def of_chunks(self, ids: Ints) -> Floats:
+        missing = ids.max(initial=-1) + 1 - len(self._by_chunk)
+        if missing > 0:
+            draws = logit(self._permanent.random(missing + len(self._by_chunk)))
+            self._by_chunk = np.append(self._by_chunk, draws)
+        return self._by_chunk[ids]
+
+    def forget_chunks(self) -> None:
+        self._by_chunk = np.zeros(0)

@@ -1,0 +1,1 @@
+"""The mechanisms of activation. Each uses the same extension points as a user's."""

@@ -1,0 +1,75 @@
+"""Terms that need no lags: counts of uses, and constants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats, locate
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.chunks import Stated, stated
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.parameters import parameter
+from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+
+
+@attrs.frozen(repr=False)
+class Frequency(Expression):
+    """n, the number of uses in the memory `of`. It reads running counts, and no traces."""
+
+    of: str = OWN
+
+    def scores(self, requests: Requests) -> Scores:
+        uses = requests.uses(self.of, timed=False)
+        return Scores(uses.candidates, uses.count.astype(float), 0.0)
+
+    def load(self, requests: Population) -> Floats:
+        return requests.load(self.of, 0)
+
+    def for_best(self, best: int) -> Expression:
+        return _MostFrequent(best) if self.of == EVERYONE else self
+
+
+@attrs.frozen(repr=False)
+class _MostFrequent(Expression):
+    """Everyone's frequency, without the chunks that cannot be among the `best`."""
+
+    best: int
+
+    def scores(self, requests: Requests) -> Scores:
+        uses = requests.most_used(self.best)
+        return Scores(uses.candidates, uses.count.astype(float), 0.0)
+
+    def load(self, requests: Population) -> float:
+        return 1000.0
+
+
+def _by_chunk(levels: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> Stated:
+    return stated(levels.items() if isinstance(levels, Mapping) else levels, chunks=1)
+
+
+@attrs.frozen(repr=False)
+class Constant(Expression):
+    """beta for each of the asker's chunks, except those that have one of their own in `levels`.
+
+    Alone, it is ACT-R with base-level learning off. Added to a base level, it is `:blc`.
+
+    Args:
+        constant: beta.
+        levels: A mapping from chunks to values, or pairs of them.
+    """
+
+    constant: float = parameter(0.0)
+    levels: Stated = attrs.field(default=Stated(), converter=_by_chunk)
+
+    def scores(self, requests: Requests) -> Scores:
+        candidates = requests.uses(OWN, timed=False).candidates
+        ids = np.array([requests.id_of(chunk) for chunk, _ in self.levels], np.int64)
+        values = np.array([*(value for _, value in self.levels), self.constant], float)
+        return Scores(candidates, values[locate(ids, candidates.chunk)], self.constant)
+
+    def load(self, requests: Population) -> Floats:
+        return requests.load(OWN, 0)

@@ -1,0 +1,60 @@
+"""The base class of terms that read usage traces."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+import attrs
+
+from actr_tags.arrays import Floats
+from actr_tags.memory.blame import call
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.parameters import choice, parameter
+from actr_tags.memory.requests import OWN, Clock, Population, Requests
+from actr_tags.memory.traces import Traces
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Term(Expression):
+    """A part of the activation that depends on a chunk's past uses.
+
+    A subclass defines `__call__`, from `Traces` to a value per candidate.
+
+    Args:
+        of: Whose uses: `"own"`, `"everyone"`, or in a replay `"resource"`.
+        clock: Whether lags are in `"seconds"`, or in `"events"` of that memory (the latest is 1).
+        offset: Added to every lag.
+        min_lag: The shortest lag. ACT-R fixes it at 0.05 s.
+    """
+
+    of: str = OWN
+    clock: Clock = choice("seconds", "events")
+    offset: float = parameter(0.0, low=0)
+    min_lag: float = parameter(0.05, low=1e-6)
+
+    unused: ClassVar[float] = -math.inf
+    """The value for a chunk that has no use in this memory. A bonus or a penalty sets it to 0."""
+
+    @abstractmethod
+    def __call__(self, traces: Traces) -> Floats:
+        """The value of each candidate."""
+
+    @property
+    def reads(self) -> int | None:
+        """How many uses of a chunk this term reads, or None for all. It only affects speed."""
+        return None
+
+    def traces(self, requests: Requests) -> Traces:
+        return Traces(requests.uses(self.of, True), self.clock, self.offset, self.min_lag)
+
+    def scores(self, requests: Requests) -> Scores:
+        traces = self.traces(requests)
+        candidates = traces.candidates
+        values = call(self, traces, size=len(candidates.chunk), each="candidate")
+        return Scores(candidates, values, self.unused)
+
+    def load(self, requests: Population) -> Floats:
+        return requests.load(self.of, self.reads)

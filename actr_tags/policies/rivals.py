@@ -1,0 +1,13 @@
+"""Other laws of memory, to set beside `bll`. Those whose constants count texts count posts here."""
+
+from actr_tags.memory.terms.base_level import BaseLevel, Spacing
+from actr_tags.memory.terms.decay import Exponential
+from actr_tags.memory.terms.rivals import AMPE, GPE, PPE
+
+TABLE = {
+    "exponential": ("exponential decay", BaseLevel(Exponential(), clock="events")),
+    "gpe": ("count and latest use (GPE)", GPE(clock="events")),
+    "ppe": ("count, recency and spacing (PPE)", PPE(clock="events")),
+    "ampe": ("count, currency and span (AMPE)", AMPE(clock="events")),
+    "spacing": ("base level with spacing", Spacing(offset=1.0)),
+}

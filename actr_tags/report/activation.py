@@ -1,0 +1,88 @@
+"""Activations over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, pyplot
+from matplotlib.axes import Axes
+
+from actr_tags.data.times import When, to_seconds
+from actr_tags.errors import Error, printable
+from actr_tags.memory.lone.memory import Memory
+from actr_tags.simulation.agent_memory import AgentMemory
+
+_SHOWN = 6
+_POINTS = 400
+_LOOKS_LIKE_A_DATE = 3e8  # seconds: 1979
+
+
+def plot_activation(
+    memory: Memory | AgentMemory,
+    chunks: Iterable[Any] | None = None,
+    *,
+    start: When | None = None,
+    stop: When | None = None,
+    ax: Axes | None = None,
+    **options: Any,
+) -> Axes:
+    """Draw each chunk's activation over time, with a tick at each of its uses.
+
+    The numbers are those of `memory.history`, which also gets the `options`, such as `context`.
+
+    Args:
+        memory: A `Memory`, or that of an agent in a replay.
+        chunks: By default, the six most used.
+        start, stop: By default, from the first use until a while after the latest.
+        ax: Where to draw. By default, in a new figure.
+    """
+    if chunks is None:
+        chunks = sorted(memory.chunks, key=lambda chunk: -len(memory.uses(chunk)))[:_SHOWN]
+    chunks = [chunks] if isinstance(chunks, str | Mapping) else list(chunks)
+    uses = [np.array(memory.uses(chunk)) for chunk in chunks]
+    if not chunks or not all(map(len, uses)):
+        missing = [chunk for chunk, times in zip(chunks, uses, strict=True) if not len(times)]
+        raise Error(f"There is nothing to plot: the memory holds no {missing or 'chunks'}.")
+    first = min(times[0] for times in uses) if start is None else to_seconds(start)
+    latest = max(first, *(times[-1] for times in uses))
+    last = latest + ((latest - first) / 4 or 10) if stop is None else to_seconds(stop)
+    if last <= first:
+        raise Error(f"A plot must stop after it starts, but runs from {first:g} to {last:g}.")
+
+    # Each use is sampled equally soon after it, so that the heights of the peaks can be compared.
+    every, step = np.concatenate(uses), (last - first) / _POINTS
+    every = np.unique(every[(every >= first) & (every <= last - step)])[-2 * _POINTS :]
+    times = np.union1d(np.linspace(first, last, _POINTS + 1), every + step)
+    since_use = times - np.append(-np.inf, every)[every.searchsorted(times, "right")]
+    times = times[since_use > 0.99 * step]
+    history = memory.history(chunks, times, **options)
+
+    if ax is None:
+        ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")[1]
+    dated = first > _LOOKS_LIKE_A_DATE
+
+    def axis(seconds: Any) -> Any:
+        return (np.asarray(seconds) * 1000).astype("datetime64[ms]") if dated else seconds
+
+    lines = []
+    for row, (values, used) in enumerate(zip(history.T, uses, strict=True)):
+        lines += ax.plot(axis(times), np.where(np.isfinite(values), values, np.nan), linewidth=1.3)
+        height = np.full(len(used), 0.02 + 0.025 * (row % _SHOWN))
+        ax.plot(
+            axis(used), height, "|", color=lines[-1].get_color(), transform=ax.get_xaxis_transform()
+        )
+    labels = [printable(str(chunk))[:40] for chunk in chunks]
+    if (threshold := memory.model.parameters.get("threshold")) is not None:
+        lines.append(ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1))
+        labels.append("threshold")
+    legend = ax.legend(lines, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    for text in legend.get_texts():
+        text.set(parse_math=False, usetex=False)
+    if dated:
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    ax.margins(y=0.2)
+    ax.set(xlim=axis([first, last]), xlabel="date" if dated else "time (s)", ylabel="activation")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
