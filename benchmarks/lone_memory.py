@@ -86,20 +86,23 @@ def report(work: str, n_chunks: int, uses: int, n_calls: int) -> None:
     calls = rng.choices(chunks, k=n_calls)
     makers: list[Callable[[], Step]] = [
         lambda: ours(work, history),
-        lambda: ours(work, history, UsersPowerLaw()),
+        lambda: ours(work, history, 0.6),
+        lambda: ours(work, history, UsersPowerLaw(0.6)),
         lambda: theirs(work, history),
     ]
     rounds = [
         [microseconds(make(), calls) for make in makers] for _ in range(2 if uses > 1e5 else 5)
     ]
-    built_in, variant, peer = map(min, zip(*rounds, strict=True))
-    cells = f"{built_in:,.1f} | {variant:,.1f} | {peer:,.1f} | {peer / built_in:.1f}"
+    built_in, general, variant, peer = map(min, zip(*rounds, strict=True))
+    cells = (
+        f"{built_in:,.1f} | {general:,.1f} | {variant:,.1f} | {peer:,.1f} | {peer / built_in:.1f}"
+    )
     print(f"| {work} | {n_chunks:,}; {uses:,} | {cells} |")
 
 
 def main() -> None:
-    print("| Work | Chunks; uses | Ours | With a user's decay law | PyACTUp | Times faster |")
-    print("|---" * 6 + "|")
+    print("| Work | Chunks; uses | Ours | At d = 0.6 | A user's law | PyACTUp | Times faster |")
+    print("|---" * 7 + "|")
     report("learn and retrieve", 20, 100, 50)
     report("learn and retrieve", 1000, 20_000, 50)
     report("learn and retrieve", 100_000, 1_000_000, 6)

@@ -14,8 +14,8 @@ import numpy as np
 
 import actr_tags as at
 
-FANS = (0, 0.5, 1, 2)
-WEIGHTS = (0.5, 1, 2, 4, 8, 16, 32, 64)
+FANS = (0, 0.5, 1, 2, 4, 8)
+WEIGHTS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024)
 
 
 def study(posts: at.Posts) -> None:

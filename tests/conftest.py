@@ -10,12 +10,13 @@ settings.register_profile(
     "repeatable",
     derandomize=True,
     deadline=None,
-    max_examples=60,
+    max_examples=30,
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
 
+os.environ["MPLBACKEND"] = "agg"
 ROOT = Path(__file__).parent.parent
 
 

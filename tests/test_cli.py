@@ -66,10 +66,15 @@ def test_predictions(cli, tmp_path):
 
 
 def test_a_model_file(cli, tmp_path):
-    (tmp_path / "my (2).py").write_text("import actr_tags as at\nmodel = at.BaseLevel(offset=1)\n")
+    (tmp_path / "my (2).py").write_text(
+        "import actr_tags as at\nmodel = at.BaseLevel(offset=1)\nprint(1)\n"
+    )
     output = cli("replay", "example", "-m", "my (2).py(decay=1)", "-m", "bll(decay=1)", "--json")
     mine, built_in = json.loads(output)["results"]
     assert mine["metrics"] == built_in["metrics"]
+    overwrite = "replay", "example", "-m", "my (2).py(decay=1)", "--predictions", "my (2).py"
+    assert "would be overwritten" in cli(*overwrite, fails=True)
+    assert "ok  Later posts change no prediction" in cli("check", "my (2).py")
     (tmp_path / "bad.py").write_text("import actr_tags as at\nmodel = at.Nothing()\n")
     assert "bad.py, line 2: AttributeError" in cli("replay", "example", "-m", "bad.py", fails=True)
 
@@ -101,7 +106,7 @@ def test_a_users_text_stays_text(cli, tmp_path):
         assert r"[bold]\x1b[2J.csv" in cli(command, "[bold]\x1b[2J.csv")
 
 
-@pytest.mark.parametrize("command", ["", "info", "replay", "evaluate", "models"])
+@pytest.mark.parametrize("command", ["", "info", "replay", "evaluate", "models", "check"])
 def test_help_has_examples(cli, command):
     assert "Example" in cli(*command.split(), "--help")
 

@@ -34,8 +34,6 @@ def explain(
         numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
         columns[numbered] = np.append(values, rest)[locate(candidates.chunk, chunks)]
     activation = scores.values
-    for draws in noise.values():
-        activation = activation + draws
     names = pl.Series([str(request.name(chunk)) for chunk in chunks.tolist()], dtype=pl.String)
     table = pl.DataFrame({"chunk": names, **columns, **noise, "activation": activation})
     return table[activation.argsort(kind="stable")[::-1].copy()]

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import attrs
 
@@ -92,6 +92,12 @@ class Mechanism:
     """A frozen part of a model, which may hold other parts."""
 
     __slots__ = ()
+    _ours: ClassVar[bool] = True
+    """Whether the class comes with the package. What it returns is then not checked."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._ours = cls.__module__.startswith("actr_tags.")
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -105,8 +111,7 @@ class Mechanism:
     @property
     def is_built_in(self) -> bool:
         """Whether this mechanism and all its parts come with the package."""
-        own = type(self).__module__.startswith("actr_tags.")
-        return own and all(part.is_built_in for _, part in self._parts())
+        return self._ours and all(part.is_built_in for _, part in self._parts())
 
     def with_parameters(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
         """A copy with some parameters changed. A qualified name may be spelt with `__`."""

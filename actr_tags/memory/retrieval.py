@@ -71,11 +71,12 @@ class Retrieve(Mechanism):
 
     def scores(self, requests: Requests, noisy: bool) -> Scores:
         """Activations with their permanent noise and, if `noisy`, transient noise."""
-        scores = self.activation.scores(requests)
-        values = scores.values
-        for draws in self._noise(requests, scores, noisy).values():
-            values = values + draws
-        return Scores(scores.candidates, values, scores.rest)
+        candidates, values, rest = self.activation.scores(requests)
+        if self.permanent_noise:
+            values = values + requests.permanent(candidates, self.permanent_noise)
+        if noisy and self.noise:
+            values = values + requests.transient(candidates, self.noise)
+        return Scores(candidates, values, rest)
 
     def activation_of(self, chunk: int, request: Requests) -> float:
         """One chunk's activation in a batch of one. Minus infinity if it is no candidate."""
@@ -108,8 +109,12 @@ class Retrieve(Mechanism):
         """Each candidate's activation in a batch of one, term by term."""
         from actr_tags.memory.explaining import explain
 
-        scores = self.activation.scores(request)
-        return explain(self.activation, request, scores, self._noise(request, scores, noisy))
+        scores, noise = self.scores(request, noisy), {}
+        if self.permanent_noise:
+            noise["permanent_noise"] = request.permanent(scores.candidates, self.permanent_noise)
+        if noisy and self.noise:
+            noise["noise"] = request.transient(scores.candidates, self.noise)
+        return explain(self.activation, request, scores, noise)
 
     def recall_probability(self, activation: float) -> float:
         """The probability that a chunk with this activation reaches the threshold."""
@@ -141,14 +146,6 @@ class Retrieve(Mechanism):
     @property
     def _floor(self) -> float:
         return -math.inf if self.threshold is None else self.threshold
-
-    def _noise(self, requests: Requests, scores: Scores, noisy: bool) -> dict[str, Floats]:
-        noise = {}
-        if self.permanent_noise:
-            noise["permanent_noise"] = requests.permanent(scores.candidates, self.permanent_noise)
-        if noisy and self.noise:
-            noise["noise"] = requests.transient(scores.candidates, self.noise)
-        return noise
 
     def _for_best(self, best: int) -> Retrieve:
         if self.noise or self.permanent_noise:

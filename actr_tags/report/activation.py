@@ -51,12 +51,13 @@ def plot_activation(
     if last <= first:
         raise Error(f"A plot must stop after it starts, but runs from {first:g} to {last:g}.")
 
-    # Each use is sampled equally soon after it, so that the heights of the peaks can be compared.
-    every, step = np.concatenate(uses), (last - first) / _POINTS
-    every = np.unique(every[(every >= first) & (every <= last - step)])[-2 * _POINTS :]
-    times = np.union1d(np.linspace(first, last, _POINTS + 1), every + step)
-    since_use = times - np.append(-np.inf, every)[every.searchsorted(times, "right")]
-    times = times[since_use > 0.99 * step]
+    times, step = np.linspace(first, last, _POINTS + 1, retstep=True)
+    every = np.unique(np.concatenate(uses))
+    every = every[(every >= first) & (every <= last - step)]
+    if len(every) < _POINTS / 2:  # sample equally soon after each use, so that peaks compare
+        times = np.union1d(times, every + step)
+        previous = np.append(-np.inf, every)[every.searchsorted(times, "right")]
+        times = times[times - previous > 0.99 * step]
     history = memory.history(chunks, times, **options)
 
     if ax is None:

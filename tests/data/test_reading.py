@@ -51,6 +51,7 @@ SPELLINGS = {
     "spreadsheet ids": CLEAN.replace(",10,", ".0,10.0,"),
     "milliseconds": CLEAN.replace("0\n", "0000\n"),
     "iso": with_times("2011-03-13T07:06:40Z", "2011-03-13 08:07:40+01:00", "2011-03-13 07:07:10"),
+    "lists as pandas writes them": "user,item,tags,time\n7,10,\"['café', 'a; b']\",1300000060\n8,10,['rock'],1300000030\n",
     "movielens": CLEAN.partition("\n")[2].replace(",", "::"),
     "tagrec": '"7";"10";"1300000060";"café,a; b";"t1,t2";"4"\n"8";"10";"1300000030";"rock"\n',
     "tagrec from a spreadsheet": '7,10,1300000060,"café,a; b",\n8,10,1300000030,rock,\n',
@@ -73,6 +74,16 @@ def test_names_stay_text(read):
 @pytest.mark.parametrize("tag", ['12" vinyl', "ã…berg", "℃㎡№§°", "\x1b[31m", "=1+1"])
 def test_odd_tags_survive(read, tag):
     assert read(f"user,item,tag,time\nann,p,{tag},1\nbob,p,x,2\n")[0].tags == (tag,)
+
+
+def test_quotes_between_tabs_may_be_plain_text(read):
+    posts = read('user\titem\ttag\ttime\na\tp\t"great\t1\na\tp\told\t2\na\tp\tmovie"\t3\n')
+    assert posts[0].tags == ('"great', "old", 'movie"')
+
+
+def test_gaps_in_a_list_are_not_tags():
+    frame = pd.DataFrame({"user": ["a"], "tags": [["x", None, float("nan")]], "time": [1]})
+    assert at.read(frame)[0].tags == ("x",)
 
 
 def test_a_post_is_dated_by_its_latest_row_and_cleaned(read):
@@ -180,6 +191,9 @@ FAULTS = {
     "one of 'song'": CLEAN.replace("resource", "song"),
     "'date' and 'time' could each be": "user,tag,date,time\na,b,2011-01-01,12:00\n",
     "separated by ',' or ';'": 'user,tags,time\na,"b,c;d",1\n',
+    "or be one to a row": 'user,tags,time\na,"good, bad",1\na,ugly,1\n',
+    "line 5: a double quote opens": CLEAN + '9,10,"great,1\n9,10,old,2\n9,10,movie",3\n',
+    "could be dates with times": with_times(*["200903011200"] * 3),
     "all are blank": "user,tag,time\na, ,1\n",
     "no known format": "ann,p,jazz,1300000000\n",
     "no known format:": b"\x89PNG\r\n\x1a\n\x00\x00",

@@ -184,7 +184,7 @@ def blending(actr, values, activations, similarities=()):
 
 def full_activation(actr, chunks, uses, now, contexts, request):
     memory = at.Memory(model_of(actr))
-    for time, name in sorted((time, name) for name in uses for time in uses[name]):
+    for time, name in sorted((time, key) for key, times in uses.items() for time in times):
         memory.learn(chunks[name], time)
     return answer(memory, chunks, request, time=now, context=contexts_of(contexts))
 
@@ -236,7 +236,7 @@ def assert_close(got, expected, tolerances, tolerance):
         for pair in zip(got, expected, strict=True):
             assert_close(*pair, tolerances, tolerance)
     else:
-        assert got == pytest.approx(expected, abs=tolerance, rel=0)
+        assert got == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

@@ -13,6 +13,8 @@ MODELS = {name: name for name in naive.NAMES} | {
     "events": "bll(clock=events)",
     "pmi": at.BaseLevel() + at.Spreading(at.PMI()),
     "resource": at.BaseLevel(of="resource"),
+    "spacing": "spacing",
+    "bounded": "bll(keep=1)",
     "everyone": at.BaseLevel(of="everyone"),
 }
 other_tags = tag_sets | st.just(["never", "seen"])

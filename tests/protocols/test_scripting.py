@@ -126,3 +126,42 @@ def test_noise_in_a_replay_is_logistic():
     results = at.replay(from_posts(rows), "mp_u(noise=0.4, threshold=0.5)", seed=1)
     recalled = 2 * results.summary("recall@1")["recall@1"][0]
     assert recalled == pytest.approx(1 / (1 + math.exp(0.5 / 0.4)), abs=0.02)
+
+
+@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
+@pytest.mark.parametrize("until", [None, 35])
+def test_a_replay_goes_on_after_an_error(posts, error, until):
+    world, seen = at.Replay(posts, "bll"), []
+
+    @world.observe
+    def fragile(post):
+        seen.append(post.time)
+        if len(seen) == 1:
+            raise error
+
+    def broken():
+        yield world.at(25)
+        raise error
+
+    world.env.process(broken())
+    for _ in range(2):
+        with pytest.raises(error):
+            world.run(until)
+    assert predictions(world.run()) == predictions(at.replay(posts, "bll"))
+    assert seen == [10, 10, 20, 30, 40]
+
+
+def test_an_observer_cannot_teach_a_tied_post_its_answer():
+    posts = from_posts([("ann", "p", 1, "a"), ("ann", "q", 1, "a")])
+    results = at.replay(posts, "bll", observers=[lambda post: post.agent.memory.learn("a")])
+    assert results.by_post()["predicted"].to_list() == [[], []]
+
+
+def test_mistakes_in_a_script(posts):
+    world = at.Replay(posts, "bll")
+    with pytest.raises(at.Error, match="cannot yield"):
+        world.observe(lambda post: (yield))
+    with pytest.raises(at.Error, match="no resource 'typo'"):
+        world.agents["ann"].memory.retrieve(resource="typo")
+    with pytest.raises(at.Error, match="not a time"):
+        world.run(until=1.6e12)

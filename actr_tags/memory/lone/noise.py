@@ -21,7 +21,7 @@ class Noise:
     def fresh(self, size: int) -> Floats:
         """The next draws. They are made ahead, as a call to the generator costs a microsecond."""
         if self._used + size > len(self._ahead):
-            more = min(2 * len(self._ahead), _AHEAD)
+            more = min(16 * size + len(self._ahead), _AHEAD)
             self._ahead, self._used = logit(self._transient.random(size + more)), 0
         self._used += size
         return self._ahead[self._used - size : self._used]

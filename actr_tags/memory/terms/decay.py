@@ -45,7 +45,7 @@ class Decay(Mechanism, ABC):
 
     def strengths(self, lags: Floats) -> Floats:
         """`__call__`, checked."""
-        return call(self, lags, size=len(lags), each="lag", least=0)
+        return self(lags) if self._ours else call(self, lags, size=len(lags), each="lag", least=0)
 
     def log_strengths(self, lags: Floats) -> Floats:
         """`log`, checked."""
@@ -53,7 +53,7 @@ class Decay(Mechanism, ABC):
 
     def without_underflow(self) -> Decay:
         """This law or, if it underflows and has no `log` of its own, one that continues it."""
-        if type(self).log is not Decay.log:
+        if self._ours or type(self).log is not Decay.log:
             return self
         lags, underflows = np.geomspace(0.05, 1e12, 3000), []
         with np.errstate(all="ignore", under="call", call=lambda *_: underflows.append(True)):
@@ -84,7 +84,10 @@ class PowerLaw(Decay):
     decay: float = parameter(0.5, low=0, high=20)
 
     def __call__(self, lags: Floats) -> Floats:
-        return np.reciprocal(lags) ** self.decay  # NumPy is quick with powers of 0.5, 1 and 2
+        # Either way is quicker than NumPy's general power.
+        if self.decay == 0.5:
+            return np.reciprocal(np.sqrt(lags))
+        return np.exp(-self.decay * np.log(lags))
 
     def log_mean(self, near: Floats, far: Floats) -> Floats:
         """ln((far^(1-d) - near^(1-d)) / ((1-d) (far - near))), or its limit where that is 0/0."""

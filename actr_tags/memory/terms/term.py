@@ -52,9 +52,10 @@ class Term(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         traces = self.traces(requests)
-        candidates = traces.candidates
-        values = call(self, traces, size=len(candidates.chunk), each="candidate")
-        return Scores(candidates, values, self.unused)
+        values = (
+            self(traces) if self._ours else call(self, traces, size=len(traces), each="candidate")
+        )
+        return Scores(traces.candidates, values, self.unused)
 
     def load(self, requests: Population) -> Floats:
         return requests.load(self.of, self.reads)
