@@ -58,7 +58,7 @@ def agreement(ours: at.Floats, human: list[float]) -> tuple[float, float]:
     return np.corrcoef(ours, human)[0, 1], np.sqrt(np.mean((ours - human) ** 2))
 
 
-def main(path: str = "paired_associates.png", participants: int = 1000) -> None:
+def main(path: str = "paired_associates.png", *, participants: int = 1000) -> None:
     means, blocks = run(participants), range(2, BLOCKS + 1)
     figure, panels = pyplot.subplots(1, 2, figsize=(8, 3.6), layout="constrained")
     for ax, measure, label in zip(

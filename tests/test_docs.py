@@ -30,7 +30,9 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             exec(compile(code, str(page), "exec"), names)
             printed = capsys.readouterr().out
             assert not output or printed.split() == output.split(), printed
-        for command in re.findall(r"actr-tags (\w+ example.*)", code if language == "sh" else ""):
+        for command in re.findall(
+            r"actr-tags (\w+ example.*|check .*)", code if language == "sh" else ""
+        ):
             result = CliRunner().invoke(main, shlex.split(command, comments=True))
             assert result.exit_code == 0, (command, result.exception)
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, offsets_of, ranges
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
 from actr_tags.memory.requests import Clock, Uses
 
 
@@ -19,7 +19,7 @@ class Groups:
     def _sizes(self) -> Ints:
         raise NotImplementedError
 
-    def sum(self, values: Floats) -> Floats:
+    def sum(self, values: Floats | Bools) -> Floats:
         """Per candidate: the sum of a value over its uses."""
         return self._reduce(np.add, values)
 
@@ -41,7 +41,7 @@ class Groups:
         """Per use: the value of its candidate."""
         return values.repeat(self._sizes)
 
-    def _reduce(self, reduction: np.ufunc, values: Floats) -> Floats:
+    def _reduce(self, reduction: np.ufunc, values: Floats | Bools) -> Floats:
         offsets = offsets_of(self._sizes)
         if np.shape(values) != (offsets[-1],):
             raise ValueError(

@@ -74,7 +74,8 @@ def plot_activation(
         ax.plot(
             axis(used), height, "|", color=lines[-1].get_color(), transform=ax.get_xaxis_transform()
         )
-    labels = [printable(str(chunk))[:40] for chunk in chunks]
+    names = (", ".join(map(str, c.values())) if isinstance(c, Mapping) else str(c) for c in chunks)
+    labels = [printable(name if len(name) <= 30 else f"{name[:29]}…") for name in names]
     if (threshold := memory.model.parameters.get("threshold")) is not None:
         lines.append(ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1))
         labels.append("threshold")

@@ -51,7 +51,8 @@ SPELLINGS = {
     "spreadsheet ids": CLEAN.replace(",10,", ".0,10.0,"),
     "milliseconds": CLEAN.replace("0\n", "0000\n"),
     "iso": with_times("2011-03-13T07:06:40Z", "2011-03-13 08:07:40+01:00", "2011-03-13 07:07:10"),
-    "lists as pandas writes them": "user,item,tags,time\n7,10,\"['café', 'a; b']\",1300000060\n8,10,['rock'],1300000030\n",
+    "lists as pandas writes them": "user,item,tags,time\n7,10,\"['café', 'a; b']\",1300000060\n"
+    "8,10,['rock'],1300000030\n",
     "movielens": CLEAN.partition("\n")[2].replace(",", "::"),
     "tagrec": '"7";"10";"1300000060";"café,a; b";"t1,t2";"4"\n"8";"10";"1300000030";"rock"\n',
     "tagrec from a spreadsheet": '7,10,1300000060,"café,a; b",\n8,10,1300000030,rock,\n',
