@@ -13,7 +13,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
 
-def offsets_of(sizes: Ints) -> Ints:
+def offsets_of(sizes: Ints | Bools) -> Ints:
     """Where rows of these sizes start, and where the last one ends.
 
     >>> offsets_of(np.array([2, 0, 3])).tolist()
@@ -78,3 +78,13 @@ def locate(keys: Ints, wanted: Ints) -> Ints:
     order = keys.argsort()
     found = order[np.minimum(keys[order].searchsorted(wanted), len(keys) - 1)]
     return np.where(keys[found] == wanted, found, -1)
+
+
+def spread_over(length: int, most: int) -> Ints:
+    """At most so many positions, evenly spaced.
+
+    >>> spread_over(10, 4).tolist()
+    [0, 2, 5, 7]
+    """
+    count = min(length, most)
+    return np.arange(count) * length // max(count, 1)

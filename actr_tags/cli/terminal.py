@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     import actr_tags as at
-    from actr_tags.policies.policy import Progress
+    from actr_tags.policies.running import Progress
 
 
 def show_data(posts: at.Posts) -> None:

@@ -6,15 +6,45 @@ from typing import Any
 
 import numpy as np
 
+from actr_tags.arrays import Ints, spread_over
+from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
+from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.seeds import settle_seed
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.folksonomy import memories, noise_streams, training_log
+from actr_tags.policies.folksonomy import chosen_in, held_out_requests
 from actr_tags.policies.naming import Models, name_models
-from actr_tags.policies.policy import Progress, Run
+from actr_tags.policies.running import Progress, Run
+from actr_tags.policies.training import Teacher
+
+_MOST_ROUNDS = 16
+
+
+class EarlierPosts:
+    """What a learner trains on: each user's last training post, then the one before, and so on.
+
+    Each round is held out from what is left, just as the test posts were.
+    """
+
+    def __init__(self, train: Posts) -> None:
+        self._train = train
+
+    def checkpoints(self, rows: slice) -> Ints:
+        return np.zeros(rows.stop - rows.start, int)
+
+    def teacher(self, checkpoint: int) -> Teacher:
+        return self._rounds
+
+    def _rounds(self, wanted: int) -> list[Examples]:
+        rest, rounds = self._train, list[Examples]()
+        while wanted > 0 and len(rounds) < _MOST_ROUNDS and np.bincount(rest.user).max() > 1:
+            rest, held = split_last_post(rest)
+            held = held.take(spread_over(len(held), wanted))
+            rounds.append(Examples(held_out_requests(rest, held, seed=0), chosen_in(held)))
+            wanted -= len(held)
+        return rounds
 
 
 def evaluate(
@@ -47,17 +77,10 @@ def evaluate(
         train, tested = pair_up(data, read(test))
         data = train
 
-    log = training_log(train, tested)
-    requests = Batch(
-        log,
-        time=tested.time,
-        horizon=np.full(len(tested), log.size, np.int32),
-        owners=memories(tested.user, tested.resource),
-        streams=noise_streams(tested, seed),
-    )
+    requests, curriculum = held_out_requests(train, tested, seed), EarlierPosts(train)
     runs = [Run.start(name, model, len(tested)) for name, model in named]
     for run in runs:
-        run.predict(requests, 0, progress)
+        run.predict(requests, 0, curriculum, progress)
     protocol = "last post" if test is None else f"test set {tested.name}"
     return Results(
         protocol=protocol,

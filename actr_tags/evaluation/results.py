@@ -20,8 +20,9 @@ from actr_tags.data.times import as_datetimes
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation import metrics as accuracy
 from actr_tags.evaluation.metrics import HEADLINE, Definitions
+from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.policy import LIST_LENGTH, Run, find_run
+from actr_tags.policies.running import LIST_LENGTH, Run, find_run
 
 Per: TypeAlias = Literal["post", "user"]
 Metrics: TypeAlias = str | Sequence[str]
@@ -98,7 +99,11 @@ class Results:
         """
         row = range(len(self.tested))[post]
         request = self.requests.part(slice(row, row + 1))
-        return find_run(self.runs, model).model.explain(request, noisy=True)
+        return find_run(self.runs, model).model_at(row).explain(request, noisy=True)
+
+    def trained(self, model: str | None = None) -> Retrieve:
+        """What a model, by default the first, had become by the last tested post."""
+        return find_run(self.runs, model).model_at(len(self.tested) - 1)
 
     def to_dict(self) -> dict[str, Any]:
         """The means, and all that is needed to repeat the run, ready for JSON."""
@@ -117,6 +122,7 @@ class Results:
                     "model": run.name,
                     "formula": str(run.model),
                     "parameters": run.model.parameters,
+                    "trained": self.trained(run.name).parameters if run.trained else None,
                     "tested": len(self.tested),
                     "seconds": run.seconds,
                     "metrics": by_post,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, rows_of
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, rows_of
 
 
 class Candidates:
@@ -30,10 +30,24 @@ class Candidates:
         """The request of each candidate."""
         return rows_of(self.sizes)
 
-    def across(self, reduction: np.ufunc, values: Floats) -> Floats:
-        """For each candidate, a reduction such as `np.add` over all those of its request."""
+    def part(self, rows: slice) -> Candidates:
+        """Those of some consecutive requests."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Candidates(offsets - offsets[0], self.chunk[offsets[0] : offsets[-1]])
+
+    def where(self, kept: Bools) -> Candidates:
+        return Candidates(offsets_of(kept)[self.offsets], self.chunk[kept])
+
+    def per_request(self, reduction: np.ufunc, values: Floats) -> Floats:
+        """A reduction such as `np.add` over each request's candidates, or 0 if it has none."""
         answered = self.sizes > 0
-        return reduction.reduceat(values, self.offsets[:-1][answered]).repeat(self.sizes[answered])
+        reduced = np.zeros((*values.shape[:-1], len(answered)), values.dtype)
+        reduced[..., answered] = reduction.reduceat(values, self.offsets[:-1][answered], axis=-1)
+        return reduced
+
+    def across(self, reduction: np.ufunc, values: Floats) -> Floats:
+        """For each candidate, that reduction over its request."""
+        return self.per_request(reduction, values).repeat(self.sizes)
 
 
 class Scores(NamedTuple):

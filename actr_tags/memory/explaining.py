@@ -27,6 +27,9 @@ def explain(
     steps = list(_steps(expression))
     if not isinstance(expression, Sum) and not _is_term(expression):
         steps.pop()  # its value is the activation
+    if contributions := expression.contributions(request):
+        columns, steps = dict(contributions), []
+    seen.update(["chunk", "activation", *noise])
     for step in steps:
         candidates, values, rest = step.scores(request)
         name = _heading(step)

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -19,7 +19,7 @@ from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.parameters import Mechanism, parameter
-from actr_tags.memory.requests import Population, Requests
+from actr_tags.memory.requests import OWN, Population, Requests
 
 
 class Expression(Mechanism, ABC):
@@ -28,9 +28,20 @@ class Expression(Mechanism, ABC):
     __slots__ = ()
     __array_ufunc__ = None  # so that a NumPy number times an expression reaches __rmul__
 
+    linear_parameters: ClassVar[tuple[str, ...]] = ()
+    """Parameters that each weigh one of the `columns`, which saves a fit from nudging them."""
+    walks_log: ClassVar[bool] = False
+    """Whether each block of requests costs a walk over much of a shared log."""
+
     @abstractmethod
     def scores(self, requests: Requests) -> Scores:
         """The candidates of each request, and their values."""
+
+    def recalled(self, requests: Requests) -> Scores:
+        """`scores`, which a fit does not recompute for terms whose parameters have not moved."""
+        if requests.remembers and not self.parts:
+            return requests.remembered(self, lambda: self.scores(requests))
+        return self.scores(requests)
 
     @property
     def parts(self) -> tuple[Expression, ...]:
@@ -41,6 +52,23 @@ class Expression(Mechanism, ABC):
     def compares(self) -> bool:
         """Whether a candidate's value depends on which others there are, as a share does."""
         return any(part.compares for part in self.parts)
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it reads the asker's own memory only."""
+        return (
+            all(part.stands_alone for part in self.parts)
+            if self.parts
+            else getattr(self, "of", OWN) == OWN
+        )
+
+    def columns(self, requests: Requests) -> Mapping[str, Floats]:
+        """The values that the `linear_parameters` weigh."""
+        return {}
+
+    def contributions(self, request: Requests) -> Mapping[str, Floats]:
+        """For a term that is itself a sum: the addends that an explanation shows."""
+        return {}
 
     def terms(self) -> Iterator[Expression]:
         """The expressions at the bottom of this one."""
@@ -96,7 +124,7 @@ class Sum(Expression):
         return self.addends
 
     def scores(self, requests: Requests) -> Scores:
-        return _add((part.scores(requests) for part in self.addends), requests)
+        return _add((part.recalled(requests) for part in self.addends), requests)
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.addends))
@@ -126,7 +154,7 @@ class Weighted(Function):
     weight: float = parameter(1.0)
 
     def scores(self, requests: Requests) -> Scores:
-        return _weigh(self.of.scores(requests), self.weight)
+        return _weigh(self.of.recalled(requests), self.weight)
 
     def __str__(self) -> str:
         return f"{self.weight:g} * " + (
@@ -148,7 +176,9 @@ class Mix(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         weighted = zip(self.parts, (self.beta, 1 - self.beta), strict=True)
-        return _add((_weigh(part.scores(requests), weight) for part, weight in weighted), requests)
+        return _add(
+            (_weigh(part.recalled(requests), weight) for part, weight in weighted), requests
+        )
 
 
 @attrs.frozen(repr=False)
@@ -156,7 +186,7 @@ class Log(Function):
     """ln x: from a strength, a count or a probability to the scale of activation."""
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, rest = _not_negative(self, self.of.scores(requests))
+        candidates, values, rest = _not_negative(self, self.of.recalled(requests))
         return Scores(candidates, ln(values), math.log(rest) if rest else -math.inf)
 
     def for_best(self, best: int) -> Expression:
@@ -170,7 +200,7 @@ class Share(Function):
     compares = True
 
     def scores(self, requests: Requests) -> Scores:
-        return _shares(_not_negative(self, self.of.scores(requests)))
+        return shares(_not_negative(self, self.of.recalled(requests)))
 
 
 @attrs.frozen(repr=False)
@@ -180,9 +210,9 @@ class Softmax(Function):
     compares = True
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, _ = self.of.scores(requests)
+        candidates, values, _ = self.of.recalled(requests)
         peak = np.maximum(candidates.across(np.maximum, values), np.finfo(float).min)
-        return _shares(Scores(candidates, np.exp(values - peak), 0.0))
+        return shares(Scores(candidates, np.exp(values - peak), 0.0))
 
 
 log, share, softmax = Log, Share, Softmax
@@ -226,7 +256,8 @@ def _weigh(scores: Scores, weight: float) -> Scores:
     return Scores(candidates, flipped, weight * rest if rest > -math.inf else rest)
 
 
-def _shares(scores: Scores) -> Scores:
+def shares(scores: Scores) -> Scores:
+    """Values as shares of their request's total."""
     totals = scores.candidates.across(np.add, scores.values)
     return Scores(scores.candidates, scores.values / np.maximum(totals, 5e-324), 0.0)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
@@ -14,6 +14,8 @@ import attrs
 from actr_tags.errors import ModelError, suggest
 
 Path: TypeAlias = tuple[str | int, ...]
+DEFINED: dict[tuple[bool, str], type] = {}
+"""The latest mechanism of each name, ours and the user's. Saved models are rebuilt from these."""
 _LIMITS = "actr_tags.limits"
 
 
@@ -27,6 +29,8 @@ class Limits:
     whole: bool = False
     optional: bool = False
     choices: tuple[Any, ...] = ()
+    free: bool = True
+    spread: float | None = None
 
     def __call__(self, owner: object, field: attrs.Attribute[Any], value: object) -> None:
         if not self.admit(value):
@@ -64,14 +68,17 @@ def parameter(
     high: float = math.inf,
     above: float | None = None,
     whole: bool = False,
+    free: bool = True,
+    spread: float | None = None,
 ) -> Any:
     """Declare a numeric field of a mechanism: at least `low` (or over `above`), at most `high`.
 
     A default of None makes None a valid value, which by convention switches something off.
+    `fit` estimates the parameter unless `free` is false. `spread` is the standard deviation of a
+    prior around its value, which only models that train themselves use.
     """
-    limits = Limits(
-        low if above is None else above, high, above is not None, whole, default is None
-    )
+    least = low if above is None else above
+    limits = Limits(least, high, above is not None, whole, default is None, (), free, spread)
     return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
 
 
@@ -86,6 +93,7 @@ class _Found(NamedTuple):
     label: str
     name: str
     value: Any
+    limits: Limits
 
 
 class Mechanism:
@@ -98,6 +106,7 @@ class Mechanism:
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls._ours = cls.__module__.startswith("actr_tags.")
+        DEFINED[cls._ours, cls.__name__] = cls
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -109,6 +118,24 @@ class Mechanism:
         return {name: found.value for name, found in self._named().items()}
 
     @property
+    def limits(self) -> dict[str, Limits]:
+        """What each of the `parameters` may be."""
+        return {name: found.limits for name, found in self._named().items()}
+
+    def bounds(self, names: Iterable[str] | None = None) -> dict[str, tuple[float, float]]:
+        """The closed bounds of these parameters, or by default of those that are declared free."""
+        known, bounds = self._named(), {}
+        for name in known if names is None else (_resolve(name, known) for name in names):
+            limits = known[name].limits
+            continuous = not (limits.choices or limits.whole or known[name].value is None)
+            if names is not None and not continuous:
+                raise ModelError(f"{name} cannot be fitted: it is {limits}, or is switched off.")
+            if names is not None or (continuous and limits.free):
+                margin = 1e-12 * max(abs(limits.low), 1) if limits.open_low else 0
+                bounds[name] = limits.low + margin, limits.high
+        return bounds
+
+    @property
     def is_built_in(self) -> bool:
         """Whether this mechanism and all its parts come with the package."""
         return self._ours and all(part.is_built_in for _, part in self._parts())
@@ -116,18 +143,10 @@ class Mechanism:
     def with_parameters(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
         """A copy with some parameters changed. A qualified name may be spelt with `__`."""
         known = self._named()
-        changes = {}
-        for spelling, value in {**(values or {}), **named}.items():
-            name = spelling.replace("__", ".")
-            if name not in known:
-                rivals = [other for other in known if other.endswith(f".{name}")]
-                raise ModelError(
-                    f"Several parts have a parameter {name!r}. Choose from: {', '.join(rivals)}."
-                    if rivals
-                    else f"The model has no parameter {name!r}. {suggest(name, known)}"
-                )
-            changes[known[name].path] = value
-        return _replaced(self, changes)
+        changes = {**(values or {}), **named}
+        return _replaced(
+            self, {known[_resolve(name, known)].path: changes[name] for name in changes}
+        )
 
     def __repr__(self) -> str:
         """The class and the fields that differ from their defaults."""
@@ -164,7 +183,13 @@ class Mechanism:
             yield from part._walk((*path, *step), label)
         for field in sorted(_fields(self), key=lambda field: bool(field.kw_only)):
             if _LIMITS in field.metadata:
-                yield _Found((*path, field.name), label, field.name, getattr(self, field.name))
+                yield _Found(
+                    (*path, field.name),
+                    label,
+                    field.name,
+                    getattr(self, field.name),
+                    field.metadata[_LIMITS],
+                )
 
     def _named(self) -> dict[str, _Found]:
         everything = list(self._walk((), "model"))
@@ -177,6 +202,17 @@ class Mechanism:
             qualified = f"{found.label}{number if number > 1 else ''}.{found.name}"
             named[qualified if shared[found.name] > 1 else found.name] = found
         return named
+
+
+def _resolve(spelling: str, known: Mapping[str, _Found]) -> str:
+    name = spelling.replace("__", ".")
+    if name in known:
+        return name
+    if rivals := [other for other in known if other.endswith(f".{name}")]:
+        raise ModelError(
+            f"Several parts have a parameter {name!r}. Choose from: {', '.join(rivals)}."
+        )
+    raise ModelError(f"The model has no parameter {name!r}. {suggest(name, known)}")
 
 
 def snake_case(name: str) -> str:

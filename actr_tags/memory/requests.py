@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ Clock: TypeAlias = Literal["seconds", "events"]
 Links: TypeAlias = Literal["episodes", "slots"]
 Compare: TypeAlias = Callable[[str, Any, Sequence[Any]], Floats]
 """From a slot, a requested value and some values of the slot to their similarities."""
+Value = TypeVar("Value")
 
 OWN = "own"
 """The memory of whoever asks."""
@@ -106,6 +107,12 @@ class Requests(ABC):
     """A batch of retrieval requests, each with what it may see of the past."""
 
     __slots__ = ()
+    remembers = False
+    """Whether the same requests will be scored again, by models that differ a little."""
+
+    def remembered(self, key: Any, compute: Callable[[], Value]) -> Value:
+        """What `compute` gives, perhaps from the last time that it was asked under an equal key."""
+        return compute()
 
     @abstractmethod
     def uses(self, of: str, timed: bool) -> Uses:
@@ -152,6 +159,8 @@ class Population(Requests):
     __slots__ = ()
     context: str
     """The memory whose chunks are the cues."""
+    stretch: float
+    """By how much blocks should grow if each costs a walk over the log."""
 
     @abstractmethod
     def load(self, of: str, keep: int | None) -> Floats:

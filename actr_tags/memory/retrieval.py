@@ -58,11 +58,11 @@ class Retrieve(Mechanism):
     """
 
     activation: Expression = attrs.field(validator=an_expression)
-    noise: float = parameter(0.0, low=0)
-    permanent_noise: float = parameter(0.0, low=0)
-    threshold: float | None = parameter(None)
-    latency_factor: float = parameter(1.0, low=0)
-    latency_exponent: float = parameter(1.0, low=0)
+    noise: float = parameter(0.0, low=0, free=False)
+    permanent_noise: float = parameter(0.0, low=0, free=False)
+    threshold: float | None = parameter(None, free=False)
+    latency_factor: float = parameter(1.0, low=0, free=False)
+    latency_exponent: float = parameter(1.0, low=0, free=False)
 
     @property
     def temperature(self) -> float:
@@ -139,9 +139,11 @@ class Retrieve(Mechanism):
         """The `best` candidates of each request that reach the threshold."""
         return requests.top(self._for_best(best).scores(requests, noisy=True), best, self._floor)
 
-    def load(self, requests: Population, best: int) -> Floats | float:
-        """Roughly how many numbers `rank` needs for each request."""
-        return self._for_best(best).activation.load(requests)
+    def load(self, requests: Population, best: int | None) -> Floats | float:
+        """Roughly how many numbers each request needs, to rank the `best` or to score all."""
+        activation = (self if best is None else self._for_best(best)).activation
+        walks = any(term.walks_log for term in activation.terms())
+        return activation.load(requests) / (requests.stretch if walks else 1)
 
     @property
     def _floor(self) -> float:

@@ -12,8 +12,10 @@ import numpy as np
 
 from actr_tags.arrays import Ints, ranges, stable_order
 from actr_tags.data.posts import Posts
+from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import EVERYONE, OWN
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.streams import Streams
 
 RESOURCE = "resource"
@@ -23,17 +25,21 @@ def new_log(tags: Sequence[Hashable]) -> Log:
     return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE)
 
 
-def training_log(posts: Posts, asked: Posts) -> Log:
-    """A log of training posts, in which tags count as met in the order of the file.
+def held_out_requests(train: Posts, test: Posts, seed: int) -> Batch:
+    """A request for each test post, which sees all of `train`, met in the order of its file."""
+    order = train.time_order()
+    log, train = new_log(train.tags), train.take(order)  # type: ignore[arg-type]
+    log.extend(train.time, train.sizes, train.tag, memories(train.user, train.resource))
+    log.rank, log.asked = order, {RESOURCE: test.resource}
+    horizon = np.full(len(test), log.size, np.int32)
+    return Batch(
+        log, test.time, horizon, memories(test.user, test.resource), noise_streams(test, seed)
+    )
 
-    Only the resources that will be `asked` about get a memory.
-    """
-    order = posts.time_order()
-    log, posts = new_log(posts.tags), posts.take(order)  # type: ignore[arg-type]
-    needed = np.where(np.isin(posts.resource, asked.resource, kind="table"), posts.resource, NOBODY)
-    log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, needed))
-    log.rank = order
-    return log
+
+def chosen_in(posts: Posts) -> Candidates:
+    """The tags of each post."""
+    return Candidates(posts.offsets, posts.tag)
 
 
 def memories(own: Ints, resource: Ints) -> dict[str, Ints]:

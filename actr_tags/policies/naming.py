@@ -9,21 +9,34 @@ import runpy
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import rivals, thesis
-from actr_tags.policies.policy import Policy
+from actr_tags.policies.fitted.additive import Additive
+from actr_tags.policies.running import Policy
+from actr_tags.policies.training import Learner, Tuned
 
-Model: TypeAlias = str | os.PathLike[str] | Expression | Policy
+
+@runtime_checkable
+class HasModel(Protocol):
+    """A `Fit`, for one."""
+
+    @property
+    def model(self) -> Retrieve: ...
+
+
+Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | HasModel
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
 
 _TABLE: dict[str, tuple[str, Expression]] = {**thesis.TABLE, **rivals.TABLE}
 SUMMARIES = {name: summary for name, (summary, _) in _TABLE.items()}
-MODELS = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}
+MODELS: dict[str, Policy] = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}
+MODELS["fitted"] = Tuned(Additive())
+SUMMARIES["fitted"] = "many memory terms, fitted on the training data"
 DEFAULT_MODELS = ("mp_u", "mp_r", "bll", "bll_ac", "bll_ac+mp_r")
 
 
@@ -36,9 +49,13 @@ def model(given: Model, /, **parameters: Any) -> Any:
     if isinstance(given, str | os.PathLike):
         name, written = _parse(os.fspath(given))
         given, parameters = _look_up(name), {**written, **parameters}
-    if isinstance(given, type) or not isinstance(given, Policy) or isinstance(given, Expression):
-        given = Retrieve(given)
-    return given.with_parameters(parameters)
+    if not isinstance(given, Retrieve | Learner):
+        given = given.model if isinstance(given, HasModel) else Retrieve(given)
+    free = [name for name, value in parameters.items() if isinstance(value, str) and value == "fit"]
+    given = given.with_parameters(
+        {name: parameters[name] for name in parameters if name not in free}
+    )
+    return Tuned(given, free) if free and isinstance(given, Retrieve) else given
 
 
 def name_models(models: Models) -> list[tuple[str, Policy]]:

@@ -17,7 +17,6 @@ from actr_tags.errors import Error
 from actr_tags.memory.requests import OWN, Uses
 from actr_tags.memory.retrieval import Method, Retrieval, Retrieve
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies import naming
 from actr_tags.simulation.stream import Stream
 
 
@@ -32,7 +31,6 @@ class AgentMemory:
         self, stream: Stream, user: int, env: simpy.Environment, clock: Callable[[], float]
     ) -> None:
         self._stream, self._user, self._env, self._clock = stream, user, env, clock
-        self.model: Any = stream.first_model
 
     def __len__(self) -> int:
         return len(self._uses().candidates)
@@ -46,6 +44,16 @@ class AgentMemory:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self))}</p>{self.explain().head(10)._repr_html_()}"
+
+    @property
+    def model(self) -> Retrieve:
+        """The replay's first model, as it stands."""
+        return self._stream.model_now(None)
+
+    @property
+    def now(self) -> float:
+        """The replay's clock."""
+        return self._clock()
 
     @property
     def chunks(self) -> list[str]:
@@ -73,7 +81,9 @@ class AgentMemory:
         self, tag: str, time: When | None = None, *, resource: str | None = None, model: Any = None
     ) -> float:
         """A tag's activation without transient noise. Minus infinity if it is no candidate."""
-        return self._model(model).activation_of(self._id(tag), self._probe(time, resource))
+        return self._stream.model_now(model).activation_of(
+            self._id(tag), self._probe(time, resource)
+        )
 
     def retrieve(
         self,
@@ -84,7 +94,9 @@ class AgentMemory:
         explain: bool = False,
     ) -> Retrieval:
         """The most active tag. This adds no use, and changes no prediction."""
-        return self._model(model).retrieve(self._probe(time, resource, noisy=True), explain)[1]
+        return self._stream.model_now(model).retrieve(
+            self._probe(time, resource, noisy=True), explain
+        )[1]
 
     def request(self, **options: Any) -> simpy.Event:
         """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
@@ -94,7 +106,7 @@ class AgentMemory:
     def recall_probability(self, tag: str, time: When | None = None, **options: Any) -> float:
         """The probability that a tag reaches the threshold, whatever the others do."""
         activation = self.activation(tag, time, **options)
-        return self._model(options.get("model")).recall_probability(activation)
+        return self._stream.model_now(options.get("model")).recall_probability(activation)
 
     def probabilities(
         self,
@@ -105,13 +117,13 @@ class AgentMemory:
         method: Method = "race",
     ) -> dict[str | None, float]:
         """The probability that each candidate is retrieved; under None, that none is."""
-        return self._model(model).probabilities(self._probe(time, resource), method)
+        return self._stream.model_now(model).probabilities(self._probe(time, resource), method)
 
     def explain(
         self, *, time: When | None = None, resource: str | None = None, model: Any = None
     ) -> pl.DataFrame:
         """Each candidate's activation without transient noise, term by term, best first."""
-        return self._model(model).explain(self._probe(time, resource), noisy=False)
+        return self._stream.model_now(model).explain(self._probe(time, resource), noisy=False)
 
     def history(
         self,
@@ -127,16 +139,13 @@ class AgentMemory:
         """
         ids, when = np.array([self._id(tag) for tag in tags]), np.array([*map(to_seconds, times)])
         requests = self._stream.probe(self._user, resource, when)
-        candidates, values, _ = self._model(model).scores(requests, noisy=False)
+        candidates, values, _ = self._stream.model_now(model).scores(requests, noisy=False)
         wanted = pack(np.arange(len(when))[:, None], ids).ravel()
         found = locate(pack(candidates.request, candidates.chunk), wanted)
         return np.append(values, -np.inf)[found].reshape(len(when), len(ids))
 
     def _id(self, tag: str) -> int:
         return self._stream.log().id_of(clean_tag(str(tag)))
-
-    def _model(self, model: Any) -> Retrieve:
-        return self.model if model is None else naming.model(model)
 
     def _uses(self) -> Uses:
         return self._probe(None, None).uses(OWN, timed=False)

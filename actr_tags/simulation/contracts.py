@@ -12,7 +12,6 @@ from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.last_post import evaluate
 from actr_tags.memory.lone.memory import Memory
-from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.decay import Decay
@@ -47,10 +46,6 @@ def _require(holds: object, otherwise: str) -> None:
         raise ModelError(otherwise)
 
 
-def _stands_alone(model: Retrieve) -> bool:
-    return all(getattr(term, "of", OWN) == OWN for term in model.activation.terms())
-
-
 def _parameters(model: Retrieve, posts: Posts) -> None:
     """It is rebuilt by its parameters."""
     copy = model.with_parameters(model.parameters)
@@ -75,7 +70,7 @@ def _no_leak(model: Retrieve, posts: Posts) -> None:
 
 def _extremes(model: Retrieve, posts: Posts) -> bool:
     """It has no NaN for an empty memory, lags of zero, lags of decades or Unix times."""
-    if not _stands_alone(model):
+    if not model.activation.stands_alone:
         return False
     for start in 0.0, _TODAY:
         memory = Memory(model, seed=1)
@@ -103,7 +98,7 @@ def _logs_agree(model: Retrieve, posts: Posts) -> bool:
 
 def _same_everywhere(model: Retrieve, posts: Posts) -> bool:
     """It gives the same activations in a lone Memory as in a replay."""
-    if not _stands_alone(model):
+    if not model.activation.stands_alone:
         return False
     model = model.with_parameters(noise=0, permanent_noise=0)
     hers = posts.take(posts.user == np.bincount(posts.user).argmax())

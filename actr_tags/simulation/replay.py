@@ -19,7 +19,7 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies.naming import Models, name_models
-from actr_tags.policies.policy import Progress, find_run
+from actr_tags.policies.running import Progress, find_run
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream, Ties
 
@@ -48,7 +48,9 @@ class Posted:
     def explain(self, model: str | None = None) -> pl.DataFrame:
         """Why a model, by default the first, predicted what it did: a row per candidate."""
         requests = self._stream.requests(slice(self._row, self._row + 1))
-        return find_run(self._stream.runs(), model).model.explain(requests, noisy=True)
+        return (
+            find_run(self._stream.runs(), model).model_at(self._row).explain(requests, noisy=True)
+        )
 
 
 Observer = TypeVar("Observer", bound=Callable[[Posted], object])

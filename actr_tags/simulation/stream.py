@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Floats, Ints, spread_over
 from actr_tags.data.posts import Posts
-from actr_tags.errors import Error
+from actr_tags.errors import Error, ModelError
+from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.requests import OWN
+from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import NOBODY, Log
-from actr_tags.policies.folksonomy import memories, new_log, noise_streams
-from actr_tags.policies.policy import Policy, Progress, Run
+from actr_tags.policies import naming
+from actr_tags.policies.folksonomy import chosen_in, memories, new_log, noise_streams
+from actr_tags.policies.running import Policy, Progress, Run, find_run
+from actr_tags.policies.training import Learner, Teacher
 
 Ties: TypeAlias = Literal["hidden", "file"]
 
@@ -54,9 +58,34 @@ class Stream:
         self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
         self._probes: Counter[int] = Counter()
 
-    @property
-    def first_model(self) -> Policy:
-        return self._runs[0].model
+    def model_now(self, given: Any) -> Retrieve:
+        """A model as it stands: one of the replay's by name, with None its first, or any other."""
+        if given is None or (
+            isinstance(given, str) and any(run.name == given for run in self._runs)
+        ):
+            checkpoint = int(_checkpoints(np.array([self.posted]))[0])
+            return find_run(self._runs, given).as_of(checkpoint, self)
+        model = naming.model(given)
+        if isinstance(model, Learner):
+            raise ModelError(f"{given} trains itself, so it must be one of the replay's models.")
+        return model
+
+    def checkpoints(self, rows: slice) -> Ints:
+        return _checkpoints(self._visible(rows))
+
+    def teacher(self, checkpoint: int) -> Teacher:
+        """The later half of the posts before a checkpoint, each seeing what preceded it."""
+
+        def examples(wanted: int) -> list[Examples]:
+            half = checkpoint // 2
+            return (
+                [self.examples(half + spread_over(checkpoint - half, wanted // 2))] if half else []
+            )
+
+        return examples
+
+    def examples(self, rows: Ints) -> Examples:
+        return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))
 
     def log(self) -> Log:
         """The log, with every post so far."""
@@ -66,8 +95,7 @@ class Stream:
             self._own[rows] = self._memory_of[new.user]
             self._log.extend(new.time, new.sizes, new.tag, memories(self._own[rows], new.resource))
             self._position[rows] = first + np.arange(len(new))
-            first_tied = rows if self._ties == "file" else self.posts.time.searchsorted(new.time)
-            self._horizon[rows] = self._position[first_tied]
+            self._horizon[rows] = self._position[self._visible(rows)]
             self._logged = self.posted
         return self._log
 
@@ -76,11 +104,11 @@ class Stream:
         if self._predicted < self.posted:
             requests = self.requests(slice(self._predicted, self.posted))
             for run in self._runs:
-                run.predict(requests, self._predicted, self._progress)
+                run.predict(requests, self._predicted, self, self._progress)
             self._predicted = self.posted
         return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
 
-    def requests(self, rows: slice) -> Batch:
+    def requests(self, rows: slice | Ints) -> Batch:
         """The requests of posts that have happened, as they were frozen."""
         return Batch(
             self.log(),
@@ -129,6 +157,17 @@ class Stream:
         )
         return Batch(log, times, log.before(times, inclusive=True), owners, streams)
 
+    def _visible(self, rows: slice) -> Ints:
+        """How many posts each of these may see."""
+        if self._ties == "file":
+            return np.arange(rows.start, rows.stop)
+        return self.posts.time.searchsorted(self.posts.time[rows])
+
     @cached_property
     def _resource_ids(self) -> dict[str, int]:
         return {name: id for id, name in enumerate(self.posts.resources)}
+
+
+def _checkpoints(visible: Ints) -> Ints:
+    """Learners are retrained whenever the number of visible posts doubles, from 64 on."""
+    return np.where(visible < 64, 0, 2 ** (np.frexp(visible)[1] - 1))

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, pack
+from actr_tags.arrays import Floats, Ints, grown, offsets_of
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
-from actr_tags.memory.requests import EVERYONE, Cues, Links, Population
+from actr_tags.memory.requests import EVERYONE, Cues, Links, Population, Value
 from actr_tags.memory.shared import selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
 from actr_tags.memory.shared.lists import SIZE, Lists, counts_below
@@ -19,6 +20,7 @@ from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
 
 _BLOCK_LOAD = 1 << 19
+_REMEMBERED = 8
 
 
 class Batch(Population):
@@ -43,22 +45,34 @@ class Batch(Population):
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context = log.context
         self._streams = streams
-        self._gathered: dict[str, list[LoggedUses]] = {}
+        self.stretch = max(1.0, 1.5 * log.offsets[log.size] / _BLOCK_LOAD)
+        self.gathered: dict[Hashable, Any] = {}
+        """What was read from the log, which does not depend on any parameter."""
+        self._remembered: list[tuple[Any, Any]] = []
 
     def __len__(self) -> int:
         return len(self.time)
 
-    def blocks(self, load: Floats | float) -> Iterator[Batch]:
-        """Consecutive parts, each with a bounded total load.
+    def blocks(self, load: Floats | float) -> Iterator[slice]:
+        """Consecutive rows, in parts of a bounded total load."""
+        block = (np.ones(len(self)) + load).cumsum() // _BLOCK_LOAD
+        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(self)]):
+            yield slice(start, stop)
 
-        The bound grows with the log, since counting co-occurrences walks much of it per block.
-        """
-        budget = max(_BLOCK_LOAD, 1.5 * self.log.offsets[self.log.size])
-        block = (np.ones(len(self)) + load).cumsum() // budget
-        for start, stop in pairwise([0, *np.flatnonzero(np.diff(block)) + 1, len(self)]):
-            yield self.part(slice(start, stop))
+    def remembered(self, key: Any, compute: Callable[[], Value]) -> Value:
+        if not self.remembers:
+            return compute()
+        known = self._remembered
+        found = next((at for at, (other, _) in enumerate(known) if _same(other, key)), None)
+        known.append((key, compute()) if found is None else known.pop(found))
+        del known[:-_REMEMBERED]
+        return known[-1][1]
 
-    def part(self, rows: slice) -> Batch:
+    def release(self) -> None:
+        self.gathered.clear()
+        self._remembered.clear()
+
+    def part(self, rows: slice | Ints) -> Batch:
         owners = {role: owner[rows] for role, owner in self.owners.items()}
         return Batch(
             self.log, self.time[rows], self.horizon[rows], owners, self._streams.part(rows)
@@ -67,13 +81,13 @@ class Batch(Population):
     def load(self, of: str, keep: int | None) -> Floats:
         index, owner = self._memory(of)
         mean_size = self.log.offsets[self.log.size] / max(self.log.size, 1)
-        uses = self._bound(of, timed=False) * mean_size
+        uses = self.bound(of) * mean_size
         entries = np.minimum(index.entries.table[owner, SIZE], uses)
         return entries + (uses if keep is None else np.minimum(uses, entries * keep)) / 2
 
     def uses(self, of: str, timed: bool) -> LoggedUses:
-        bound = self._bound(of, timed)
-        gathered = self._gathered.setdefault(of, [])
+        bound = self.bound(of, timed)
+        gathered = self.gathered.setdefault(of, [])
         for uses in gathered:
             if np.array_equal(uses.bound, bound):
                 return uses
@@ -82,40 +96,61 @@ class Batch(Population):
         return gathered[-1]
 
     def most_used(self, best: int) -> LoggedUses:
-        """Counts only grow, so a leader must by the end pass the `best`-th of the beginning."""
         index, owner = self._memory(EVERYONE)
-        bound, entries = self._bound(EVERYONE, timed=False), index.entries[0]
+        bound, entries = self.bound(EVERYONE), index.entries[0]
 
-        def standing(limit: int) -> Ints:
+        def counts(limit: int) -> Ints:
             limits = np.full(len(entries), limit, np.int32)
-            counts = counts_below(index.uses.table, index.uses.items, entries, limits)
-            return np.where(counts > 0, pack(counts, entries), 0)
+            return counts_below(index.uses.table, index.uses.items, entries, limits)
 
-        bar = np.partition(standing(bound.min()), -best)[-best] if len(entries) > best else 0
-        contenders = entries[standing(bound.max()) >= max(bar, 1)]
-        shortlist = Lists()
-        shortlist.extend(np.zeros_like(contenders), contenders)
+        leaders, shortlist = entries[selecting.contenders(counts, bound, best)], Lists()
+        shortlist.extend(np.zeros_like(leaders), leaders)
         return LoggedUses(self.log, index, self.time, owner, bound, shortlist)
+
+    def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
+        """How often anyone has used each chunk in public, by the time `until` of its request."""
+        index, bound = self.log.index(EVERYONE), self._bound(EVERYONE, until)
+        entries = grown(index.entry_of, len(self.log.names), fill=-1)[chunks.chunk]
+        known = entries >= 0
+        limits = bound[chunks.request] * known
+        return counts_below(index.uses.table, index.uses.items, entries * known, limits) * 1.0
 
     def cues(self, links: Links) -> Cues:
         """An episode's chunks are also its slots, so both kinds of link have the same counts."""
         context = self.uses(self.context, timed=False)
         cues, counts = context.candidates, context.count.astype(float)
-        index, bound = self.log.index(EVERYONE), self._bound(EVERYONE, timed=False)
-        seen = bound[cues.request]
-        n_cue = counts_below(index.uses.table, index.uses.items, index.entry_of[cues.chunk], seen)
+        bound = self.bound(EVERYONE)
         return Cues(
             request=cues.request,
             id=cues.chunk,
             id_of=self.id_of,
             attention=counts / cues.across(np.add, counts),
-            n_cue=n_cue.astype(float),
-            total=seen.astype(float),
+            n_cue=self.everyones_counts(cues),
+            total=bound[cues.request].astype(float),
             pairs=partial(count_pairs, self.log, bound, cues),
         )
 
     def unite(self, first: Candidates, second: Candidates) -> tuple[Candidates, Ints, Ints]:
-        return selecting.unite(first, second, len(self.log.names))
+        if not self.remembers:
+            return selecting.unite(first, second, len(self.log.names))
+        unions = self.gathered.setdefault("unions", {})
+        if (first, second) not in unions:
+            if len(unions) > _REMEMBERED:
+                unions.clear()
+            unions[first, second] = selecting.unite(first, second, len(self.log.names))
+        return unions[first, second]
+
+    def align(self, wanted: Candidates, among: Candidates) -> Ints:
+        """The position of each wanted chunk among the same request's others, or -1."""
+        return selecting.align(wanted, among, len(self.log.names))
+
+    def best(self, scores: Scores, best: int) -> Scores:
+        """The best candidates of each request, best first."""
+        chunk, values = selecting.top(scores, best, -np.inf)
+        listed = chunk >= 0
+        return Scores(
+            Candidates(offsets_of(listed.sum(axis=1)), chunk[listed]), values[listed], 0.0
+        )
 
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:
         return selecting.top(scores, best, floor)
@@ -137,10 +172,23 @@ class Batch(Population):
         index.allow(self.owners[of])
         return index, self.owners[of]
 
-    def _bound(self, of: str, timed: bool) -> Ints:
+    def bound(self, of: str, timed: bool = False) -> Ints:
         """How many of its owner's episodes each request sees."""
+        if (of, timed) not in self.gathered:
+            self.gathered[of, timed] = self._bound(of, self.time if timed else None)
+        return self.gathered[of, timed]
+
+    def _bound(self, of: str, until: Floats | None) -> Ints:
         index, owner = self._memory(of)
         horizon = self.horizon
-        if timed:
-            horizon = np.minimum(horizon, self.log.before(self.time, inclusive=True))
+        if until is not None:
+            horizon = np.minimum(horizon, self.log.before(until, inclusive=True))
         return counts_below(index.episodes.table, index.episodes.items, owner, horizon)
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Equality that also serves a user's term with an array among its fields."""
+    try:
+        return first is second or bool(first == second)
+    except ValueError:
+        return False

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -40,8 +42,11 @@ class Log:
         self.owners: dict[str, Ints] = {role: np.zeros(0, np.int32) for role in roles}
         self.rank: Ints | None = None
         """In a log that is filled once: when each episode counts as met, if not by time."""
+        self.asked: dict[str, Ints] = {}
+        """In such a log: the only owners in a role whose memories requests will name."""
         self._ids: dict[Hashable, int] = {}
-        self._indexes = {role: Index() for role in roles}
+        self.censuses: dict[str, Any] = {}
+        self._indexes: defaultdict[tuple[str, bool], Index] = defaultdict(Index)
 
     def extend(self, time: Floats, sizes: Ints, chunk: Ints, owners: Mapping[str, Ints]) -> None:
         """Append episodes, which are in time order and no earlier than those already here."""
@@ -68,13 +73,20 @@ class Log:
             self._ids.update((name, id) for id, name in enumerate(self.names[known:], known))
         return self._ids.get(name, -1)
 
-    def index(self, role: str) -> Index:
-        """The index of a role, which is built and kept up only if someone asks for it."""
-        if role not in self._indexes:
-            raise ModelError(f"There is no memory of {role!r}. {suggest(role, self._indexes)}")
-        index = self._indexes[role]
+    def index(self, role: str, complete: bool = False) -> Index:
+        """The index of a role, which is built and kept up only if someone asks for it.
+
+        Unless it must be `complete`, it leaves out owners that are not among the role's `asked`.
+        """
+        if role not in self.owners:
+            raise ModelError(f"There is no memory of {role!r}. {suggest(role, self.owners)}")
+        partial = role in self.asked and not complete
+        index = self._indexes[role, partial]
         if index.size < self.size:
-            index.catch_up(self, self.owners[role])
+            owners = self.owners[role]
+            if partial:
+                owners = np.where(np.isin(owners, self.asked[role], kind="table"), owners, NOBODY)
+            index.catch_up(self, owners)
         return index
 
 
@@ -92,8 +104,8 @@ class Index:
         self.uses = Lists()  # entry -> ordinals
         self.chunk_of: Ints = np.zeros(0, np.int32)  # entry -> chunk
         self.entry_of: Ints = np.zeros(0, np.int32)  # chunk -> entry, for the owner last indexed
-        self._owner_of: Ints = np.zeros(0, np.int32)
-        self._n_entries = 0
+        self.owner_of: Ints = np.zeros(0, np.int32)
+        self.n_entries = 0
         self.memos = Memos()
 
     def allow(self, owners: Ints) -> None:
@@ -113,19 +125,19 @@ class Index:
         if log.rank is not None:
             met = np.argsort(pack(owner, log.rank[new]))
         entries = log.chunk[ranges(starts, sizes)]  # chunks for now
-        known = self._n_entries
+        known = self.n_entries
         self.chunk_of = grown(self.chunk_of, known + len(entries))
-        self._owner_of = grown(self._owner_of, known + len(entries))
+        self.owner_of = grown(self.owner_of, known + len(entries))
         self.entry_of = grown(self.entry_of, len(log.names), fill=-1)
-        self._n_entries = _enter(
-            (self.entries.table, self.entries.items, self.chunk_of, self._owner_of, self.entry_of),
+        self.n_entries = _enter(
+            (self.entries.table, self.entries.items, self.chunk_of, self.owner_of, self.entry_of),
             known,
             (met, owner, offsets_of(sizes)),
             entries,
         )
-        created = np.arange(known, self._n_entries, dtype=np.int32)
-        self.entries.extend(self._owner_of[known : self._n_entries], created)
-        self.uses.allow(self._n_entries)
+        created = np.arange(known, self.n_entries, dtype=np.int32)
+        self.entries.extend(self.owner_of[known : self.n_entries], created)
+        self.uses.allow(self.n_entries)
         self.uses.extend(entries, ordinals.repeat(sizes))
         self.size = log.size
 

@@ -28,7 +28,7 @@ class Streams(NamedTuple):
     agent: Ints
     number: Ints
 
-    def part(self, rows: slice) -> Streams:
+    def part(self, rows: slice | Ints) -> Streams:
         return self._replace(agent=self.agent[rows], number=self.number[rows])
 
     def transient(self, candidates: Candidates) -> Floats:

@@ -30,7 +30,7 @@ class LoggedUses(Uses):
         bound: Ints,
         shortlist: Lists | None = None,
     ) -> None:
-        self._log, self._index, self._now, self._owner, self.bound = log, index, now, owner, bound
+        self.log, self._index, self._now, self._owner, self.bound = log, index, now, owner, bound
         entries = shortlist or index.entries
         room = int(np.minimum(entries.table[owner, SIZE], bound * np.int64(log.widest)).sum())
         chunk, entry, count = (np.empty(room, np.int32) for _ in range(3))
@@ -52,31 +52,29 @@ class LoggedUses(Uses):
 
     def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
         ordinals, episodes = self._choose(skip, take)
-        return ordinals.astype(float) if clock == "events" else self._log.time[episodes]
+        return ordinals.astype(float) if clock == "events" else self.log.time[episodes]
 
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
         sizes = np.diff(offsets_of(take)[self.candidates.offsets])
         return self._present(clock).repeat(sizes) - self.times(clock, skip, take)
 
     def places(self, skip: Ints, take: Ints) -> Ints:
-        return self.ids(skip, take) - self._log.offsets[self._choose(skip, take)[1]]
+        return self.ids(skip, take) - self.log.offsets[self._choose(skip, take)[1]]
 
     def ids(self, skip: Ints, take: Ints) -> Ints:
-        starts = self._log.offsets[self._choose(skip, take)[1]]
-        _advance_to(self._log.chunk, starts, self.candidates.chunk.repeat(take))
+        starts = self.log.offsets[self._choose(skip, take)[1]]
+        _advance_to(self.log.chunk, starts, self.candidates.chunk.repeat(take))
         return starts
 
     def memo(self, key: Hashable) -> Floats:
-        return self._index.memos.column(key, self._log.offsets[self._log.size])
+        return self._index.memos.column(key, self.log.offsets[self.log.size])
 
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        episodes, uses, bound = self._index.episodes, self._index.uses, self.bound
+        episodes, bound = self._index.episodes, self.bound
         if clock == "events":
             times: Any = ranges(np.zeros_like(bound), bound)
         else:
-            times = self._log.time[
-                episodes.items[ranges(episodes.table[self._owner, BEGIN], bound)]
-            ]
+            times = self.log.time[episodes.items[ranges(episodes.table[self._owner, BEGIN], bound)]]
         strengths = np.ascontiguousarray(
             strength(self._present(clock).repeat(bound) - times), float
         )
@@ -84,14 +82,19 @@ class LoggedUses(Uses):
             raise ValueError(
                 f"expected a value for each of {len(times)} lags, not {strengths.shape}"
             )
-        totals = np.empty(len(self._count))
-        _sum_by_candidate(
-            (uses.table, uses.items, self._entry, self._count, bound),
-            self.candidates.offsets,
-            strengths,
-            totals,
-        )
+        return self.sum_by_episode(strengths)
+
+    def sum_by_episode(self, values: Floats) -> Floats:
+        """For each candidate, the sum over its uses of a value for each request and episode."""
+        uses, totals = self._index.uses, np.empty(len(self._count))
+        view = uses.table, uses.items, self._entry, self._count, self.bound
+        _sum_by_candidate(view, self.candidates.offsets, values, totals)
         return totals
+
+    def episodes(self, request: Ints, ordinals: Ints) -> Ints:
+        """The ids of episodes in these requests' memories."""
+        episodes = self._index.episodes
+        return episodes.items[episodes.table[self._owner, BEGIN][request] + ordinals]
 
     def _present(self, clock: Clock) -> Floats:
         return self.bound.astype(float) if clock == "events" else self._now

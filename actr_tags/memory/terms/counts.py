@@ -62,7 +62,7 @@ class Constant(Expression):
         levels: A mapping from chunks to values, or pairs of them.
     """
 
-    constant: float = parameter(0.0)
+    constant: float = parameter(0.0, free=False)
     levels: Stated = attrs.field(default=Stated(), converter=_by_chunk)
 
     def scores(self, requests: Requests) -> Scores:

@@ -76,7 +76,7 @@ class AMPE(Term):
         prior_span: gP.
     """
 
-    desirability: float = parameter(214.0, above=0)
+    desirability: float = parameter(214.0, above=0, free=False)
     decay: float = parameter(1401.0, low=0)
     prior_lag: float = parameter(15.18, above=0)
     prior_span: float = parameter(1565.0, low=0)

@@ -47,8 +47,10 @@ class Spreading(Expression):
     """
 
     rule: Association = attrs.field(default=Jaccard())
-    fan: float = parameter(0.0, low=0)
+    fan: float = parameter(0.0, low=0, free=False)
     strengths: Stated = attrs.field(default=Stated(), converter=_by_pair)
+
+    walks_log = True
 
     @rule.validator
     def _check_rule(self, field: object, rule: object) -> None:

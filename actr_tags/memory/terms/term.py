@@ -33,7 +33,7 @@ class Term(Expression):
     of: str = OWN
     clock: Clock = choice("seconds", "events")
     offset: float = parameter(0.0, low=0)
-    min_lag: float = parameter(0.05, low=1e-6)
+    min_lag: float = parameter(0.05, low=1e-6, free=False)
 
     unused: ClassVar[float] = -math.inf
     """The value for a chunk that has no use in this memory. A bonus or a penalty sets it to 0."""

@@ -1,0 +1,1 @@
+"""The choice rule, and maximising the likelihood of observed choices under it."""

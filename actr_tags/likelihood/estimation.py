@@ -1,0 +1,194 @@
+"""Maximising the likelihood of choices over a model's parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.errors import ModelError
+from actr_tags.likelihood.choices import Choices, Examples, difference
+from actr_tags.memory.retrieval import Retrieve
+
+_KEPT_LOAD = 40_000_000
+"""So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
+_MOST_STEPS = 100
+
+
+@attrs.frozen(eq=False)
+class Space:
+    """The free parameters: their names, bounds, and optionally a normal prior for each."""
+
+    names: list[str]
+    low: Floats
+    high: Floats
+    centre: Floats
+    precision: Floats
+
+    @classmethod
+    def of(cls, model: Retrieve, bounds: Mapping[str, tuple[float, float]], prior: bool) -> Space:
+        """With `prior`, parameters that declare a `spread` are held near their present values."""
+        limits, values = model.limits, model.parameters
+        spreads = np.array([(prior and limits[name].spread) or np.inf for name in bounds], float)
+        low, high = np.array(list(bounds.values()), float).reshape(-1, 2).T
+        centre = np.clip([float(values[name]) for name in bounds], low, high)
+        return cls(list(bounds), low, high, centre, spreads**-2)
+
+
+class Gradient(NamedTuple):
+    total: Floats
+    information: Floats
+    by_request: Floats
+    """A row per parameter."""
+    draws: Ints
+    """How many of each request's draws were the model's."""
+
+
+class Optimum(NamedTuple):
+    values: Floats
+    model: Retrieve
+    converged: bool
+
+
+class Likelihood:
+    """The log probability of the draws that a model's candidates cover, as a function of it.
+
+    Args:
+        per_post: Whether each request counts alike, whatever its number of draws, as in ranking.
+    """
+
+    def __init__(
+        self, model: Retrieve, examples: Sequence[Examples], space: Space, per_post: bool = False
+    ) -> None:
+        self.model, self.space, self._per_post = model, space, per_post
+        self.blocks: list[Choices] = []
+        self._kept, load = 0, 0.0
+        for requests, chosen in examples:
+            loads = np.ones(len(requests)) + model.load(requests, None)
+            for rows in requests.blocks(loads):
+                self.blocks.append(Choices(requests.part(rows), chosen.part(rows)))
+                load += loads[rows].sum()
+                self._kept += load <= _KEPT_LOAD
+        self._steps = dict.fromkeys(space.names, 1e-13)
+
+    def at(self, values: Floats) -> Retrieve:
+        return self.model.with_parameters(dict(zip(self.space.names, values.tolist(), strict=True)))
+
+    def visit(self, stride: int = 1) -> Iterator[Choices]:
+        for number in range(len(self.blocks) - 1, -1, -stride)[::-1]:
+            yield self.blocks[number]
+            if number >= self._kept:
+                self.blocks[number].release()
+
+    def value(self, values: Floats, stride: int = 1) -> tuple[int, float]:
+        """How many draws the model covers, and their log probability with that of the prior.
+
+        Pairs compare in that order, so a fit cannot gain by pushing a hard draw out of the model.
+        """
+        model, covered, total = self.at(values), 0, 0.0
+        for block in self.visit(stride):
+            logs, request = block.log_probabilities(model)
+            covered += len(logs)
+            total += float((logs * self._weights(block)[request]).sum())
+        return covered, total - self.space.precision @ (values - self.space.centre) ** 2 / 2
+
+    def gradient(self, values: Floats, stride: int = 1) -> Gradient:
+        model, space = self.at(values), self.space
+        exact = model.activation.linear_parameters
+        nudged = {name: self._nudge(values, name) for name in space.names if name not in exact}
+        information, by_request, draws = np.diag(space.precision), [], []
+        for block in self.visit(stride):
+            slopes, request = block.slopes(model, space.names, nudged, self._weights(block))
+            information = information + slopes.information
+            size = len(block.requests)
+            by_request.append([np.bincount(request, row, size) for row in slopes.scores])
+            draws.append(np.bincount(request, minlength=size))
+        scores = np.concatenate(by_request, axis=1)
+        total = scores.sum(axis=1) - space.precision * (values - space.centre)
+        return Gradient(total, information, scores, np.concatenate(draws))
+
+    def maximise(self, tolerance: float = 1e-4) -> Optimum:
+        """Until a step promises less than `tolerance`. A part of the data gives the start."""
+        values, converged = self.space.centre, True
+        if len(values):
+            if len(self.blocks) >= 8:
+                values, _ = self._climb(values, max(4, len(self.blocks) // 8), max(tolerance, 0.05))
+            values, converged = self._climb(values, 1, tolerance)
+        return Optimum(values, self.at(values), converged)
+
+    def _climb(self, values: Floats, stride: int, tolerance: float) -> tuple[Floats, bool]:
+        """Fisher scoring within the bounds, which does not mind that an offset is a million times
+        a decay. The damping of Levenberg and Marquardt shortens steps that do not gain.
+        """
+        current, damping = self.value(values, stride), 0.0
+        for _ in range(_MOST_STEPS):
+            gradient, information, *_ = self.gradient(values, stride)
+            step = self._step(values, gradient, information, 0)
+            promised = gradient @ step - step @ information @ step / 2
+            if promised < tolerance:
+                return values, True
+            while True:
+                step = self._step(values, gradient, information, damping)
+                better, reached = self._try(values + step, stride)
+                if reached > current:
+                    break
+                damping = max(10 * damping, 1e-3)
+                if damping > 1e8:  # nothing is better, even close by
+                    return values, promised < 100 * tolerance
+            if reached[1] - current[1] > 1.3 * promised:  # as when an offset has far to grow
+                while (further := self._try(values + (step := 2 * step), stride))[1] > reached:
+                    better, reached = further
+            values, current, damping = better, reached, damping / 10 * (damping > 1e-3)
+        return values, False
+
+    def _try(self, values: Floats, stride: int) -> tuple[Floats, tuple[int, float]]:
+        values = np.clip(values, self.space.low, self.space.high)
+        try:
+            with np.errstate(all="ignore"):
+                covered, total = self.value(values, stride)
+        except ModelError:  # a trial step went where the model breaks down
+            return values, (-1, 0.0)
+        return values, (covered if np.isfinite(total) else -1, total)
+
+    def _step(
+        self, values: Floats, gradient: Floats, information: Floats, damping: float
+    ) -> Floats:
+        """The best step of the quadratic model that stays within the bounds."""
+        scale = np.sqrt(np.maximum(np.diag(information), 0))
+        live = scale > 0
+        step = np.zeros(len(values))
+        if live.any():
+            scale = scale[live]
+            curvature = information[np.ix_(live, live)] / np.outer(scale, scale)
+            sizes, axes = np.linalg.eigh(curvature)
+            roots = np.sqrt(np.maximum(sizes, 0) + damping + 1e-7)
+            room = [(bound - values)[live] * scale for bound in (self.space.low, self.space.high)]
+            target = axes.T @ (gradient[live] / scale) / roots
+            step[live] = lsq_linear(roots[:, None] * axes.T, target, room, "bvls").x / scale
+        return step
+
+    def _nudge(self, values: Floats, name: str) -> tuple[Retrieve, float]:
+        """The model a small step away in one parameter: small, but clear of rounding error."""
+        space, position = self.space, self.space.names.index(name)
+        value, block = values[position], self.blocks[self._kept - 1]
+        here = block.activations(self.at(values))
+        size = max(1e-6 * abs(value), self._steps[name] / 30)
+        while True:
+            up, down = space.high[position] - value, value - space.low[position]
+            step = min(size, up) if up >= min(size, down) else -min(size, down)
+            moved = values.copy()
+            moved[position] += step
+            model = self.at(moved)
+            change = abs(difference(block.activations(model), here)).max(initial=0)
+            if change > 1e-7 or size > 1e3 * max(abs(value), 1):
+                self._steps[name] = size if change > 1e-7 else 1e-13
+                return model, moved[position] - value
+            size *= 30
+
+    def _weights(self, block: Choices) -> Floats:
+        sizes = block.chosen.sizes
+        return sizes**-0.7 if self._per_post else np.ones(len(sizes))

@@ -1,0 +1,1 @@
+"""`fitted` and `boosted`: many memory terms, weighed by the data."""

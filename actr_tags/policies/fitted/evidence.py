@@ -1,0 +1,136 @@
+"""What the memories say about each shortlisted tag: the raw material of `fitted`'s terms."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.expressions import shares
+from actr_tags.memory.requests import OWN
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.browsing import Episodes, Neighbourhood
+from actr_tags.memory.terms.decay import PowerLaw
+from actr_tags.policies.folksonomy import RESOURCE
+
+_DAY = 86_400
+_FADING = PowerLaw(0.5)
+# How far each search goes. They bound the cost of a request, whatever the size of the data.
+_OWN_POSTS, _RESOURCE_POSTS, _RECENT_POSTS = 200, 100, 30
+_SIMILAR_RESOURCES = {"cues": 20, "sightings": 40, "neighbours": 50, "episodes": 20}
+_SIMILAR_USERS = {"cues": 12, "sightings": 25, "neighbours": 16, "episodes": 50}
+_SHORTLIST = {"own": 60, "resource": 50, "associated": 25, "peers": 10, "popular": 15}
+
+
+class Evidence:
+    """Arrays with a value for each of the `candidates`, none of which depends on a parameter.
+
+    The candidates are the best of her own tags, of the resource's, of similar resources' and
+    similar users', and the tags with the most users.
+    """
+
+    def __init__(self, requests: Batch) -> None:
+        self._requests = requests
+        own, seen = requests.uses(OWN, timed=True), requests.uses(RESOURCE, timed=False)
+        users, resources = (
+            Neighbourhood(requests, OWN, own),
+            Neighbourhood(requests, RESOURCE, seen),
+        )
+        self.posts, taggings = Episodes(own, _OWN_POSTS), Episodes(seen, _RESOURCE_POSTS)
+        self.resemblance = resources.resemblance(self.posts)
+        """For each of her `posts`: how much its resource resembles this one."""
+        like_minds = _shares(
+            seen.candidates, taggings.total((users.resemblance(taggings) + 0.01) ** 2)
+        )
+        associated = resources.recall(**_SIMILAR_RESOURCES)
+        peers = users.recall(**_SIMILAR_USERS)
+        reminded = self.posts.total((self.resemblance + 0.1) * _FADING(self.posts.ago))
+        proposals = {
+            "own": Scores(own.candidates, reminded + 1e-3 * own.count, 0.0),
+            "resource": Scores(seen.candidates, seen.count + like_minds.values, 0.0),
+            "associated": associated,
+            "peers": peers,
+            "popular": users.most_held(_SHORTLIST["popular"]),
+        }
+        lists = [
+            requests.best(proposals[name], size).candidates for name, size in _SHORTLIST.items()
+        ]
+        self.candidates = lists[0]
+        for other in lists[1:]:
+            self.candidates = requests.unite(self.candidates, other)[0]
+        candidates = self.candidates
+        self._own_place = requests.align(candidates, own.candidates)
+        self._seen_place = requests.align(candidates, seen.candidates)
+
+        self.own_count = self.of_own(own.count)
+        self.own = np.sign(self.own_count)
+        self.previous_post = self.of_own(self.posts.total(self.posts.ago == 1))
+        self.best_episode = self.of_own(self.posts.total(self.resemblance**4)) ** 0.25
+
+        days = (requests.time[taggings.request] - taggings.time) / _DAY
+        lately = taggings.total((days >= 0) * _FADING(abs(days) + 1))
+        by_newcomers = taggings.total(_FADING(users.sizes_of(taggings)))
+        self.seen_count = self._of_seen(seen.count)
+        self.seen = np.sign(self.seen_count)
+        self.seen_share = self._of_seen(_shares(seen.candidates, seen.count * 1.0).values)
+        self.like_minds = self._of_seen(like_minds.values)
+        self.seen_lately = self._of_seen(_shares(seen.candidates, lately).values)
+        self.by_newcomers = self._of_seen(_shares(seen.candidates, by_newcomers).values)
+        self.by_sparing = self._of_seen(
+            _shares(seen.candidates, taggings.total(1 / taggings.size)).values
+        )
+
+        self.associated, self.peers = self._of(associated), self._of(peers)
+        self.users, self.resources = users.holders(candidates), resources.holders(candidates)
+        self.uses = requests.everyones_counts(candidates)
+        past_year = (
+            requests.everyones_counts(candidates, requests.time - days * _DAY) for days in (0, 365)
+        )
+        self.uses_this_year = next(past_year) - next(past_year)
+
+        self.experience = own.bound[candidates.request] * 1.0
+        self.resource_posts = seen.bound[candidates.request] * 1.0
+        self._habits(Episodes(own, _RECENT_POSTS), users, resources)
+
+    def of_own(self, values: Floats | Ints) -> Floats:
+        """From a value for each of her tags to one for each candidate, 0 where it is not hers."""
+        return np.append(values, 0.0)[self._own_place]
+
+    def _of_seen(self, values: Floats | Ints) -> Floats:
+        return np.append(values, 0.0)[self._seen_place]
+
+    def _of(self, scores: Scores) -> Floats:
+        return np.append(scores.values, 0.0)[
+            self._requests.align(self.candidates, scores.candidates)
+        ]
+
+    def _habits(self, recent: Episodes, users: Neighbourhood, resources: Neighbourhood) -> None:
+        """How she has been tagging lately, with newer posts counting more."""
+        requests, own = self._requests, recent.uses
+        tags, request = recent.chunks(), self.candidates.request
+        place = requests.align(tags, own.candidates)
+        weight = _FADING(recent.ago).repeat(recent.size)
+
+        def log_odds(yes: Floats, no: Floats) -> Floats:
+            totals = [tags.per_request(np.add, weight * side) + 0.5 for side in (yes, no)]
+            return np.log(totals[0] / totals[1])[request]
+
+        first_uses = own.times("events", np.zeros_like(own.count), np.ones_like(own.count))
+        number = (own.bound[recent.request] - recent.ago).repeat(recent.size)
+        is_first = first_uses[place] == number
+        self.novelty = log_odds(is_first & (number > 0), ~is_first)
+        shared = resources.counts_in(recent) > 1
+        self.imitation = log_odds(
+            shared, ~shared & (resources.sizes_of(recent) > 1).repeat(recent.size)
+        )
+        times = [np.bincount(place, side, len(own.count)) for side in (shared, None)]
+        self.borrowed = self.of_own((times[0] + 0.5) / (times[1] + 1))
+        n_tags = np.maximum(tags.sizes, 1)
+        self.verbosity = (tags.sizes / np.maximum(recent.per_request, 1))[request]
+        self.conformity = (tags.per_request(np.add, np.log1p(users.holders(tags))) / n_tags)[
+            request
+        ]
+
+
+def _shares(candidates: Candidates, values: Floats) -> Scores:
+    return shares(Scores(candidates, values, 0.0))
