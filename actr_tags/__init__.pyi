@@ -1,3 +1,4 @@
+from .arrays import Floats as Floats
 from .data.posts import Post as Post
 from .data.posts import Posts as Posts
 from .data.reading import read as read
@@ -6,6 +7,15 @@ from .errors import Error as Error
 from .errors import ModelError as ModelError
 from .evaluation.last_post import evaluate as evaluate
 from .evaluation.results import Results as Results
+from .fitting.comparison import Comparison as Comparison
+from .fitting.comparison import compare as compare
+from .fitting.fit import Fit as Fit
+from .fitting.fit import fit as fit
+from .fitting.fit import load_fit as load_fit
+from .fitting.individuals import UserFits as UserFits
+from .fitting.individuals import fit_users as fit_users
+from .fitting.uncertainty import Estimate as Estimate
+from .likelihood.choices import Backoff as Backoff
 from .memory.chunks import Chunk as Chunk
 from .memory.expressions import Mix as Mix
 from .memory.expressions import log as log
@@ -38,7 +48,9 @@ from .memory.terms.rivals import PPE as PPE
 from .memory.terms.spreading import Spreading as Spreading
 from .memory.terms.term import Term as Term
 from .memory.traces import Traces as Traces
+from .policies.live import Recommender as Recommender
 from .policies.naming import model as model
+from .policies.training import Tuned as Tuned
 from .report.activation import plot_activation as plot_activation
 from .simulation.contracts import check_model as check_model
 from .simulation.replay import Posted as Posted
@@ -46,4 +58,3 @@ from .simulation.replay import Replay as Replay
 from .simulation.replay import replay as replay
 
 __version__: str
-from .arrays import Floats as Floats

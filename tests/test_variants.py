@@ -12,12 +12,24 @@ import paired_associates
 from actr_tags.policies.naming import MODELS
 
 VARIANTS = sorted((Path(__file__).parent.parent / "models").glob("*.py"))
-OTHERS = ["bll(keep=0)", "bll(keep=3)", "bll_ac(fan=1, noise=0.3, permanent_noise=0.1)"]
+OTHERS = [
+    at.BaseLevel() + at.Spreading(at.Fan()),
+    at.Inhibition(),
+    "bll(keep=0)",
+    "bll(keep=3)",
+    "bll_ac(fan=1, noise=0.3, permanent_noise=0.1)",
+]
 
 
-@pytest.mark.parametrize("model", [*MODELS, *OTHERS, *VARIANTS], ids=lambda model: Path(model).name)
+@pytest.mark.parametrize(
+    "model", [*MODELS, *OTHERS, *VARIANTS], ids=lambda model: Path(str(model)).name
+)
 def test_the_contracts_hold(model):
     assert "Later posts change no prediction" in at.check_model(model)
+
+
+def test_a_model_with_partial_matching_is_checked_alone():
+    assert len(at.check_model(at.BaseLevel() + at.Mismatch())) == 3
 
 
 FILE = """import attrs

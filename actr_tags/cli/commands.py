@@ -1,15 +1,13 @@
-"""The commands."""
+"""The program, and the commands that describe things."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import fitting, options, predicting, terminal
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -42,95 +40,9 @@ def info(data: str, as_json: bool, **reading: Any) -> None:
     """
     posts = at.read(data, **reading)
     if as_json:
-        _print_json({"data": {"name": posts.name, **posts.describe(), "digest": posts.digest}})
+        terminal.show_json(posts)
     else:
         terminal.show_data(posts)
-
-
-@main.command()
-@options.scoring
-@click.option(
-    "--ties",
-    type=click.Choice(["hidden", "file"]),
-    default="hidden",
-    help="Whether posts of equal time are hidden from each other, or follow the order of the "
-    "file. Choose `file` only if that order is real.  [default: hidden]",
-)
-@click.option("--until", metavar="DATE", help="Stop before this date, such as 2009-03-01.")
-@options.reading
-def replay(
-    data: str,
-    models: Sequence[str],
-    metrics: Any,
-    seed: int | None,
-    predictions: str | None,
-    as_json: bool,
-    ties: Any,
-    until: str | None,
-    **reading: Any,
-) -> None:
-    """Predict every post from the posts before it.
-
-    Each user is an agent with a declarative memory, who lives through her posts in time order.
-
-    \b
-    Examples:
-      actr-tags replay example
-      actr-tags replay hetrec2011-lastfm-2k.zip -m bll -m bll_ac+mp_r
-      actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
-    """
-    with terminal.working() as progress:
-        posts = at.read(data, **reading)
-        _check_output(predictions, posts.files, models)
-        results = at.replay(
-            posts,
-            models or None,
-            until=until,
-            ties=ties,
-            metrics=metrics,
-            seed=seed,
-            progress=progress,
-        )
-    _report(results, predictions, as_json)
-
-
-@main.command()
-@options.scoring
-@click.option("--test", metavar="FILE", help="The posts to predict. DATA is then the training set.")
-@options.reading
-def evaluate(
-    data: str,
-    models: Sequence[str],
-    metrics: Any,
-    seed: int | None,
-    predictions: str | None,
-    as_json: bool,
-    test: str | None,
-    **reading: Any,
-) -> None:
-    """Predict each user's last post, as the thesis did.
-
-    The training data then includes other users' later posts; that of `replay` does not.
-
-    \b
-    Examples:
-      actr-tags evaluate example
-      actr-tags evaluate ml-10m.zip -m mp_r -m 'bll+mp_r(beta=0.3)' --metrics thesis
-      actr-tags evaluate lastfm_train.txt --test lastfm_test.txt --json
-    """
-    with terminal.working() as progress:
-        posts = at.read(data, **reading)
-        test_posts = None if test is None else at.read(test, **reading)
-        _check_output(predictions, posts.files + (test_posts or posts).files, models)
-        results = at.evaluate(
-            posts,
-            models or None,
-            test=test_posts,
-            metrics=metrics,
-            seed=seed,
-            progress=progress,
-        )
-    _report(results, predictions, as_json)
 
 
 @main.command()
@@ -159,22 +71,11 @@ def check(model: str) -> None:
         click.echo(f"ok  {contract}")
 
 
-def _check_output(path: str | None, files: Sequence[str], models: Sequence[str]) -> None:
-    from actr_tags.data.output import check_output
-    from actr_tags.policies.naming import file_of
-
-    if path is not None:
-        check_output(path, [*files, *map(file_of, models)])
-
-
-def _report(results: at.Results, predictions: str | None, as_json: bool) -> None:
-    if as_json:
-        _print_json(results.to_dict())
-    else:
-        terminal.show_results(results)
-    if predictions is not None:
-        results.write_predictions(predictions)
-
-
-def _print_json(content: dict[str, Any]) -> None:
-    click.echo(json.dumps(content, indent=2, default=float))
+for command in (
+    predicting.replay,
+    predicting.evaluate,
+    fitting.fit,
+    fitting.compare,
+    fitting.recommend,
+):
+    main.add_command(command)

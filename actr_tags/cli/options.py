@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -39,25 +39,55 @@ reading = _together(
 )
 """The arguments of `at.read`, under its own names."""
 
-scoring = _together(
+models = click.option(
+    "--model",
+    "-m",
+    "models",
+    multiple=True,
+    metavar="MODEL",
+    help="A name, a name with parameters, a .py file or a saved fit. Repeat it to compare. "
+    "`actr-tags models` lists the names.",
+)
+seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes the noise.")
+ties = click.option(
+    "--ties",
+    type=click.Choice(["hidden", "file"]),
+    default="hidden",
+    help="Whether posts of equal time are hidden from each other, or follow the order of the "
+    "file. Choose `file` only if that order is real.  [default: hidden]",
+)
+
+choosing = _together(
+    ties,
     click.option(
-        "--model",
-        "-m",
-        "models",
-        multiple=True,
-        metavar="MODEL",
-        help="A name, a name with parameters, or a .py file. Repeat it to compare. "
-        "`actr-tags models` lists the names.",
+        "--sample",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Explain at most N posts.  [default: all, unless the data is very large]",
     ),
+    as_json,
+)
+
+scoring = _together(
+    models,
     click.option(
         "--metrics",
         type=click.Choice(["standard", "thesis"]),
         default="standard",
         help="Which definitions of F1, MRR and nDCG.  [default: standard]",
     ),
-    click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes the noise."),
+    seed,
     click.option(
         "--predictions", metavar="FILE", help="Write each post's ten best tags as JSON Lines."
     ),
     as_json,
 )
+
+
+def check_output(path: str | None, files: Sequence[str], models: Sequence[str]) -> None:
+    """Refuse an output that cannot be written, or that is one of the inputs."""
+    from actr_tags.data import output
+    from actr_tags.policies.naming import file_of
+
+    if path is not None:
+        output.check_output(path, [*files, *map(file_of, models)])

@@ -3,18 +3,35 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import math
 import sys
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from actr_tags.errors import printable
 
 if TYPE_CHECKING:
+    import polars as pl
     from rich.console import Console
     from rich.table import Table
 
     import actr_tags as at
     from actr_tags.policies.running import Progress
+
+
+def show_json(posts: at.Posts | None, **content: Any) -> None:
+    """One object. JSON has no infinity, so that becomes null."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    data = {} if posts is None else {"data": posts.provenance()}
+    print(json.dumps(finite(data | content), indent=2, default=float))
 
 
 def show_data(posts: at.Posts) -> None:
@@ -51,9 +68,7 @@ def show_data(posts: at.Posts) -> None:
 def show_results(results: at.Results) -> None:
     console, data, tested = _console(), results.data, results.tested
     console.print(printable(results.caption), style="bold", soft_wrap=True)
-    counts = ", ".join(f"{count:,} {name}" for name, count in data.counts.items())
-    dropped = [f"Dropped {count:,} {cause}." for cause, count in data.dropped.items()]
-    console.print("\n".join([f"Read {counts}.", *dropped, *data.notes]))
+    _show_reading(data)
 
     per_post, users = results.summary(), tested.counts["users"]
     tables = {f"mean of {len(tested):,} posts": per_post.drop("tested")}
@@ -70,31 +85,137 @@ def show_results(results: at.Results) -> None:
             table.add_row(printable(model), *cells)
         console.print()
         console.print(table)
+    for note in results.notes:
+        console.print(printable(note))
 
 
-def show_models(models: Mapping[str, at.Retrieve], summaries: Mapping[str, str]) -> None:
+def show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.UserFits]) -> None:
+    console = _console()
+    _show_reading(posts)
+    for number, fit in enumerate(fits):
+        console.print(f"\n{printable(fit.caption)}", style="bold")
+        rows = [
+            (name, f"{x.value:.4g}", f"{x.low:.4g} to {x.high:.4g}", x.status)
+            for name, x in fit.estimates.items()
+        ]
+        if rows:
+            console.print(_filled(["parameter", "estimate", "95% interval", "status"], rows))
+        console.print(
+            f"AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}, temperature {fit.model.temperature:.3g}."
+        )
+        for note in fit.notes:
+            console.print(note)
+        if by_user:
+            users = by_user[number]
+            console.print(f"\n{users.caption} --json lists every user.")
+            busiest = users.table.sort("posts", descending=True, maintain_order=True).head(10)
+            rows = [
+                (user, f"{n:,}", f"{x:.3g}", f"{low:.3g} to {high:.3g}")
+                for user, n, x, low, high in busiest.iter_rows()
+            ]
+            console.print(
+                _filled(["busiest users", "posts", users.parameter, "95% interval"], rows)
+            )
+
+
+def show_comparison(comparison: at.Comparison) -> None:
+    def gap(row: Mapping[str, float], name: str) -> str:
+        size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
+        return f"{size:,.0f} ± {margin:,.0f}" if size else "best"
+
+    rows = [
+        (
+            row["model"],
+            str(row["parameters"]),
+            f"{row['held_out']:,.1f}",
+            *(gap(row, name) for name in ("held_out", "aic", "bic")),
+        )
+        for row in comparison.table.to_dicts()
+    ]
+    console = _console()
+    console.print(printable(comparison.caption), style="bold")
+    console.print(
+        _filled(["model", "parameters", "held-out ln L", "its gap", "AIC gap", "BIC gap"], rows)
+    )
+    console.print(
+        "A gap is from the best model, with its 95% margin. Within that it decides nothing."
+    )
+    for name, fit in comparison.fits.items():
+        if not fit.converged:
+            console.print(f"The fit of {printable(name)} did not converge.")
+
+
+def show_tags(
+    table: pl.DataFrame, names: Mapping[str, str | None], known: Mapping[str, bool], explain: bool
+) -> None:
+    for role, name in names.items():
+        if name is not None and not known[role]:
+            _console(stderr=True).print(
+                f"The {role} {name!r} has no posts, and is taken to be new."
+            )
+    console = _console()
+    if table.is_empty():
+        _console(stderr=True).print("This model has no tag to recommend here.")
+    for rank, row in enumerate(table.to_dicts(), start=1):
+        tag, share, why = printable(row.pop("tag")), row.pop("share"), row.pop("why")
+        if not explain:
+            console.print(tag, soft_wrap=True)
+            continue
+        total = row.pop("activation")
+        terms = ", ".join(f"{name} {value:.2f}" for name, value in row.items() if value)
+        console.print(f"{rank}. {tag} ({share:.0%})", style="bold")
+        console.print(_indented(f"{why[:1].upper()}{why[1:]}.\nActivation {total:.2f}: {terms}"))
+
+
+def _indented(text: str) -> Any:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    return Padding(Text(text), (0, 0, 0, 3), expand=False)
+
+
+def _show_reading(posts: at.Posts) -> None:
+    counts = ", ".join(f"{count:,} {name}" for name, count in posts.counts.items())
+    dropped = [f"Dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
+    _console().print("\n".join([f"Read {counts}.", *dropped, *posts.notes]))
+
+
+def _filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """A table of names and then figures."""
+    table = _table()
+    table.add_column(headings[0], overflow="fold")
+    for heading in headings[1:]:
+        table.add_column(heading, justify="right")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    return table
+
+
+def show_models(models: Mapping[str, Any], summaries: Mapping[str, str]) -> None:
     table = _table()
     for heading in "model", "ranks tags by", "parameters":
         table.add_column(heading)
-    shared = set.intersection(*(set(model.parameters) for model in models.values()))
+    shared = set.intersection(
+        *(set(model.parameters) for model in models.values() if hasattr(model, "activation"))
+    )
     for name, model in models.items():
-        own = (key for key in model.parameters if key not in shared)
-        table.add_row(name, summaries[name], ", ".join(own))
+        own = [key for key in model.parameters if key not in shared]
+        table.add_row(name, summaries[name], ", ".join(own) if len(own) < 12 else "learnt")
     console = _console()
     console.print(table)
-    console.print(f"All have {', '.join(sorted(shared))}. Set them as in 'bll(decay=0.8)'.")
+    console.print(f"Models also have {', '.join(sorted(shared))}. Set them as in 'bll(decay=0.8)'.")
 
 
 @contextlib.contextmanager
-def working() -> Iterator[Progress | None]:
+def working(doing: str) -> Iterator[Progress | None]:
     """Keep standard output for the result, whatever a user's model prints, and show progress."""
-    bar = _progress_bar() if sys.stderr.isatty() else contextlib.nullcontext()
+    bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
     with contextlib.redirect_stdout(sys.stderr), bar as progress:
         yield progress
 
 
 @contextlib.contextmanager
-def _progress_bar() -> Iterator[Progress]:
+def _progress_bar(doing: str) -> Iterator[Progress]:
     from rich import progress
 
     columns = (
@@ -106,7 +227,7 @@ def _progress_bar() -> Iterator[Progress]:
     with progress.Progress(
         *columns, console=_console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task("Reading", total=None)
+        task = bar.add_task(doing, total=None)
 
         def advance(model: str, done: int, total: int) -> None:
             if not done:

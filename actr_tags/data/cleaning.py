@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NoReturn
 
 import attrs
@@ -107,9 +108,16 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     )
 
 
+@lru_cache(maxsize=2**14)
 def clean_tag(text: str) -> str:
     """A tag as reading would leave it."""
     return _tidy(pl.Series([text]).str.to_lowercase()).item()
+
+
+def clean_name(name: object) -> str:
+    """A user or a resource as reading would leave it. None is the empty text."""
+    text = "" if name is None else str(name)
+    return text if text.isascii() and text.isalnum() else _tidy(pl.Series([text])).item()
 
 
 def _tidy(names: pl.Series) -> pl.Series:

@@ -129,6 +129,10 @@ class Posts:
             "notes": list(self.notes),
         }
 
+    def provenance(self) -> dict[str, Any]:
+        """The description, with the name and the digest."""
+        return {"name": self.name, **self.describe(), "digest": self.digest}
+
     def time_order(self) -> Ints:
         """The positions of the posts by time, and then by row."""
         rows = pl.DataFrame({"time": self.time}).with_row_index()

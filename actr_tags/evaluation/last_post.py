@@ -14,8 +14,9 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.seeds import settle_seed
+from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
-from actr_tags.policies.naming import Models, name_models
+from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress, Run
 from actr_tags.policies.training import Teacher
 
@@ -70,7 +71,10 @@ def evaluate(
         progress: Called with a model's name, the posts that it has predicted, and their total.
     """
     check_definitions(metrics)
-    named, seed, data = name_models(models), settle_seed(seed), read(posts)
+    given = naming.listed(models)
+    named = [(name, naming.model(model)) for name, model in given]
+    seed, data = settle_seed(seed), read(posts)
+    notes = naming.leak_notes(given, lambda: (data if test is None else read(test)).digest)
     if test is None:
         train, tested = split_last_post(data)
     else:
@@ -90,4 +94,5 @@ def evaluate(
         runs=runs,
         definitions=metrics,
         seed=seed,
+        notes=notes,
     )

@@ -20,6 +20,7 @@ from actr_tags.data.times import as_datetimes
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation import metrics as accuracy
 from actr_tags.evaluation.metrics import HEADLINE, Definitions
+from actr_tags.evaluation.tables import as_text
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.policies.running import LIST_LENGTH, Run, find_run
@@ -45,6 +46,7 @@ class Results:
     runs: Sequence[Run]
     definitions: Definitions
     seed: int
+    notes: Sequence[str] = ()
 
     def summary(self, metrics: Metrics = HEADLINE, *, per: Per = "post") -> pl.DataFrame:
         """A row per model: the mean over posts, or over each user's mean."""
@@ -116,7 +118,8 @@ class Results:
             "protocol": self.protocol,
             "definitions": self.definitions,
             "seed": self.seed,
-            "data": {"name": self.data.name, **self.data.describe(), "digest": self.data.digest},
+            "notes": list(self.notes),
+            "data": self.data.provenance(),
             "results": [
                 {
                     "model": run.name,
@@ -148,14 +151,7 @@ class Results:
                 posts.select(model, pl.all(), tags=self._predicted(run)).write_ndjson(file)
 
     def __repr__(self) -> str:
-        with pl.Config(
-            float_precision=4,
-            fmt_str_lengths=80,
-            tbl_rows=-1,
-            tbl_hide_dataframe_shape=True,
-            tbl_hide_column_data_types=True,
-        ):
-            return f"{self.caption}\n{self.summary()}"
+        return "\n".join([self.caption, as_text(self.summary()), *self.notes])
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(self.caption)}</p>{self.summary()._repr_html_()}"

@@ -110,7 +110,8 @@ class Choices:
         for row, name in zip(jacobian, names, strict=True):
             if name in nudged:
                 other, step = nudged[name]
-                row[:] = difference(self.activations(other), activations) / step
+                change = difference(self.activations(other), activations)
+                row[:] = change / step if _matters(draws.candidates, change, activations) else 0
             else:
                 row[:] = linear[name] / model.temperature
         return draws.slopes(activations, jacobian, weights), draws.request
@@ -167,3 +168,12 @@ def difference(after: Floats, before: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         change = after - before
     return change if np.isfinite(change.sum()) else np.where(np.isfinite(change), change, 0)
+
+
+def _matters(candidates: Candidates, change: Floats, activations: Floats) -> bool:
+    """Whether a change does more than round, or shift all of a request's candidates alike."""
+    finite = activations > -np.inf
+    if not finite.all():
+        candidates, change, activations = candidates.where(finite), change[finite], activations[finite]
+    widths = candidates.per_request(np.maximum, change) - candidates.per_request(np.minimum, change)
+    return bool(widths.max(initial=0) > 1e-14 * max(abs(activations).max(initial=0), 10))

@@ -46,7 +46,7 @@ class Draws:
         return activations[self.drawn] - self._denominators(activations)[0]
 
     def slopes(self, activations: Floats, jacobian: Floats, weights: Floats) -> Slopes:
-        """From the derivatives of the activations, a row per parameter, and a weight per request."""
+        """From the activations' derivatives, a row per parameter, and a weight per request."""
         totals, others = self._denominators(activations)
         drawn, last, request = self.drawn, self._last, self.request
         chance = np.exp(activations[drawn] - totals)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from actr_tags.arrays import Floats, Ints
 from actr_tags.errors import ModelError
@@ -68,6 +67,8 @@ class Likelihood:
         self.blocks: list[Choices] = []
         self._kept, load = 0, 0.0
         for requests, chosen in examples:
+            if not len(requests):
+                continue
             loads = np.ones(len(requests)) + model.load(requests, None)
             for rows in requests.blocks(loads):
                 self.blocks.append(Choices(requests.part(rows), chosen.part(rows)))
@@ -158,6 +159,8 @@ class Likelihood:
         self, values: Floats, gradient: Floats, information: Floats, damping: float
     ) -> Floats:
         """The best step of the quadratic model that stays within the bounds."""
+        from scipy.optimize import lsq_linear  # slow to import, and most runs fit nothing
+
         scale = np.sqrt(np.maximum(np.diag(information), 0))
         live = scale > 0
         step = np.zeros(len(values))
@@ -176,6 +179,7 @@ class Likelihood:
         space, position = self.space, self.space.names.index(name)
         value, block = values[position], self.blocks[self._kept - 1]
         here = block.activations(self.at(values))
+        clear = 1e-8 * max(abs(here[here > -np.inf]).max(initial=0), 10)
         size = max(1e-6 * abs(value), self._steps[name] / 30)
         while True:
             up, down = space.high[position] - value, value - space.low[position]
@@ -184,8 +188,8 @@ class Likelihood:
             moved[position] += step
             model = self.at(moved)
             change = abs(difference(block.activations(model), here)).max(initial=0)
-            if change > 1e-7 or size > 1e3 * max(abs(value), 1):
-                self._steps[name] = size if change > 1e-7 else 1e-13
+            if change > clear or size > 1e3 * max(abs(value), 1):
+                self._steps[name] = size if change > clear else 1e-13
                 return model, moved[position] - value
             size *= 30
 

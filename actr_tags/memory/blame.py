@@ -33,7 +33,7 @@ def blame(error: Exception, file: str, line: int | None = None) -> ModelError:
 
 def blame_callable(error: Exception, function: Any) -> ModelError:
     """The error, placed in a function of the user's if it has a source."""
-    code = getattr(function, "__code__", None)
+    code = function if isinstance(function, CodeType) else getattr(function, "__code__", None)
     return (
         blame(error, code.co_filename, code.co_firstlineno) if code else blame(error, "similarity")
     )
@@ -48,7 +48,7 @@ def call(
     except Error:
         raise
     except Exception as error:
-        raise blame(error, _code(method).co_filename) from error
+        raise blame_callable(error, _code(method)) from error
     if type(values) is not np.ndarray or values.dtype is not _FLOAT or values.shape != (size,):
         values = _as_floats(method, values, size, each)
     # argmax finds a NaN too, and is the quickest reduction on few values.

@@ -16,7 +16,7 @@ class Chunk(Mapping[str, Any]):
     __slots__ = ("_slots",)
 
     def __init__(self, slots: Mapping[str, Any]) -> None:
-        self._slots = {slot: value for slot, value in slots.items() if value is not None}
+        self._slots = dict(_filled(slots))
 
     def __getitem__(self, slot: str) -> Any:
         return self._slots[slot]
@@ -34,19 +34,34 @@ class Chunk(Mapping[str, Any]):
         return repr(self._slots)
 
 
+class ByChunk(dict[Any, float]):
+    """A dict in which a chunk with slots can also be looked up by a plain mapping."""
+
+    def __getitem__(self, chunk: Any) -> float:
+        return super().__getitem__(Chunk(chunk) if has_slots(chunk) else chunk)
+
+
+def _filled(slots: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """None is an empty slot, and so is NaN, which a data frame has for a missing value."""
+    return [item for item in slots.items() if item[1] is not None and item[1] == item[1]]
+
+
 def has_slots(chunk: object) -> bool:
     kind = type(chunk)
     return kind is dict or (kind is not str and isinstance(chunk, Mapping))
 
 
+def several(chunks: Any) -> list[Any]:
+    """A list of chunks, where a single one may have been given."""
+    alone = isinstance(chunks, str | Mapping) or not isinstance(chunks, Iterable)
+    return [chunks] if alone else list(chunks)
+
+
 def identity(chunk: Any) -> Hashable:
-    """What equal chunks have in common. Slot order is irrelevant, and None is an empty slot."""
+    """What equal chunks have in common. Slot order is irrelevant, and so are empty slots."""
     try:
         if has_slots(chunk):
-            filled = chunk.items()
-            if None in chunk.values():
-                filled = [item for item in filled if item[1] is not None]
-            return Chunk, frozenset(filled)
+            return Chunk, frozenset(_filled(chunk))
         if chunk is not None:
             hash(chunk)
             return chunk

@@ -10,9 +10,12 @@ import polars as pl
 
 from actr_tags.arrays import Floats, locate
 from actr_tags.memory.candidates import Scores
+from actr_tags.memory.chunks import Chunk
 from actr_tags.memory.expressions import Expression, Sum, Weighted
 from actr_tags.memory.parameters import snake_case
 from actr_tags.memory.requests import OWN, Requests
+
+_MOST_SLOTS = 12
 
 
 def explain(
@@ -20,7 +23,8 @@ def explain(
 ) -> pl.DataFrame:
     """A row per candidate of a batch of one, best first, and a column per step of the expression.
 
-    For a plain sum of terms, the columns before `activation` add up to it.
+    For a plain sum of terms, the columns before `activation` add up to it. After it, the
+    chunks' slots have a column each, named in brackets.
     """
     chunks, seen = scores.candidates.chunk, Counter[str]()
     columns: dict[str, Floats] = {}
@@ -37,9 +41,20 @@ def explain(
         numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
         columns[numbered] = np.append(values, rest)[locate(candidates.chunk, chunks)]
     activation = scores.values
-    names = pl.Series([str(request.name(chunk)) for chunk in chunks.tolist()], dtype=pl.String)
-    table = pl.DataFrame({"chunk": names, **columns, **noise, "activation": activation})
+    named = [request.name(chunk) for chunk in chunks.tolist()]
+    table = pl.DataFrame({"chunk": _texts(named), **columns, **noise, "activation": activation})
+    slots = dict.fromkeys(slot for chunk in named if isinstance(chunk, Chunk) for slot in chunk)
+    table = table.with_columns(
+        _texts([chunk.get(slot) if isinstance(chunk, Chunk) else None for chunk in named]).alias(
+            f"[{slot}]"
+        )
+        for slot in list(slots)[:_MOST_SLOTS]
+    )
     return table[activation.argsort(kind="stable")[::-1].copy()]
+
+
+def _texts(values: list[object]) -> pl.Series:
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
 def _is_term(expression: Expression) -> bool:

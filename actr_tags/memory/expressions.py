@@ -30,6 +30,8 @@ class Expression(Mechanism, ABC):
 
     linear_parameters: ClassVar[tuple[str, ...]] = ()
     """Parameters that each weigh one of the `columns`, which saves a fit from nudging them."""
+    browses: ClassVar[bool] = False
+    """Whether it reads other memories than those that the request names."""
     walks_log: ClassVar[bool] = False
     """Whether each block of requests costs a walk over much of a shared log."""
 
@@ -86,8 +88,7 @@ class Expression(Mechanism, ABC):
         return self
 
     def __add__(self, other: Expression) -> Expression:
-        if not isinstance(other, Expression):
-            return NotImplemented
+        _require_expression("A sum", other)
         return Sum((*_addends(self), *_addends(other)))
 
     def __mul__(self, weight: float) -> Expression:
@@ -104,13 +105,17 @@ class Expression(Mechanism, ABC):
 
 def an_expression(owner: object, field: attrs.Attribute[Any], value: object) -> None:
     """An attrs validator for a field that holds an expression."""
+    _require_expression(type(owner).__name__, value)
+
+
+def _require_expression(owner: str, value: object) -> None:
     if not isinstance(value, Expression):
-        hint = "at.BaseLevel(decay=0.5)"
+        hint = "at.BaseLevel(), at.Spreading(rule) or at.Constant(number)"
         if isinstance(value, type):
             hint = f"{value.__name__}(), with the brackets"
         elif isinstance(value, str):
-            hint += f" or at.model({value!r})"
-        raise ModelError(f"{type(owner).__name__} needs a term such as {hint}, but got {value!r}.")
+            hint = f"at.model({value!r})"
+        raise ModelError(f"{owner} needs a term such as {hint}, but got {value!r}.")
 
 
 @attrs.frozen(repr=False)

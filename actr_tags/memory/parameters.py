@@ -122,6 +122,10 @@ class Mechanism:
         """What each of the `parameters` may be."""
         return {name: found.limits for name, found in self._named().items()}
 
+    def full_name(self, spelling: str) -> str:
+        """The name of a parameter as `parameters` has it."""
+        return _resolve(spelling, self._named())
+
     def bounds(self, names: Iterable[str] | None = None) -> dict[str, tuple[float, float]]:
         """The closed bounds of these parameters, or by default of those that are declared free."""
         known, bounds = self._named(), {}

@@ -12,12 +12,14 @@ from actr_tags.arrays import Floats
 from actr_tags.errors import Error
 from actr_tags.memory import choice
 from actr_tags.memory.candidates import Ranking, Scores
+from actr_tags.memory.chunks import ByChunk
 from actr_tags.memory.expressions import Expression, an_expression
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.requests import Population, Requests
 
 if TYPE_CHECKING:
     import polars as pl
+    import simpy
 
 Method: TypeAlias = Literal["race", "boltzmann"]
 
@@ -37,6 +39,15 @@ class Retrieval:
 
     def __bool__(self) -> bool:
         return self.chunk is not None
+
+    def after_latency(self, env: simpy.Environment) -> simpy.Event:
+        """The event of this outcome."""
+        if self.latency > 1e12:
+            raise Error(
+                f"At the activation {self.activation:.1f}, a retrieval would take {self.latency:.0e} "
+                "seconds. Give the model a threshold, so that it fails in good time."
+            )
+        return env.timeout(self.latency, self)
 
 
 @attrs.frozen(repr=False)
@@ -128,12 +139,12 @@ class Retrieve(Mechanism):
         names = [*map(request.name, candidates.chunk.tolist()), None]
         if values.max(initial=-math.inf) == -math.inf or (method == "race" and not self.noise):
             certain = self.retrieve(request)[1].chunk
-            return {name: float(name is certain or name == certain) for name in names}
+            return ByChunk({name: float(name == certain) for name in names})
         if method == "race":
             chances = choice.race(values, self.noise, self._floor)
         else:
             chances = choice.boltzmann(np.append(values, self._floor), self.temperature)
-        return dict(zip(names, chances.tolist(), strict=True))
+        return ByChunk(zip(names, chances.tolist(), strict=True))
 
     def rank(self, requests: Population, best: int) -> Ranking:
         """The `best` candidates of each request that reach the threshold."""

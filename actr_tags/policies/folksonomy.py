@@ -11,6 +11,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from actr_tags.arrays import Ints, ranges, stable_order
+from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.posts import Posts
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import EVERYONE, OWN
@@ -22,7 +23,7 @@ RESOURCE = "resource"
 
 
 def new_log(tags: Sequence[Hashable]) -> Log:
-    return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE)
+    return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE, spell=clean_tag)
 
 
 def held_out_requests(train: Posts, test: Posts, seed: int) -> Batch:

@@ -7,7 +7,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -15,21 +15,28 @@ from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies import rivals, thesis
+from actr_tags.policies import rivals, saving, thesis
 from actr_tags.policies.fitted.additive import Additive
+from actr_tags.policies.fitted.boosted import Boosted
 from actr_tags.policies.running import Policy
 from actr_tags.policies.training import Learner, Tuned
 
 
 @runtime_checkable
-class HasModel(Protocol):
-    """A `Fit`, for one."""
+class Fitted(Protocol):
+    """A `Fit`, as far as it can stand for a model."""
 
     @property
     def model(self) -> Retrieve: ...
 
+    @property
+    def name(self) -> str: ...
 
-Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | HasModel
+    @property
+    def data(self) -> Mapping[str, Any]: ...
+
+
+Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
 
 _TABLE: dict[str, tuple[str, Expression]] = {**thesis.TABLE, **rivals.TABLE}
@@ -37,6 +44,8 @@ SUMMARIES = {name: summary for name, (summary, _) in _TABLE.items()}
 MODELS: dict[str, Policy] = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}
 MODELS["fitted"] = Tuned(Additive())
 SUMMARIES["fitted"] = "many memory terms, fitted on the training data"
+MODELS["boosted"] = Boosted()
+SUMMARIES["boosted"] = "trees on top of fitted (needs the extra `boosted`)"
 DEFAULT_MODELS = ("mp_u", "mp_r", "bll", "bll_ac", "bll_ac+mp_r")
 
 
@@ -50,7 +59,9 @@ def model(given: Model, /, **parameters: Any) -> Any:
         name, written = _parse(os.fspath(given))
         given, parameters = _look_up(name), {**written, **parameters}
     if not isinstance(given, Retrieve | Learner):
-        given = given.model if isinstance(given, HasModel) else Retrieve(given)
+        given = given.model if isinstance(given, Fitted) else Retrieve(given)
+    if isinstance(given, Learner):
+        given.check()
     free = [name for name, value in parameters.items() if isinstance(value, str) and value == "fit"]
     given = given.with_parameters(
         {name: parameters[name] for name in parameters if name not in free}
@@ -58,20 +69,45 @@ def model(given: Model, /, **parameters: Any) -> Any:
     return Tuned(given, free) if free and isinstance(given, Retrieve) else given
 
 
-def name_models(models: Models) -> list[tuple[str, Policy]]:
-    """Models with what to call them: the keys of a mapping, their names, or their formulas."""
-    if models is None:
-        models = DEFAULT_MODELS
+def label(given: Model) -> str:
+    return f"{given.name} (fitted)" if isinstance(given, Fitted) else str(given)
+
+
+def leak_notes(models: list[tuple[str, Any]], digest: Callable[[], str]) -> list[str]:
+    """A warning for each fit whose parameters came from the very posts that it is to predict."""
+    notes = []
+    for name, given in models:
+        source = given.data if isinstance(given, Fitted) else None
+        if isinstance(given, str | os.PathLike) and _is_saved_fit(file_of(os.fspath(given))):
+            with saving.reading(file_of(os.fspath(given))) as (_, content):
+                source = dict(content["fit"]["data"])
+        if source and source.get("digest") == digest():
+            notes.append(
+                f"{name} was fitted to these posts, the predicted ones too, so its scores are not "
+                "held out. A model such as 'bll(decay=fit)' is fitted on the training data alone."
+            )
+    return notes
+
+
+def listed(models: Models) -> list[tuple[str, Any]]:
+    """Models as given, with what to call them: the keys of a mapping, or their names or formulas."""
     if isinstance(models, Mapping):
-        named = [(str(name), model(given)) for name, given in models.items()]
+        pairs = [(str(name), given) for name, given in models.items()]
+    elif models is not None and (isinstance(models, str) or not isinstance(models, Iterable)):
+        pairs = [(label(models), models)]
     else:
-        several = (
-            [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
-        )
-        named = [(str(given), model(given)) for given in several]
-    if not named:
+        pairs = [(label(given), given) for given in (DEFAULT_MODELS if models is None else models)]
+    if not pairs:
         raise ModelError("The list of models is empty. Name one, such as 'bll'.")
-    return named
+    return pairs
+
+
+def _is_saved_fit(name: str) -> bool:
+    """Any file but a script. A model's name wins over a file that happens to have it."""
+    is_file = name.lower().endswith(".json") or (
+        name.lower() not in MODELS and os.path.isfile(name)
+    )
+    return is_file and not name.lower().endswith(".py")
 
 
 def file_of(given: str) -> str:
@@ -82,11 +118,14 @@ def file_of(given: str) -> str:
 def _look_up(name: str) -> Any:
     if name.lower().endswith(".py"):
         return _run_file(Path(name).expanduser())
+    if _is_saved_fit(name):
+        with saving.reading(name) as (saved, _):
+            return saved
     key = name.lower().replace(" ", "")
     if key not in MODELS:
         raise ModelError(
             f"There is no model {name!r}. {suggest(name, MODELS)} "
-            "Or give the path of a .py file that defines `model`."
+            "Or give the path of a saved fit, or of a .py file that defines `model`."
         )
     return MODELS[key]
 
@@ -110,7 +149,7 @@ def _run_file(path: Path) -> Any:
 
 def _parse(text: str) -> tuple[str, dict[str, Any]]:
     """A name, and the parameters in brackets after it. They are parsed, never run."""
-    match = re.fullmatch(r"\s*(.*\.py|[^(]*?)\s*(\(.*)?", text, re.DOTALL | re.IGNORECASE)
+    match = re.fullmatch(r"\s*(.*\.py|.*\.json|[^(]*?)\s*(\(.*)?", text, re.DOTALL | re.IGNORECASE)
     assert match
     name, bracketed = match.groups()
     if not bracketed:

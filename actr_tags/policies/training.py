@@ -8,20 +8,25 @@ from typing import TypeAlias
 
 import attrs
 
+from actr_tags.arrays import Ints, spread_over
 from actr_tags.likelihood.choices import Examples
+from actr_tags.likelihood.estimation import Likelihood, Space
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.retrieval import Retrieve, as_model
 
 Teacher: TypeAlias = Callable[[int], Sequence[Examples]]
 """Gives about so many training posts, each seeing what a predicted post would see in its place."""
 
-_FEWEST_POSTS = 20
+_POSTS, _FEWEST_POSTS = 8000, 20
 
 
 class Learner(Mechanism, ABC):
     """A model that must be trained before it ranks. Each protocol decides on what."""
 
     __slots__ = ()
+
+    def check(self) -> None:
+        """Raise now whatever would stop the training."""
 
     @abstractmethod
     def train(self, teacher: Teacher) -> Retrieve:
@@ -45,12 +50,19 @@ class Tuned(Learner):
         self.model.bounds(self.free)
 
     def train(self, teacher: Teacher) -> Retrieve:
-        return self.train_on(teacher(10_000))
+        return self.optimum(self.likelihood(teacher(_POSTS)))
 
-    def train_on(self, examples: Sequence[Examples]) -> Retrieve:
-        from actr_tags.likelihood.estimation import Likelihood, Space  # SciPy is slow to import
-
-        if sum(len(requests) for requests, _ in examples) < _FEWEST_POSTS:
-            return self.model
+    def likelihood(self, examples: Sequence[Examples]) -> Likelihood:
         space = Space.of(self.model, self.model.bounds(self.free), prior=True)
-        return Likelihood(self.model, examples, space, per_post=True).maximise(tolerance=0.5).model
+        return Likelihood(self.model, examples, space, per_post=True)
+
+    @staticmethod
+    def optimum(likelihood: Likelihood) -> Retrieve:
+        if sum(len(block.requests) for block in likelihood.blocks) < _FEWEST_POSTS:
+            return likelihood.model
+        return likelihood.maximise(tolerance=0.5).model
+
+
+def later_half(posts: int, wanted: int) -> Ints:
+    """The rows of a stream to train on. Early posts saw too little to be like those to come."""
+    return posts // 2 + spread_over(posts - posts // 2, wanted)

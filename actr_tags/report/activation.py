@@ -11,12 +11,14 @@ from matplotlib.axes import Axes
 
 from actr_tags.data.times import When, to_seconds
 from actr_tags.errors import Error, printable
+from actr_tags.memory.chunks import several
 from actr_tags.memory.lone.memory import Memory
+from actr_tags.policies import naming
 from actr_tags.simulation.agent_memory import AgentMemory
 
 _SHOWN = 6
 _POINTS = 400
-_LOOKS_LIKE_A_DATE = 3e8  # seconds: 1979
+_DATES = 3e8, 1e10  # times between 1979 and 2286 are shown as dates
 
 
 def plot_activation(
@@ -40,7 +42,7 @@ def plot_activation(
     """
     if chunks is None:
         chunks = sorted(memory.chunks, key=lambda chunk: -len(memory.uses(chunk)))[:_SHOWN]
-    chunks = [chunks] if isinstance(chunks, str | Mapping) else list(chunks)
+    chunks = several(chunks)
     uses = [np.array(memory.uses(chunk)) for chunk in chunks]
     if not chunks or not all(map(len, uses)):
         missing = [chunk for chunk, times in zip(chunks, uses, strict=True) if not len(times)]
@@ -62,7 +64,7 @@ def plot_activation(
 
     if ax is None:
         ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")[1]
-    dated = first > _LOOKS_LIKE_A_DATE
+    dated = _DATES[0] < first and last < _DATES[1]
 
     def axis(seconds: Any) -> Any:
         return (np.asarray(seconds) * 1000).astype("datetime64[ms]") if dated else seconds
@@ -75,8 +77,9 @@ def plot_activation(
             axis(used), height, "|", color=lines[-1].get_color(), transform=ax.get_xaxis_transform()
         )
     names = (", ".join(map(str, c.values())) if isinstance(c, Mapping) else str(c) for c in chunks)
-    labels = [printable(name if len(name) <= 30 else f"{name[:29]}…") for name in names]
-    if (threshold := memory.model.parameters.get("threshold")) is not None:
+    labels = [printable(name if len(name) <= 40 else f"{name[:24]}…{name[-15:]}") for name in names]
+    model = naming.model(options.get("model") or memory.model)
+    if (threshold := model.parameters.get("threshold")) is not None:
         lines.append(ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1))
         labels.append("threshold")
     legend = ax.legend(lines, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

@@ -14,6 +14,7 @@ from actr_tags.arrays import Floats, locate, pack
 from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
+from actr_tags.memory.chunks import several
 from actr_tags.memory.requests import OWN, Uses
 from actr_tags.memory.retrieval import Method, Retrieval, Retrieve
 from actr_tags.memory.shared.batch import Batch
@@ -23,8 +24,8 @@ from actr_tags.simulation.stream import Stream
 class AgentMemory:
     """An agent's declarative memory, as of the replay's clock. It is a view, never a copy.
 
-    Its methods are those of `Memory`. They take a `resource`, whose tags are then the context, a
-    `time` that is now or later, and a `model`, which by default is the replay's first.
+    It is read like a `Memory`, but by a `resource`, whose tags are the context, in place of a
+    request. A `time` is now or later, and a `model` is by default the replay's first.
     """
 
     def __init__(
@@ -100,8 +101,7 @@ class AgentMemory:
 
     def request(self, **options: Any) -> simpy.Event:
         """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
-        retrieval = self.retrieve(time=None, **options)
-        return self._env.timeout(retrieval.latency, retrieval)
+        return self.retrieve(time=None, **options).after_latency(self._env)
 
     def recall_probability(self, tag: str, time: When | None = None, **options: Any) -> float:
         """The probability that a tag reaches the threshold, whatever the others do."""
@@ -137,7 +137,10 @@ class AgentMemory:
 
         What was forgotten is gone from the past too.
         """
-        ids, when = np.array([self._id(tag) for tag in tags]), np.array([*map(to_seconds, times)])
+        ids, when = (
+            np.array([self._id(tag) for tag in several(tags)], int),
+            np.array([*map(to_seconds, times)]),
+        )
         requests = self._stream.probe(self._user, resource, when)
         candidates, values, _ = self._stream.model_now(model).scores(requests, noisy=False)
         wanted = pack(np.arange(len(when))[:, None], ids).ravel()

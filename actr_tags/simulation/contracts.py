@@ -15,7 +15,10 @@ from actr_tags.memory.lone.memory import Memory
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.decay import Decay
+from actr_tags.memory.terms.mismatch import Mismatch
+from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.policies import naming
+from actr_tags.policies.training import Learner
 from actr_tags.simulation.replay import Replay, replay
 
 _DECADES = 50 * 365 * 86_400.0
@@ -27,11 +30,13 @@ def check_model(model: naming.Model) -> list[str]:
 
     The first one that it breaks raises a `ModelError`. In a test suite, calling this is the test.
     """
-    subject: Retrieve = naming.model(model)
-    posts = read("example")
+    subject, posts = naming.model(model), read("example")
     posts = posts.take(posts.user < 12)
+    if isinstance(subject, Learner):
+        subject = evaluate(posts, subject).trained()
     passed = []
-    for contract in _CONTRACTS:
+    slots_only = any(isinstance(term, Mismatch) for term in subject.activation.terms())
+    for contract in _ALONE if slots_only else _ALONE + _ON_DATA:
         claim = (contract.__doc__ or "").rstrip(".")
         try:
             if contract(subject, posts) is not False:
@@ -98,8 +103,9 @@ def _logs_agree(model: Retrieve, posts: Posts) -> bool:
 
 def _same_everywhere(model: Retrieve, posts: Posts) -> bool:
     """It gives the same activations in a lone Memory as in a replay."""
-    if not model.activation.stands_alone:
-        return False
+    rules = [term.rule for term in model.activation.terms() if isinstance(term, Spreading)]
+    if not model.activation.stands_alone or any(rule.links == "slots" for rule in rules):
+        return False  # a lone memory's slots are not a replay's posts
     model = model.with_parameters(noise=0, permanent_noise=0)
     hers = posts.take(posts.user == np.bincount(posts.user).argmax())
     world, alone = Replay(hers, model), Memory(model)
@@ -117,11 +123,5 @@ def _same_everywhere(model: Retrieve, posts: Posts) -> bool:
     return True
 
 
-_CONTRACTS: list[Callable[[Retrieve, Posts], bool | None]] = [
-    _parameters,
-    _extremes,
-    _logs_agree,
-    _repeatable,
-    _no_leak,
-    _same_everywhere,
-]
+_ALONE: list[Callable[[Retrieve, Posts], bool | None]] = [_parameters, _extremes, _logs_agree]
+_ON_DATA: list[Callable[[Retrieve, Posts], bool | None]] = [_repeatable, _no_leak, _same_everywhere]

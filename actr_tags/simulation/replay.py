@@ -18,7 +18,8 @@ from actr_tags.errors import Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
-from actr_tags.policies.naming import Models, name_models
+from actr_tags.policies import naming
+from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress, find_run
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream, Ties
@@ -83,10 +84,12 @@ class Replay:
         progress: Progress | None = None,
     ) -> None:
         check_definitions(metrics)
-        named = name_models(models)
+        given = naming.listed(models)
+        named = [(name, naming.model(model)) for name, model in given]
         self.seed = settle_seed(seed)
         self.posts = read(posts)
         self._definitions = metrics
+        self._notes = naming.leak_notes(given, lambda: self.posts.digest)
         self._protocol = "replay" if ties == "hidden" else "replay, ties in file order"
         self._stream = Stream(self.posts, named, ties, self.seed, progress)
         self._until: float | None = None
@@ -118,6 +121,7 @@ class Replay:
             runs=self._stream.runs(),
             definitions=self._definitions,
             seed=self.seed,
+            notes=self._notes,
         )
 
     def observe(self, observer: Observer) -> Observer:

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, spread_over
+from actr_tags.arrays import Floats, Ints
 from actr_tags.data.posts import Posts
 from actr_tags.errors import Error, ModelError
 from actr_tags.likelihood.choices import Examples
@@ -22,7 +22,7 @@ from actr_tags.memory.shared.log import NOBODY, Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, memories, new_log, noise_streams
 from actr_tags.policies.running import Policy, Progress, Run, find_run
-from actr_tags.policies.training import Learner, Teacher
+from actr_tags.policies.training import Learner, Teacher, later_half
 
 Ties: TypeAlias = Literal["hidden", "file"]
 
@@ -49,7 +49,7 @@ class Stream:
         self.tags: list[str] = posts.tags.to_list()
         self.posted = 0
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
-        self._ties, self._progress = ties, progress
+        self.ties, self._progress = ties, progress
         self._streams = noise_streams(self.posts, seed)
         self._log = new_log(self.tags)
         self._logged = self._predicted = 0
@@ -74,15 +74,7 @@ class Stream:
         return _checkpoints(self._visible(rows))
 
     def teacher(self, checkpoint: int) -> Teacher:
-        """The later half of the posts before a checkpoint, each seeing what preceded it."""
-
-        def examples(wanted: int) -> list[Examples]:
-            half = checkpoint // 2
-            return (
-                [self.examples(half + spread_over(checkpoint - half, wanted // 2))] if half else []
-            )
-
-        return examples
+        return lambda wanted: [self.examples(later_half(checkpoint, wanted))]
 
     def examples(self, rows: Ints) -> Examples:
         return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))
@@ -159,7 +151,7 @@ class Stream:
 
     def _visible(self, rows: slice) -> Ints:
         """How many posts each of these may see."""
-        if self._ties == "file":
+        if self.ties == "file":
             return np.arange(rows.start, rows.stop)
         return self.posts.time.searchsorted(self.posts.time[rows])
 

@@ -139,3 +139,23 @@ def test_every_law_is_the_same_in_a_replay_as_in_a_lone_memory(posts, clock):
             .head(10)
             .equals(results.by_post()["predicted"][len(posts) * (number + 1) - 1])
         )
+
+
+@pytest.mark.parametrize("decay", [0.1, 0.9, 0.99])
+def test_optimized_learning_with_a_law_of_ones_own(decay):
+    ours, closed = (level(at.BaseLevel(law, keep=0), [9, 4]) for law in (PlainPower(decay), decay))
+    assert ours == pytest.approx(closed, abs=1e-6)
+    with pytest.raises(at.ModelError, match="decay below 1"):
+        at.BaseLevel(PlainPower(1 + decay), keep=0)
+
+
+def test_a_subclass_of_a_law_does_not_inherit_its_closed_forms():
+    @attrs.frozen
+    class Residual(at.Exponential):
+        def __call__(self, lags):
+            return 0.1 + super().__call__(lags)
+
+    for keep in None, 1:
+        assert level(at.BaseLevel(Residual(), keep=keep), [990, 980, 970]) == pytest.approx(
+            math.log(0.3)
+        )

@@ -1,6 +1,8 @@
 """Requests, matching, blending, finsts, probabilities, timing and explanations."""
 
+import copy
 import math
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -126,7 +128,7 @@ def test_an_explanation_adds_up_to_the_retrieval():
     retrieval = memory.retrieve({"a": "x"}, 5, context="x", explain=True)
     table = retrieval.explanation
     terms = ["base_level", "spreading", "inhibition", "mismatch", "permanent_noise", "noise"]
-    assert table.columns == ["chunk", *terms, "activation"]
+    assert table.columns == ["chunk", *terms, "activation", "[a]"]
     assert list(table.select(terms).sum_horizontal()) == pytest.approx(list(table["activation"]))
     assert (table["chunk"][0], table["activation"][0]) == (
         str(retrieval.chunk),
@@ -203,6 +205,12 @@ def test_a_chunk_stays_text_in_a_plot_and_a_notebook():
         (lambda memory: memory.learn("c", context=7), "context"),
         (lambda memory: memory.blend("a", temperature=0), "above 0"),
         (lambda memory: memory.probabilities(method="guess"), "'race' or 'boltzmann'"),
+        (lambda memory: memory.retrieve(context={"a": 0.7}), "To weigh cues"),
+        (lambda memory: memory.request({"a": 1}), "SimPy environment"),
+        (lambda memory: at.Not(len), "takes a value"),
+        (lambda memory: at.BaseLevel() + at.Inhibition, "with the brackets"),
+        (lambda memory: memory_of([{"n": 1}, {"n": "a"}]).blend("n"), "numbers and other values"),
+        (lambda memory: memory_of("a", decay=5).request(simpy.Environment(1e4)), "a threshold"),
         (lambda memory: at.Memory(finsts=-1), "finsts must be"),
         (lambda memory: at.Memory(at.model("mp_r")).retrieve(), "only its own"),
         (lambda memory: at.replay("example", at.Mismatch()), "slots"),
@@ -213,3 +221,29 @@ def test_bad_calls(call, message):
     with pytest.raises(at.Error, match=message):
         call(memory)
     assert memory.chunks == ["a", "b"]
+
+
+def test_a_missing_value_is_an_empty_slot():
+    memory = memory_of([{"n": 1}, {"n": math.nan}, {"n": 3}, {"n": float("nan")}], at.Constant())
+    assert (len(memory), memory.blend("n").value) == (3, 2)
+
+
+def test_reinforcing_a_direct_retrieval_takes_no_time():
+    memory = memory_of([{"w": "a"}], decay=5)
+    for _ in range(2):
+        memory.retrieve(time=1e4, reinforce=True)
+    assert (memory.uses({"w": "a"}), memory.probabilities()[{"w": "a"}]) == ([0, 1e4, 1e4], 1)
+
+
+def test_a_copy_is_a_memory_of_its_own():
+    memory = memory_of("ab", noise=1)
+    for other in copy.copy(memory), pickle.loads(pickle.dumps(memory)):
+        other.learn("c", 9)
+        assert (memory.chunks, other.chunks) == (["a", "b"], ["a", "b", "c"])
+    with pytest.raises(AttributeError):
+        memory.noise = 0.5
+
+
+def test_stated_tags_are_cleaned_like_those_of_the_data():
+    posts = from_posts([("ann", "p", 0, ["jazz", "rock"]), ("ann", "q", 1, "x")])
+    assert at.replay(posts, at.Constant(levels={"Jazz": 1})).explain(1)["chunk"][0] == "jazz"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from actr_tags.errors import Error
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.choice import boltzmann
 from actr_tags.memory.lone.slots import Slots
@@ -43,12 +44,14 @@ def blend(
 
     slot, weights = slots[name], boltzmann(scores.values, temperature)
     codes = slot.codes[scores.candidates.chunk]
-    mean = float(weights @ slot.numbers()[codes])
-    if not math.isnan(mean):
+    numbers = slot.numbers()[codes]
+    if not math.isnan(mean := float(weights @ numbers)):
         return Blend(mean, score, latency)
+    if not np.isnan(numbers).all():
+        raise Error(f"The slot {name!r} holds both numbers and other values, so it has no blend.")
     present, value_of = np.unique(codes, return_inverse=True)
     support = np.bincount(value_of, weights)
-    if likeness.similarity is None:
+    if not likeness.rule_for(name):
         costs = support * likeness.same**2 + (1 - support) * likeness.different**2
     else:
         rows = (slots.similarities(name, slot.values[code], likeness.compare) for code in present)

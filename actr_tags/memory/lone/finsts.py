@@ -27,7 +27,7 @@ class Finsts:
             del marked[next(iter(marked))]
 
     def marked(self, now: float) -> list[int]:
-        return [id for id, time in self._marked.items() if now - time <= self._span]
+        return [id for id, time in self._marked.items() if 0 <= now - time <= self._span]
 
     def clear(self) -> None:
         self._marked.clear()

@@ -31,19 +31,24 @@ class Context:
 
 
 Cued: TypeAlias = Context | Mapping[str, Any] | Iterable[Any] | str | None
-"""Cues as a `Context` takes them, with a weight of 1; or a `Context`; or a list of those."""
+"""Cues as a `Context` takes them, with a weight of 1; or a `Context`; or a list of those or of dicts."""
 
 
 def attention_in(context: Cued) -> dict[Hashable, float]:
     """W_j for each cue."""
     if isinstance(context, Mapping):
         parts = _symbols(context)
+        if not parts and any(isinstance(value, float) for value in context.values()):
+            raise Error(
+                f"A mapping's cues are its values other than numbers, and {context!r} has none. "
+                "To weigh cues, give a list such as [at.Context('sax', 0.7), at.Context('bar', 0.3)]."
+            )
     elif isinstance(context, str | Context):
         parts = [context]
     elif isinstance(context, Set):  # in an order that does not depend on hashing
         parts = sorted(context, key=repr)
     elif isinstance(context, Iterable):
-        parts = list(context)
+        parts = [Context(part) if type(part) is dict else part for part in context]
     else:
         raise Error(f"A context is a list of cues or a mapping of slots, but got {context!r}.")
     attention: defaultdict[Hashable, float] = defaultdict(float)
@@ -72,7 +77,7 @@ class Linkage:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.contexts: dict[int, Iterable[Hashable]] = {}
+        self.contexts: dict[int, list[Hashable]] = {}
         """The cues that were present in an event, for events that had any."""
         self._both: dict[Links, defaultdict[Hashable, Counter[int]]] = {
             "slots": defaultdict(Counter),
@@ -90,7 +95,10 @@ class Linkage:
 
         def pairs(among: Candidates) -> Iterator[Pairs]:
             for position, cue in enumerate(attention):
-                if (linked := both.get(cue)) and len(among):
+                linked: Mapping[int, int] = both.get(cue, {})
+                if len(among) < len(linked):
+                    linked = {id: linked[id] for id in among.chunk.tolist() if id in linked}
+                if linked and len(among):
                     chunk = np.fromiter(linked, np.intp, len(linked))
                     counts = np.fromiter(linked.values(), float, len(linked))
                     place = np.minimum(among.chunk.searchsorted(chunk), len(among) - 1)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import html
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from actr_tags.arrays import Floats, locate
 from actr_tags.errors import Error
-from actr_tags.memory.chunks import has_slots, identity
+from actr_tags.memory.chunks import has_slots, identity, several
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.lone.blending import Blend, blend
 from actr_tags.memory.lone.finsts import Finsts
@@ -59,6 +60,8 @@ class Memory:
     Retrieval(chunk={'word': 'jazz'}, activation=0.3373..., latency=0.7136...)
     """
 
+    __slots__ = ("_contents", "_finsts", "_latest", "_model", "_noise", "seed")
+
     def __init__(
         self,
         model: Expression | Retrieve | None = None,
@@ -68,7 +71,7 @@ class Memory:
         finst_span: float = 3.0,
         **parameters: Any,
     ) -> None:
-        self.model = as_model(BaseLevel() if model is None else model).with_parameters(parameters)
+        self._model = as_model(BaseLevel() if model is None else model).with_parameters(parameters)
         self.seed = settle_seed(seed)
         self._noise = Noise(self.seed)
         self._finsts = Finsts(finsts, finst_span)
@@ -85,6 +88,18 @@ class Memory:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self))}</p>{self.explain().head(10)._repr_html_()}"
+
+    def __copy__(self) -> Memory:
+        return copy.deepcopy(self)
+
+    @property
+    def model(self) -> Retrieve:
+        """To change a parameter: `memory.model = memory.model.with_parameters(noise=0.5)`."""
+        return self._model
+
+    @model.setter
+    def model(self, model: Expression | Retrieve) -> None:
+        self._model = as_model(model)
 
     @property
     def chunks(self) -> list[Any]:
@@ -135,7 +150,7 @@ class Memory:
     ) -> float:
         """A chunk's activation without transient noise. Minus infinity if it is no candidate."""
         id = self._contents.store.find(chunk)
-        return self.model.activation_of(id, self._probe(request, time, context, only=id))
+        return self._model.activation_of(id, self._probe(request, time, context, only=id))
 
     def retrieve(
         self,
@@ -149,13 +164,15 @@ class Memory:
     ) -> Retrieval:
         """The most active matching chunk, with noise, if it reaches the threshold.
 
-        With `reinforce`, a success adds a use when it completes, at `time` plus its latency.
+        With `reinforce`, a success adds a use. No time passes in this call: for that, see `request`.
         With `explain`, the result has an `explanation` that includes the noise that was drawn.
         """
         probe = self._probe(request, time, context, recent)
-        id, retrieval = self.model.retrieve(probe, explain)
+        id, retrieval = self._model.retrieve(probe, explain)
         if id >= 0:
-            self._complete(id, retrieval.chunk, probe.now + retrieval.latency, reinforce)
+            if reinforce:
+                self.learn(retrieval.chunk, probe.now)
+            self._finsts.mark(id, probe.now)
         return retrieval
 
     def request(
@@ -169,14 +186,18 @@ class Memory:
         explain: bool = False,
     ) -> simpy.Event:
         """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
+        if not hasattr(env, "timeout"):
+            raise Error(f"request takes a SimPy environment first, but got {env!r}.")
         contents, probe = self._contents, self._probe(request, env.now, context, recent)
-        id, retrieval = self.model.retrieve(probe, explain)
+        id, retrieval = self._model.retrieve(probe, explain)
 
         def complete(event: simpy.Event) -> None:
             if id >= 0 and self._contents is contents:
-                self._complete(id, retrieval.chunk, env.now, reinforce)
+                if reinforce:
+                    self.learn(retrieval.chunk, env.now)
+                self._finsts.mark(id, env.now)
 
-        event = env.timeout(retrieval.latency, retrieval)
+        event = retrieval.after_latency(env)
         event.callbacks.append(complete)
         return event
 
@@ -187,6 +208,7 @@ class Memory:
         time: float | None = None,
         *,
         context: Cued = None,
+        recent: bool | None = None,
         temperature: float | None = None,
         noisy: bool = True,
     ) -> Blend:
@@ -196,9 +218,9 @@ class Memory:
         """
         if temperature is not None and not 0 < temperature < math.inf:
             raise Error(f"A temperature must be above 0, but got {temperature!r}.")
-        probe = self._probe(request, time, context, filled=slot)
-        scores, likeness = self.model.scores(probe, noisy), self._mismatch() or Mismatch()
-        temperature = temperature or self.model.temperature
+        probe = self._probe(request, time, context, recent, filled=slot)
+        scores, likeness = self._model.scores(probe, noisy), self._mismatch() or Mismatch()
+        temperature = temperature or self._model.temperature
         return blend(self.model, scores, self._contents.slots, slot, temperature, likeness)
 
     def recall_probability(
@@ -211,7 +233,7 @@ class Memory:
     ) -> float:
         """The probability that a chunk reaches the threshold, whatever the others do."""
         activation = self.activation(chunk, time, request=request, context=context)
-        return self.model.recall_probability(activation)
+        return self._model.recall_probability(activation)
 
     def probabilities(
         self,
@@ -226,7 +248,7 @@ class Memory:
 
         `"race"` is exact. `"boltzmann"` is ACT-R's softmax approximation, which overrates failure.
         """
-        return self.model.probabilities(self._probe(request, time, context, recent), method)
+        return self._model.probabilities(self._probe(request, time, context, recent), method)
 
     def explain(
         self,
@@ -237,17 +259,23 @@ class Memory:
         recent: bool | None = None,
     ) -> pl.DataFrame:
         """Each matching chunk's activation without transient noise, term by term, best first."""
-        return self.model.explain(self._probe(request, time, context, recent), noisy=False)
+        return self._model.explain(self._probe(request, time, context, recent), noisy=False)
 
     def traces(self, term: Term, time: float | None = None) -> Traces:
         """What a term would be given for all chunks, in order of creation."""
         return term.traces(self._probe(None, time, None))
 
     def history(
-        self, chunks: Iterable[object], times: Iterable[float], *, context: Cued = None
+        self,
+        chunks: Iterable[object],
+        times: Iterable[float],
+        *,
+        request: Request = None,
+        context: Cued = None,
     ) -> Floats:
         """Activations as they were, or will be, with a row per time and a column per chunk."""
-        chunks, times = list(chunks), np.array(list(times), float)
+        chunks, times = several(chunks), np.array(list(times), float)
+        context = list(context) if isinstance(context, Iterator) else context
         past = Memory(self.model)
         past._noise = self._noise
         episodes, table = self._contents.episodes(), np.empty((len(times), len(chunks)))
@@ -256,7 +284,7 @@ class Memory:
             while waiting is not None and waiting.time <= times[row]:
                 past._add_episode(*waiting)
                 waiting = next(episodes, None)
-            scores = self.model.scores(past._probe(None, times[row], context), noisy=False)
+            scores = self._model.scores(past._probe(request, times[row], context), noisy=False)
             ids = np.array([past._contents.store.find(chunk) for chunk in chunks], np.intp)
             table[row] = np.append(scores.values, -np.inf)[locate(scores.candidates.chunk, ids)]
         return table
@@ -270,14 +298,9 @@ class Memory:
         store.events += 1
         self._latest = time
 
-    def _complete(self, id: int, chunk: object, time: float, reinforce: bool) -> None:
-        if reinforce:
-            self.learn(chunk, time)
-        self._finsts.mark(id, time)
-
     def _mismatch(self) -> Mismatch | None:
         return next(
-            (term for term in self.model.activation.terms() if isinstance(term, Mismatch)), None
+            (term for term in self._model.activation.terms() if isinstance(term, Mismatch)), None
         )
 
     def _probe(
@@ -302,7 +325,7 @@ class Memory:
             ids = ids[np.isin(ids, self._finsts.marked(now), invert=not recent)]
         if filled is not None:
             ids = ids[contents.slots[filled].codes[ids] > 0]
-        if only is not None and not self.model.activation.compares:
+        if only is not None and not self._model.activation.compares:
             ids = ids[ids.searchsorted(only) : ids.searchsorted(only, "right")]
         if len(ids) < len(everything.chunk):
             candidates = select(ids)

@@ -34,4 +34,5 @@ class Noise:
         return self._by_chunk[ids]
 
     def forget_chunks(self) -> None:
-        self._by_chunk = np.zeros(0)
+        """Go on with a new stream, so that it does not matter how much of the old one was drawn."""
+        self._by_chunk, [self._permanent] = np.zeros(0), self._permanent.spawn(1)

@@ -27,7 +27,12 @@ _REMEMBERED_SIMILARITIES = 1 << 22
 class Not:
     """In a request: any value but this one. `Not(None)` asks for a filled slot."""
 
-    value: Hashable
+    value: Hashable = attrs.field()
+
+    @value.validator
+    def _check_value(self, field: object, value: object) -> None:
+        if callable(value):
+            raise Error("Not takes a value. To negate a function, write `not` inside it.")
 
 
 class Slot:

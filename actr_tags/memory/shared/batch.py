@@ -162,7 +162,10 @@ class Batch(Population):
         return scale * self._streams.permanent(candidates, self.log.names)
 
     def id_of(self, identity: Hashable) -> int:
-        return self.log.id_of(identity)
+        id = self.log.id_of(identity)
+        return (
+            self.log.id_of(self.log.spell(identity)) if id < 0 and isinstance(identity, str) else id
+        )
 
     def name(self, chunk: int) -> Hashable:
         return self.log.names[chunk]

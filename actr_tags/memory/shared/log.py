@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,10 +29,17 @@ class Log:
         names: The chunk that each id stands for.
         roles: The kinds of memory, with `OWN` and `EVERYONE` among them.
         context: The role whose chunks are the cues of a request.
+        spell: From a name as a modeller may write it to the name as it is stored.
     """
 
-    def __init__(self, names: Sequence[Hashable], roles: Sequence[str], context: str) -> None:
-        self.names = names
+    def __init__(
+        self,
+        names: Sequence[Hashable],
+        roles: Sequence[str],
+        context: str,
+        spell: Callable[[str], str],
+    ) -> None:
+        self.names, self.spell = names, spell
         self.context = context
         self.size = 0
         self.widest = 0

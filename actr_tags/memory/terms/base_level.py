@@ -42,6 +42,10 @@ class BaseLevel(Term):
     decay: Decay = attrs.field(default=PowerLaw(), converter=_as_law)
     keep: int | None = parameter(None, low=0, whole=True)
 
+    def __attrs_post_init__(self) -> None:
+        if self.keep == 0:  # so that a law that cannot be integrated from 0 is refused at once
+            self._law.log_mean(np.array([float(self.offset)]), np.array([self.offset + 1.0]))
+
     def __call__(self, traces: Traces) -> Floats:
         if self.keep is None:
             return self._exact(traces)
@@ -91,7 +95,7 @@ class Spacing(Term):
 
     def _next_decay(self, earlier: Earlier) -> Floats:
         level = earlier.log_sum_exp(-earlier.values * np.log(earlier.lags))
-        # Below a lag of 1, decay strengthens a use, and simultaneous uses would feed on each other
+        # Below a lag of 1, decay strengthens a use, and uses that close would feed on each other
         # until they overflowed. They stop at the steepest decay that a power law may have.
         return np.minimum(self.intercept + self.scale * np.exp(np.minimum(level, 100)), 20)
 

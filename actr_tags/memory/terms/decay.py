@@ -24,6 +24,13 @@ class Decay(Mechanism, ABC):
 
     __slots__ = ()
 
+    def __init_subclass__(cls) -> None:
+        """A parent's closed forms do not hold for another `__call__`."""
+        super().__init_subclass__()
+        for name in "log", "log_mean":
+            if "__call__" in vars(cls) and name not in vars(cls):
+                setattr(cls, name, getattr(Decay, name))
+
     @abstractmethod
     def __call__(self, lags: Floats) -> Floats:
         """The strength, at least 0, of a use after each lag. Lags are above 0."""
@@ -41,7 +48,15 @@ class Decay(Mechanism, ABC):
         span = np.log(np.maximum(near / far, 1e-12))
         shrink = span[:, None] * nodes
         logs = self.log_strengths((far[:, None] * np.exp(shrink)).ravel()).reshape(shrink.shape)
-        return np.logaddexp.reduce(logs + shrink + np.log(weights), axis=1) - _log_exprel(span)
+        mean = np.logaddexp.reduce(logs + shrink + np.log(weights), axis=1) - _log_exprel(span)
+        if near.all():
+            return mean
+        # From a lag of 0: what lies below the nodes is taken to follow a power law.
+        edge, beyond = (self.log_strengths(far * share) for share in (1e-12, 1e-12 / np.e))
+        with np.errstate(invalid="ignore"):
+            steepness = np.where(edge > -np.inf, beyond - edge, 0)
+        _require_integrable(steepness.max() + 1e-9)
+        return np.logaddexp(mean, edge + span - np.log1p(-steepness))
 
     def strengths(self, lags: Floats) -> Floats:
         """`__call__`, checked."""
@@ -94,11 +109,7 @@ class PowerLaw(Decay):
         if near.all():
             span = np.log(near / far)
             return self.log(far) + _log_exprel((1 - self.decay) * span) - _log_exprel(span)
-        if self.decay >= 1:
-            raise ModelError(
-                f"Optimized learning needs a decay below 1, but got {self.decay:g}. "
-                "Keep a use or more, as in BaseLevel(keep=1), or give lags an offset."
-            )
+        _require_integrable(self.decay)
         return self.log(far) - np.log(1 - self.decay)
 
 
@@ -109,7 +120,7 @@ class Exponential(Decay):
     rate: float = parameter(0.1, low=0)
 
     def __call__(self, lags: Floats) -> Floats:
-        return np.exp(self.log(lags))
+        return np.exp(Exponential.log(self, lags))
 
     def log(self, lags: Floats) -> Floats:
         return -self.rate * lags
@@ -133,6 +144,14 @@ class _Continued(Decay):
     def log(self, lags: Floats) -> Floats:
         beyond = self.level + self.slope * (lags - self.limit)
         return np.where(lags > self.limit, beyond, self.law.log(np.minimum(lags, self.limit)))
+
+
+def _require_integrable(decay: float) -> None:
+    if decay >= 1:
+        raise ModelError(
+            f"Optimized learning needs a decay below 1, but got {decay:.3g}. "
+            "Keep a use or more, as in BaseLevel(keep=1), or give lags an offset."
+        )
 
 
 def _log_exprel(x: Floats) -> Floats:

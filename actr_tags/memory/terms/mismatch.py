@@ -66,11 +66,15 @@ class Mismatch(Expression):
             total += self.different * (similarities == self.same) if negated else similarities
         return Scores(candidates, self.penalty * total, 0.0)
 
+    def rule_for(self, slot: str) -> Any:
+        """The function or the table of pairs that applies to a slot, or None."""
+        rule: Any = self.similarity
+        by_slot = isinstance(rule, dict) and isinstance(next(iter(rule), None), str)
+        return rule.get(slot) if by_slot else rule
+
     def compare(self, slot: str, wanted: Any, values: Sequence[Any]) -> Floats:
         """The similarity of each of a slot's values to the wanted one."""
-        rule: Any = self.similarity
-        if isinstance(rule, dict) and isinstance(next(iter(rule), None), str):
-            rule = rule.get(slot)
+        rule = self.rule_for(slot)
         function = rule if callable(rule) else lambda *pair: rule.get(pair) if rule else None
         try:
             found = [self.same if value == wanted else function(wanted, value) for value in values]

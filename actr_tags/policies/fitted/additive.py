@@ -53,20 +53,20 @@ class Additive(Expression):
     episode_decay: float = parameter(0.5, low=0, high=3, spread=0.3)
 
     linear_parameters = NAMES
-    compares = True
+    browses = compares = True
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:
         evidence, steady = gather(requests)
         weights = tuple(getattr(self.weights, name) for name in STEADY)
         values = requests.remembered(weights, lambda: (steady * np.array(weights)[:, None]).sum(0))
-        for name, column in self._fading(requests, evidence).items():
+        for name, column in self._fading(requests).items():
             values = values + getattr(self.weights, name) * column
         return Scores(evidence.candidates, values, -np.inf)
 
     def columns(self, requests: Requests) -> Mapping[str, Floats]:
-        evidence, steady = gather(requests)
-        return self._fading(requests, evidence) | dict(zip(STEADY, steady, strict=True))
+        steady = gather(requests)[1]
+        return self._fading(requests) | dict(zip(STEADY, steady, strict=True))
 
     def contributions(self, request: Requests) -> Mapping[str, Floats]:
         totals = dict.fromkeys(MECHANISMS, np.zeros(1))
@@ -80,7 +80,12 @@ class Additive(Expression):
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, None) + 800
 
-    def _fading(self, requests: Requests, evidence: Evidence) -> dict[str, Floats]:
+    def _fading(self, requests: Requests) -> dict[str, Floats]:
+        evidence, strengths = gather(requests)[0], self.strengths(requests)
+        return {name: term(evidence, strengths) for name, term in FADING.items()}
+
+    def strengths(self, requests: Requests) -> Strengths:
+        evidence = gather(requests)[0]
         own, posts = requests.uses(OWN, timed=True).candidates, evidence.posts
 
         def share(strengths: Floats) -> Floats:
@@ -100,12 +105,11 @@ class Additive(Expression):
             vividness = PowerLaw(self.episode_decay)(posts.ago) / posts.size
             return share(posts.total((evidence.resemblance + 0.01) * vividness))
 
-        strengths = Strengths(
+        return Strengths(
             *requests.remembered(("time", self.decay, self.offset), by_time),
             requests.remembered(("posts", self.post_decay), by_posts),
             requests.remembered(("episodes", self.episode_decay), episodic),
         )
-        return {name: term(evidence, strengths) for name, term in FADING.items()}
 
 
 def gather(requests: Requests) -> tuple[Evidence, Floats]:

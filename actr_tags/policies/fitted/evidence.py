@@ -13,7 +13,7 @@ from actr_tags.memory.shared.browsing import Episodes, Neighbourhood
 from actr_tags.memory.terms.decay import PowerLaw
 from actr_tags.policies.folksonomy import RESOURCE
 
-_DAY = 86_400
+_DAY, _SESSION = 86_400, 3600
 _FADING = PowerLaw(0.5)
 # How far each search goes. They bound the cost of a request, whatever the size of the data.
 _OWN_POSTS, _RESOURCE_POSTS, _RECENT_POSTS = 200, 100, 30
@@ -67,11 +67,15 @@ class Evidence:
         self.previous_post = self.of_own(self.posts.total(self.posts.ago == 1))
         self.best_episode = self.of_own(self.posts.total(self.resemblance**4)) ** 0.25
 
+        waits = requests.time[self.posts.request] - self.posts.time
+        self.this_session = self.of_own(self.posts.total(waits < _SESSION))
+
         days = (requests.time[taggings.request] - taggings.time) / _DAY
         lately = taggings.total((days >= 0) * _FADING(abs(days) + 1))
         by_newcomers = taggings.total(_FADING(users.sizes_of(taggings)))
         self.seen_count = self._of_seen(seen.count)
         self.seen = np.sign(self.seen_count)
+        self.seen_before = self._of_seen(taggings.total(days >= 0))
         self.seen_share = self._of_seen(_shares(seen.candidates, seen.count * 1.0).values)
         self.like_minds = self._of_seen(like_minds.values)
         self.seen_lately = self._of_seen(_shares(seen.candidates, lately).values)
@@ -83,14 +87,23 @@ class Evidence:
         self.associated, self.peers = self._of(associated), self._of(peers)
         self.users, self.resources = users.holders(candidates), resources.holders(candidates)
         self.uses = requests.everyones_counts(candidates)
-        past_year = (
-            requests.everyones_counts(candidates, requests.time - days * _DAY) for days in (0, 365)
+        until_now, until_last_month, until_last_year = (
+            requests.everyones_counts(candidates, requests.time - days * _DAY)
+            for days in (0, 30, 365)
         )
-        self.uses_this_year = next(past_year) - next(past_year)
+        self.uses_this_month = until_now - until_last_month
+        self.uses_this_year = until_now - until_last_year
 
         self.experience = own.bound[candidates.request] * 1.0
         self.resource_posts = seen.bound[candidates.request] * 1.0
         self._habits(Episodes(own, _RECENT_POSTS), users, resources)
+
+    def by_candidate(self) -> list[Floats]:
+        """Every array that has a value per candidate."""
+        public = (item for item in vars(self).items() if not item[0].startswith("_"))
+        return [
+            value for name, value in public if name not in ("candidates", "posts", "resemblance")
+        ]
 
     def of_own(self, values: Floats | Ints) -> Floats:
         """From a value for each of her tags to one for each candidate, 0 where it is not hers."""

@@ -1,0 +1,118 @@
+"""Comparing models on the same choices."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.data.reading import read
+from actr_tags.errors import DataError, Error
+from actr_tags.evaluation.tables import as_text
+from actr_tags.fitting.fit import Fit, fit_rows, prepare, score
+from actr_tags.fitting.individuals import Variation, varying
+from actr_tags.fitting.observed import Observed
+from actr_tags.fitting.uncertainty import half_widths
+from actr_tags.policies import naming
+from actr_tags.simulation.stream import Ties
+
+
+@attrs.frozen(repr=False, eq=False)
+class Comparison:
+    """`table` has a row per model, in the order given.
+
+    `held_out` is the log-likelihood of the later posts, and `aic` and `bic` are of the earlier ones.
+    Each has a `_gap`, by which it is worse than the best, and `_margin`, half that gap's 95%
+    interval. A gap within its margin decides nothing.
+    """
+
+    table: pl.DataFrame
+    fits: dict[str, Fit]
+    """Those of the earlier posts."""
+    caption: str
+
+    @property
+    def best(self) -> str:
+        """The model with the highest held-out log-likelihood."""
+        return self.table.sort("held_out_gap", maintain_order=True)["model"][0]
+
+    def __repr__(self) -> str:
+        shown = self.table.select("model", "parameters", "held_out", "^.*_(gap|margin)$")
+        return f"{self.caption}\n{as_text(shown, decimals=1)}"
+
+
+def compare(
+    posts: Any,
+    models: naming.Models,
+    *,
+    held_out: float = 0.25,
+    individual: bool = False,
+    ties: Ties = "hidden",
+    where: Any = None,
+    sample: int | None = None,
+) -> Comparison:
+    """Fit each model to the earlier posts, and score it on the later ones.
+
+    Every model gives every tag a probability, so the likelihoods are comparable whatever the
+    candidates. To free only some parameters, name them as in `"bll(decay=fit)"`.
+
+    Args:
+        posts: `Posts`, or anything that `read` takes.
+        models: A list of models or names, or a mapping from labels to them.
+        held_out: The share of the posts, latest first, that no fit sees.
+        individual: Whether each model's main parameter differs among users, as in `fit_users`.
+        ties, where, sample: As in `fit`.
+    """
+    if not 0 < held_out < 1:
+        raise Error(f"held_out must be a share between 0 and 1, but got {held_out!r}.")
+    starts = {name: prepare(model) for name, model in naming.listed(models)}
+    observed = Observed(read(posts), [start for start, _ in starts.values()], ties, where, sample)
+    time, user = (
+        column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)
+    )
+    later = time >= time[min(int(len(time) * (1 - held_out)), len(time) - 1)]
+    if later.all():
+        raise DataError(
+            f"{observed.posts.name} has too few distinct times to hold later posts out."
+        )
+    train, test = observed.rows[~later], observed.rows[later]
+
+    fits, fitted, predicted, sizes = {}, [], [], []
+    for name, (start, space) in starts.items():
+        fit = fits[name] = fit_rows(name, start, space, observed, train)
+        logs, extra = [score(fit, observed, rows) for rows in (train, test)], 0
+        if individual and fit.estimates:
+            variation, extra = Variation(fit, varying(fit, None), observed, train), 1
+            gains = variation.gains, variation.held_out_gains(test)
+            for posts_logs, gain, users in zip(
+                logs, gains, (user[~later], user[later]), strict=True
+            ):
+                posts_logs += gain[users] / np.bincount(users)[users]
+        fitted.append(logs[0])
+        predicted.append(logs[1])
+        sizes.append(fit.n_parameters + extra)
+
+    choices = next(iter(fits.values())).choices
+    columns: dict[str, Any] = {"model": list(fits), "parameters": sizes}
+    columns["log_likelihood"] = np.sum(fitted, axis=1)
+    columns |= _gaps("held_out", -np.array(predicted), 0, observed.clusters(test)[0])
+    columns["held_out"] = -columns["held_out"]
+    for name, price in ("aic", 2), ("bic", math.log(choices)):
+        columns |= _gaps(
+            name, -2 * np.array(fitted), price * np.array(sizes), observed.clusters(train)[0]
+        )
+    caption = f"{observed.posts.name}: fitted to {len(train):,} posts, with {len(test):,} later ones held out"
+    return Comparison(pl.DataFrame(columns), fits, caption)
+
+
+def _gaps(name: str, losses: Floats, penalties: Floats | float, cluster: Ints) -> dict[str, Floats]:
+    """A criterion from each model's loss on each post, and how far each is from the best."""
+    totals = losses.sum(axis=1) + penalties
+    differences = losses - losses[totals.argmin()]
+    centred = differences - differences.mean(axis=1, keepdims=True)
+    margins = half_widths(centred, np.ones(len(cluster), int), cluster)
+    return {name: totals, f"{name}_gap": totals - totals.min(), f"{name}_margin": margins}

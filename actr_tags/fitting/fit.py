@@ -1,0 +1,246 @@
+"""`fit`: maximum likelihood of the tags that people chose."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags import __version__
+from actr_tags.arrays import Floats, Ints
+from actr_tags.data.reading import read
+from actr_tags.errors import ModelError
+from actr_tags.evaluation.tables import as_text
+from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
+from actr_tags.fitting.uncertainty import Estimate, estimates
+from actr_tags.likelihood.choices import MODEL, Backoff
+from actr_tags.likelihood.estimation import Space
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies import naming, saving
+from actr_tags.policies.training import Tuned
+from actr_tags.simulation.stream import Ties
+
+Bounds = Mapping[str, tuple[float | None, float | None]]
+
+
+@attrs.frozen(repr=False, kw_only=True)
+class Fit:
+    """A fitted model, with its estimates. It can stand wherever a model does."""
+
+    name: str
+    model: Retrieve
+    estimates: dict[str, Estimate]
+    backoff: Backoff
+    log_likelihood: float
+    n_parameters: int
+    """Those that are identified, and the free weights of the back-off."""
+    posts: int
+    choices: int
+    covered: int
+    """The choices that were among the model's candidates, from which its parameters come."""
+    converged: bool
+    notes: tuple[str, ...]
+    data: dict[str, Any]
+    """The `name` and `digest` of the data, and how `ties` were treated."""
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_parameters - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.choices) * self.n_parameters - 2 * self.log_likelihood
+
+    def table(self) -> pl.DataFrame:
+        """A row per estimate."""
+        schema = {"parameter": str, "value": float, "low": float, "high": float, "status": str}
+        rows = [(name, *estimate) for name, estimate in self.estimates.items()]
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def log_likelihoods(self, posts: Any) -> Floats:
+        """The log probability of each post's tags, given the posts before it, in file order."""
+        posts = read(posts)
+        observed = Observed(posts, [self.model], self.data["ties"], None, len(posts))
+        logs = np.empty(len(posts))
+        logs[posts.time_order()] = score(self, observed, observed.rows)
+        return logs
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON, in which a missing limit of an interval is null."""
+        parameters = {
+            name: {
+                key: None if x in (math.inf, -math.inf) else x
+                for key, x in estimate._asdict().items()
+            }
+            for name, estimate in self.estimates.items()
+        }
+        plain = attrs.asdict(self, filter=attrs.filters.exclude("name", "model", "estimates"))
+        return {
+            "model": self.name,
+            "formula": str(self.model),
+            "parameters": parameters,
+            **plain,
+            "backoff": attrs.asdict(self.backoff),
+            "aic": self.aic,
+            "bic": self.bic,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file, which `load_fit` and `--model` read."""
+        saving.write(path, self.model, {"actr_tags": __version__, "fit": self.to_dict()})
+
+    @property
+    def caption(self) -> str:
+        return (
+            f"{self.name} on {self.data['name']}: log-likelihood {self.log_likelihood:,.1f} of "
+            f"{self.choices:,} choices, {self.covered:,} of them among its candidates"
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.caption, as_text(self.table()), *self.notes])
+
+
+def fit(
+    posts: Any,
+    model: naming.Model = "bll",
+    *,
+    free: Iterable[str] | None = None,
+    fixed: Mapping[str, Any] | Iterable[str] = (),
+    bounds: Bounds | None = None,
+    ties: Ties = "hidden",
+    where: Any = None,
+    sample: int | None = None,
+) -> Fit:
+    """Estimate a model's parameters from the tags that people chose, each given what preceded it.
+
+    The model's own values are the start. `docs/fitting.md` states the choice rule.
+
+    Args:
+        posts: `Posts`, or anything that `read` takes.
+        model: A model, or its name.
+        free: The parameters to estimate. By default, the decays, offsets and weights of the
+            activation. Naming `noise` estimates the temperature, which is otherwise fixed.
+        fixed: Parameters to leave out of those, or a mapping that also sets their values.
+        bounds: A lower and an upper limit for some parameters, which are then free. None is open.
+        ties: As in a replay.
+        where: A mask of the posts to explain. The others are still remembered.
+        sample: At most how many posts to explain. By default all, unless the data is very large.
+    """
+    start, space = prepare(model, free, fixed, bounds)
+    observed = Observed(read(posts), [start], ties, where, sample)
+    return fit_rows(naming.label(model), start, space, observed, observed.rows)
+
+
+def prepare(
+    given: naming.Model,
+    free: Iterable[str] | None = None,
+    fixed: Mapping[str, Any] | Iterable[str] = (),
+    bounds: Bounds | None = None,
+) -> tuple[Retrieve, Space]:
+    """The model to start from, and what may move."""
+    model, prior = naming.model(given), False
+    if isinstance(model, Tuned):
+        model, free, prior = model.model, model.free if free is None else free, True
+    if not isinstance(model, Retrieve):
+        raise ModelError(f"{naming.label(given)} has no parameters for a likelihood. Fit 'fitted'.")
+    if model.permanent_noise or model.threshold is not None:
+        raise ModelError(
+            "The choice rule has no threshold or permanent noise, since a data set shows no failed "
+            "retrievals. Fit the model without them."
+        )
+    fixed, free = ([names] if isinstance(names, str) else names for names in (fixed, free))  # type: ignore[assignment]
+    if isinstance(fixed, Mapping):
+        model = model.with_parameters(fixed)
+    limits = model.bounds(None if free is None else list(free))
+    for name, wanted in (bounds or {}).items():
+        [(name, (low, high))] = model.bounds([name]).items()
+        low, high = (
+            old if new is None else pick(old, new)
+            for old, new, pick in zip((low, high), wanted, (max, min), strict=True)
+        )
+        if not low < high:
+            raise ModelError(
+                f"The bounds {wanted} leave {name} no room: it is {model.limits[name]}."
+            )
+        limits[name] = low, high
+    for name in fixed:
+        limits.pop(model.full_name(name), None)
+    if "noise" in limits:
+        model = model.with_parameters(noise=model.temperature / math.sqrt(2))
+        limits["noise"] = max(limits["noise"][0], 1e-3), limits["noise"][1]
+    return model, Space.of(model, limits, prior)
+
+
+def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows: Ints) -> Fit:
+    likelihood = observed.likelihood(start, space, rows)
+    if space.names:
+        require_choices(likelihood.value(space.centre)[0], observed.posts)
+    values, model, converged = likelihood.maximise()
+    cluster, by_user = observed.clusters(rows)
+    found, rank = estimates(likelihood, values, cluster)
+    sources, sizes = sources_of(likelihood, model)
+    backoff = Backoff.estimate(sources)
+
+    remarks = {
+        "at bound": "is on a bound, so the best value may lie beyond it, and its interval is rough",
+        "not identified": "is not identified: it changes no choice, or others can mimic it. Fix it",
+    }
+    notes = [f"{key} {remarks[x.status]}." for key, x in found.items() if x.status in remarks]
+    if not converged:
+        notes.append("The fit did not converge. Try other starting values, or fix a parameter.")
+    if found and not by_user:
+        notes.append(
+            "There are too few users to resample: the intervals hold for these users only."
+        )
+    if len(rows) < len(observed.posts):
+        notes.append(
+            f"It explains {len(rows):,} of {len(observed.posts):,} posts, each given all before it."
+        )
+    return Fit(
+        name=name,
+        model=model,
+        estimates=found,
+        backoff=backoff,
+        log_likelihood=float(by_post(backoff, sources, sizes).sum()),
+        n_parameters=rank + int(sources.available.any(axis=0).sum()) - 1,
+        posts=len(rows),
+        choices=len(sources.source),
+        covered=int((sources.source == MODEL).sum()),
+        converged=converged,
+        notes=tuple(notes),
+        data={
+            "name": observed.posts.name,
+            "digest": observed.posts.digest,
+            "ties": observed.stream.ties,
+        },
+    )
+
+
+def score(fit: Fit, observed: Observed, rows: Ints) -> Floats:
+    """The log probability of each of these posts."""
+    return by_post(fit.backoff, *sources_of(observed.likelihood(fit.model, rows=rows), fit.model))
+
+
+def load_fit(path: str | os.PathLike[str]) -> Fit:
+    """Read what `Fit.save` wrote. No code is run, so a user's own classes must be defined first."""
+    with saving.reading(path) as (model, content):
+        saved = content["fit"]
+        found = {
+            name: Estimate(
+                x["value"],
+                -math.inf if x["low"] is None else x["low"],
+                math.inf if x["high"] is None else x["high"],
+                x["status"],
+            )
+            for name, x in saved["parameters"].items()
+        }
+        rest = {field.name: saved.get(field.name) for field in attrs.fields(Fit)}
+        rest |= {"name": saved["model"], "model": model, "estimates": found}
+        return Fit(
+            **rest | {"backoff": Backoff(**saved["backoff"]), "notes": tuple(saved["notes"])}
+        )

@@ -1,0 +1,97 @@
+"""The choices in a data set, each with what preceded it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from actr_tags.arrays import Bools, Floats, Ints, spread_over
+from actr_tags.data.posts import Posts
+from actr_tags.errors import DataError, Error
+from actr_tags.likelihood.choices import Backoff, Sources
+from actr_tags.likelihood.estimation import Likelihood, Space
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies.running import check_independence
+from actr_tags.simulation.stream import Stream, Ties
+
+_AFFORDABLE_LOAD = 40_000_000
+_FEWEST_USERS = 10
+_STRETCHES = 30
+
+
+class Observed:
+    """The posts whose tags a fit explains, as `rows` of the stream. Each sees all before it.
+
+    Args:
+        where: A mask over `posts` of those to explain.
+        sample: At most how many, evenly spread over time. By default, as many as the most
+            demanding of the `models` can hold in about a gigabyte.
+    """
+
+    def __init__(
+        self, posts: Posts, models: Sequence[Retrieve], ties: Ties, where: Any, sample: int | None
+    ) -> None:
+        self.posts, self.stream = posts, Stream(posts, [], ties, seed=0, progress=None)
+        self.stream.posted = len(posts)
+        self.stream.log()
+        self.rows: Ints = np.arange(len(posts))
+        if where is not None:
+            mask: Bools = np.asarray(where)
+            if mask.dtype != bool or mask.shape != (len(posts),) or not mask.any():
+                raise Error(
+                    f"where must be {len(posts):,} truth values, one a post, and not all false."
+                )
+            self.rows = np.flatnonzero(mask[posts.time_order()])
+        if sample is None:
+            requests = self.stream.requests(self.rows)
+            load = max(
+                (np.ones(len(requests)) + model.load(requests, None)).sum() for model in models
+            )
+            sample = max(int(len(self.rows) * _AFFORDABLE_LOAD / load), 1000)
+        elif not (isinstance(sample, int) and sample > 0):
+            raise Error(f"sample must be a whole number above 0, but got {sample!r}.")
+        self.rows = self.rows[spread_over(len(self.rows), sample)]
+
+    def likelihood(
+        self, model: Retrieve, space: Space | None = None, rows: Ints | None = None
+    ) -> Likelihood:
+        examples = self.stream.examples(self.rows if rows is None else rows)
+        likelihood = Likelihood(model, [examples], space or Space.of(model, {}, prior=False))
+        if not model.is_built_in:
+            block = likelihood.blocks[-1].requests
+            check_independence(str(model), model, block.part(slice(None)), model.rank(block, 10))
+        return likelihood
+
+    def clusters(self, rows: Ints) -> tuple[Ints, bool]:
+        """Groups of posts that count as independent, and whether they are the users.
+
+        With too few users, they are stretches of each user's posts.
+        """
+        users, user = np.unique(self.stream.posts.user[rows], return_inverse=True)
+        if len(users) >= _FEWEST_USERS:
+            return user, True
+        stretch = np.empty(len(rows), int)
+        stretch[user.argsort(kind="stable")] = np.arange(len(rows)) * _STRETCHES // len(rows)
+        return np.unique(stretch, return_inverse=True)[1], False
+
+
+def sources_of(likelihood: Likelihood, model: Retrieve) -> tuple[Sources, Ints]:
+    """Those of every draw, and the number of draws in each post."""
+    parts = [(*block.sources(model), block.chosen.sizes) for block in likelihood.visit()]
+    *columns, sizes = map(np.concatenate, zip(*parts, strict=True))
+    return Sources(*columns), sizes
+
+
+def by_post(backoff: Backoff, sources: Sources, sizes: Ints) -> Floats:
+    """The log probability of each post's tags."""
+    return np.add.reduceat(backoff.log_probabilities(sources), sizes.cumsum() - sizes)
+
+
+def require_choices(covered: int, posts: Posts) -> None:
+    if not covered:
+        raise DataError(
+            f"No tag in {posts.name} was among the model's candidates when it was chosen, so "
+            "there is nothing to fit. A post sees only posts with a strictly earlier time."
+        )

@@ -1,0 +1,123 @@
+"""Intervals that allow for the dependence among one user's posts."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.likelihood.estimation import Gradient, Likelihood
+
+
+class Estimate(NamedTuple):
+    """A parameter's value and 95% interval.
+
+    `status` is `"free"`, `"at bound"` or `"not identified"`. The interval of a parameter that is
+    not identified is all that it was allowed to be.
+    """
+
+    value: float
+    low: float
+    high: float
+    status: str
+
+
+def estimates(
+    likelihood: Likelihood, values: Floats, cluster: Ints
+) -> tuple[dict[str, Estimate], int]:
+    """Wald intervals from the sandwich estimator, clustered (Liang and Zeger 1986).
+
+    Also returns how many parameters the fit really has.
+    """
+    space = likelihood.space
+    if not len(values):
+        return {}, 0
+    gradient = likelihood.gradient(values)
+    basis, identified = _identify(gradient.information)
+    at_bound = (values <= space.low) | (values >= space.high)
+    bread = np.zeros_like(gradient.information)
+    bread[np.ix_(basis, basis)] = _inverse(
+        _curvature(likelihood, values, gradient, basis, at_bound)
+    )
+    widths = half_widths(bread @ gradient.by_request, gradient.draws, cluster)
+
+    found = {}
+    for at, name in enumerate(space.names):
+        value, low, high, width = (float(x[at]) for x in (values, space.low, space.high, widths))
+        if not identified[at] or not math.isfinite(width):
+            found[name] = Estimate(value, low, high, "not identified")
+            continue
+        interval = value - width, value + width
+        if low >= 0 and high == math.inf and width < 1.5 * value:  # a scale: symmetric in its log
+            interval = value * math.exp(-width / value), value * math.exp(width / value)
+        status = "at bound" if at_bound[at] else "free"
+        found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
+    return found, len(basis)
+
+
+def half_widths(influence: Floats, sizes: Ints, cluster: Ints) -> Floats:
+    """Half the 95% interval of each row's sum, whose terms are centred and clustered.
+
+    A few users make most posts, which makes the plain estimator too narrow. So each cluster's sum
+    is inflated by its leverage, as a jackknife would, and the degrees of freedom of Student's t
+    come from the effective number of clusters.
+    """
+    share = np.bincount(cluster, sizes) / max(sizes.sum(), 1)
+    if share.max() >= 1 or not share.any():
+        return np.full(len(influence), math.inf)
+    sums = np.array([np.bincount(cluster, row) for row in influence]) / (1 - share)
+    effective = 1 / (share**2).sum()
+    return stdtrit(max(effective - 1, 1), 0.975) * np.sqrt(
+        (sums**2).sum(axis=1) * (1 - 1 / len(share))
+    )
+
+
+def _identify(information: Floats) -> tuple[Ints, Bools]:
+    """Parameters that span all that the data can tell, and those that no others can mimic."""
+    scale = np.sqrt(np.maximum(np.diag(information), 0))
+    live = np.flatnonzero(scale > 0)
+    correlation = information[np.ix_(live, live)] / np.outer(scale[live], scale[live])
+
+    def rank(chosen: list[int]) -> int:
+        return int((np.linalg.eigvalsh(correlation[np.ix_(chosen, chosen)]) > 1e-6).sum())
+
+    basis: list[int] = []
+    for at in range(len(live)):
+        basis += [at] * (rank([*basis, at]) > len(basis))
+    identified = np.zeros(len(scale), bool)
+    for at in basis:
+        identified[live[at]] = rank([other for other in range(len(live)) if other != at]) < len(
+            basis
+        )
+    return live[basis], identified
+
+
+def _curvature(
+    likelihood: Likelihood, values: Floats, gradient: Gradient, basis: Ints, at_bound: Bools
+) -> Floats:
+    """The observed information, which unlike Fisher's is right for a model that is wrong.
+
+    On a bound the likelihood need not be curved like a peak, and Fisher's stands in.
+    """
+    fisher = gradient.information[np.ix_(basis, basis)]
+    observed, space = fisher.copy(), likelihood.space
+    exact = likelihood.model.activation.linear_parameters
+    inner = [at for at, index in enumerate(basis) if not at_bound[index]]
+    for at in (at for at in inner if space.names[basis[at]] not in exact):
+        index, moved = basis[at], values.copy()
+        room = min(space.high[index] - values[index], values[index] - space.low[index])
+        step = min(0.05 / math.sqrt(fisher[at, at]), 0.05 * room)
+        moved[index] += step
+        slope = (gradient.total - likelihood.gradient(moved).total)[basis] / step
+        observed[at, inner] = observed[inner, at] = slope[inner]
+    scale = np.sqrt(np.diag(fisher))
+    peaked = np.linalg.eigvalsh(observed / np.outer(scale, scale)).min(initial=1) > 0
+    return observed if peaked else fisher
+
+
+def _inverse(matrix: Floats) -> Floats:
+    scales = np.outer(*[np.sqrt(np.diag(matrix))] * 2)
+    return np.linalg.inv(matrix / scales) / scales

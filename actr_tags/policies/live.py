@@ -1,0 +1,182 @@
+"""A recommender to embed in an application."""
+
+from __future__ import annotations
+
+import math
+import time as clock
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import offsets_of, ranges
+from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
+from actr_tags.data.posts import Posts
+from actr_tags.data.reading import read
+from actr_tags.data.times import When, show_time, to_seconds
+from actr_tags.errors import Error
+from actr_tags.likelihood.choices import Examples
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.requests import OWN
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.seeds import settle_seed
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.streams import Streams
+from actr_tags.policies import naming
+from actr_tags.policies.folksonomy import RESOURCE, memories, new_log
+from actr_tags.policies.training import Learner, later_half
+from actr_tags.policies.wording import reasons
+
+
+class Recommender:
+    """Observe a post, and recommend at once: memory needs no retraining.
+
+    A model that trains itself does so once, on `posts`, and again only at `train()`. One instance
+    serves one thread at a time.
+
+    Args:
+        posts: What has happened so far: `Posts`, or anything that `read` takes.
+        model: A model, its name, or a fit.
+        seed: Fixes the noise, if the model has any.
+
+    >>> recommender = Recommender(model="bll+mp_r")
+    >>> recommender.observe("ann", "album", ["Jazz"], time=0)
+    >>> recommender.recommend("bob", "album")
+    ['jazz']
+    """
+
+    def __init__(
+        self, posts: Any = None, model: naming.Model = "fitted", *, seed: int | None = None
+    ) -> None:
+        self._policy, self.seed = naming.model(model), settle_seed(seed)
+        self._tags: list[str] = []
+        self._users: dict[str, int] = {}
+        self._resources: dict[str, int] = {}
+        self._log, self._asked = new_log(self._tags), 0
+        if posts is not None:
+            self._load(read(posts))
+        self.train()
+
+    def __repr__(self) -> str:
+        return f"<Recommender: {self._log.size:,} posts by {len(self._users):,} users>"
+
+    @property
+    def latest(self) -> float:
+        """The time of the latest post."""
+        return float(self._log.time[self._log.size - 1]) if self._log.size else -math.inf
+
+    def train(self) -> None:
+        """Fit the model to the posts so far, if it is one that trains itself."""
+        policy = self._policy
+        self.model: Retrieve = (
+            policy.train(self._examples) if isinstance(policy, Learner) else policy
+        )
+
+    def observe(
+        self, user: str, resource: str, tags: Iterable[str], time: When | None = None
+    ) -> None:
+        """Remember a post. Its time is by default the present, and is never before the latest."""
+        when = max(clock.time(), self.latest) if time is None else self._checked(time)
+        texts = [tags] if isinstance(tags, str) else list(tags)
+        if not all(isinstance(text, str) for text in texts):
+            raise Error(f"Tags must be text, but got {texts!r:.80}.")
+        names = [name for name in dict.fromkeys(map(clean_tag, texts)) if name]
+        user, resource = clean_name(user), clean_name(resource)
+        if not (user and resource and 0 < len(names) <= MAX_TAGS_IN_POST):
+            raise Error(f"A post needs a user, a resource and 1 to {MAX_TAGS_IN_POST:,} tags.")
+        self._tags += [name for name in names if self._log.id_of(name) < 0]
+        owners = memories(
+            np.array([self._users.setdefault(user, len(self._users))]),
+            np.array([self._resources.setdefault(resource, len(self._resources))]),
+        )
+        ids = np.array([self._log.id_of(name) for name in names])
+        self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
+
+    def recommend(
+        self,
+        user: str | None = None,
+        resource: str | None = None,
+        k: int = 10,
+        *,
+        time: When | None = None,
+    ) -> list[str]:
+        """At most k tags, best first. The user and the resource may be unknown, or None.
+
+        `time` is by default that of the latest post.
+        """
+        ranked = self.model.rank(
+            self._request(user, resource, k, time), min(k, len(self._tags) + 1)
+        ).chunk[0]
+        self._asked += 1
+        return [self._tags[id] for id in ranked.tolist() if id >= 0]
+
+    def explain(
+        self,
+        user: str | None = None,
+        resource: str | None = None,
+        k: int = 10,
+        *,
+        time: When | None = None,
+    ) -> pl.DataFrame:
+        """What `recommend` would give, with a row per `tag`.
+
+        The columns are its `share` of the choice among the candidates, `why` in words, and its
+        `activation` term by term.
+        """
+        request = self._request(user, resource, k, time)
+        table = self.model.explain(request, noisy=True).rename({"chunk": "tag"})
+        weights = (
+            (pl.col("activation") - pl.col("activation").max()) / self.model.temperature
+        ).exp()
+        table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
+        threshold = -math.inf if self.model.threshold is None else self.model.threshold
+        table = table.filter(pl.col("activation") >= threshold).head(k)
+        why = reasons(self.model, request, table["tag"].to_list())
+        return table.insert_column(2, pl.Series("why", why, pl.String))
+
+    def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
+        """Whether this user, or this resource, has a post."""
+        return (
+            clean_name(user) in self._users
+            if resource is None
+            else clean_name(resource) in self._resources
+        )
+
+    def _load(self, posts: Posts) -> None:
+        posts = posts.take(posts.time_order())
+        self._tags += posts.tags.to_list()
+        self._users = {name: id for id, name in enumerate(posts.users)}
+        self._resources = {name: id for id, name in enumerate(posts.resources)}
+        self._log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, posts.resource))
+
+    def _examples(self, wanted: int) -> list[Examples]:
+        """Posts as they were once asked for: each sees those with a strictly earlier time."""
+        log, rows = self._log, later_half(self._log.size, wanted)
+        time, sizes = log.time[rows], log.offsets[rows + 1] - log.offsets[rows]
+        owners = memories(log.owners[OWN][rows], log.owners[RESOURCE][rows])
+        requests = Batch(log, time, log.before(time), owners, Streams(0, [""], 0 * rows, rows))
+        return [
+            Examples(
+                requests, Candidates(offsets_of(sizes), log.chunk[ranges(log.offsets[rows], sizes)])
+            )
+        ]
+
+    def _request(self, user: str | None, resource: str | None, k: int, time: When | None) -> Batch:
+        if not (isinstance(k, int | np.integer) and k > 0):
+            raise Error(f"k must be a whole number above 0, but got {k!r}.")
+        when = max(self.latest, -1e15) if time is None else self._checked(time)
+        user, resource = clean_name(user), clean_name(resource)
+        owners = memories(
+            np.array([self._users.get(user, len(self._users))], np.int32),
+            np.array([self._resources.get(resource, len(self._resources))], np.int32),
+        )
+        streams = Streams(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
+        return Batch(
+            self._log, np.array([when]), np.array([self._log.size], np.int32), owners, streams
+        )
+
+    def _checked(self, time: When) -> float:
+        if (seconds := to_seconds(time)) < self.latest:
+            raise Error(f"{time!r} is before the latest post, of {show_time(self.latest)}.")
+        return seconds

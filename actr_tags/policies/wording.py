@@ -1,0 +1,83 @@
+"""Why a tag comes to mind, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.terms.spreading import Spreading
+from actr_tags.policies.fitted.additive import gather
+from actr_tags.policies.folksonomy import RESOURCE
+
+_UNITS = [("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)]
+_NOTABLE_SHARE = 0.02
+
+
+def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
+    """For each tag, the facts about it in those memories that the model reads."""
+    listed = Candidates(
+        np.array([0, len(tags)]), np.array([request.id_of(tag) for tag in tags], np.int32)
+    )
+    terms = list(model.activation.terms())
+    browses = any(term.browses for term in terms)
+    read = {OWN, RESOURCE} if browses else {getattr(term, "of", OWN) for term in terms}
+    facts: list[list[str]] = [[] for _ in tags]
+
+    def tell(candidates: Candidates, phrase: Callable[[int], str | None]) -> None:
+        for known, place in zip(facts, request.align(listed, candidates).tolist(), strict=True):
+            if place >= 0 and (text := phrase(place)):
+                known.append(text)
+
+    own, seen = request.uses(OWN, timed=True), request.uses(RESOURCE, timed=False)
+    if OWN in read:
+        ages = own.ages("seconds", own.count - 1, np.ones_like(own.count))
+        tell(
+            own.candidates,
+            lambda at: f"the user gave it {_times(own.count[at])}, last {_ago(ages[at])}",
+        )
+    if RESOURCE in read:
+        posts = _count(seen.bound[0], "post")
+        tell(seen.candidates, lambda at: f"it is on {seen.count[at]:,} of this resource's {posts}")
+    for term in terms:
+        if isinstance(term, Spreading):
+            candidates, spread, _ = term.scores(request)
+            tell(
+                candidates,
+                lambda at, x=spread: "it goes with this resource's tags" * int(x[at] > 0),
+            )  # type: ignore[misc]
+            break
+    if browses:
+        evidence = gather(request)[0]
+        for values, text in (
+            (evidence.associated, "similar resources have it"),
+            (evidence.peers, "similar users give it"),
+        ):
+            tell(
+                evidence.candidates,
+                lambda at, x=values, text=text: text * int(x[at] > _NOTABLE_SHARE),
+            )  # type: ignore[misc]
+        tell(evidence.candidates, lambda at: f"used by {_count(evidence.users[at], 'user')}")
+    elif EVERYONE in read:
+        counts = request.everyones_counts(listed)
+        tell(listed, lambda at: f"it was given {_times(counts[at])} in all")
+    return ["; ".join(known) for known in facts]
+
+
+def _count(number: float, noun: str) -> str:
+    return f"{int(number):,} {noun}{'s' * (int(number) != 1)}"
+
+
+def _times(count: float) -> str:
+    return "once" if count == 1 else _count(count, "time")
+
+
+def _ago(seconds: float) -> str:
+    for unit, length in _UNITS:
+        if seconds >= length:
+            return f"{_count(seconds / length, unit)} ago"
+    return "just now"
