@@ -174,6 +174,10 @@ def _matters(candidates: Candidates, change: Floats, activations: Floats) -> boo
     """Whether a change does more than round, or shift all of a request's candidates alike."""
     finite = activations > -np.inf
     if not finite.all():
-        candidates, change, activations = candidates.where(finite), change[finite], activations[finite]
+        candidates, change, activations = (
+            candidates.where(finite),
+            change[finite],
+            activations[finite],
+        )
     widths = candidates.per_request(np.maximum, change) - candidates.per_request(np.minimum, change)
     return bool(widths.max(initial=0) > 1e-14 * max(abs(activations).max(initial=0), 10))

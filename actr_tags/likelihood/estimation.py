@@ -116,10 +116,33 @@ class Likelihood:
         """Until a step promises less than `tolerance`. A part of the data gives the start."""
         values, converged = self.space.centre, True
         if len(values):
-            if len(self.blocks) >= 8:
-                values, _ = self._climb(values, max(4, len(self.blocks) // 8), max(tolerance, 0.05))
+            stride = max(len(self.blocks) // 5, 1)
+            peaks = [self._climb(start, stride, max(tolerance, 0.1))[0] for start in self._starts()]
+            values = (
+                max(peaks, key=lambda peak: self._try(peak, 1)[1]) if len(peaks) > 1 else peaks[0]
+            )
             values, converged = self._climb(values, 1, tolerance)
         return Optimum(values, self.at(values), converged)
+
+    def _starts(self) -> Iterator[Floats]:
+        """The given values, and other orders of magnitude for each scale that has no prior.
+
+        An offset often has one peak near 0 and a higher one at days, with a valley between.
+        """
+        space = self.space
+        yield space.centre
+        for at, (name, value) in enumerate(zip(space.names, space.centre, strict=True)):
+            is_scale = space.low[at] >= 0 and space.high[at] > 100 and not space.precision[at]
+            if name.endswith("offset"):
+                others = [1e2, 1e4, 1e6]
+            else:
+                others = [value / 1e3, value * 1e3] if value and not self.model.is_built_in else []
+            for other in others if is_scale else []:
+                start = space.centre.copy()
+                start[at] = other
+                start, (covered, _) = self._try(start, len(self.blocks))
+                if covered >= 0:
+                    yield start
 
     def _climb(self, values: Floats, stride: int, tolerance: float) -> tuple[Floats, bool]:
         """Fisher scoring within the bounds, which does not mind that an offset is a million times

@@ -19,7 +19,7 @@ from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
 
-_BLOCK_LOAD = 1 << 19
+_BLOCK_LOAD = 1 << 18
 _REMEMBERED = 8
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 import numpy as np
 
@@ -43,6 +42,7 @@ class LoggedUses(Uses):
             (chunk, entry, count),
             offsets,
         )
+        self._episode_ages: dict[Clock, tuple[Floats, Ints | None]] = {}
         self.candidates = Candidates(offsets, chunk[: offsets[-1]])
         self._entry, self._count = entry[: offsets[-1]], count[: offsets[-1]]
 
@@ -70,19 +70,15 @@ class LoggedUses(Uses):
         return self._index.memos.column(key, self.log.offsets[self.log.size])
 
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        episodes, bound = self._index.episodes, self.bound
-        if clock == "events":
-            times: Any = ranges(np.zeros_like(bound), bound)
-        else:
-            times = self.log.time[episodes.items[ranges(episodes.table[self._owner, BEGIN], bound)]]
-        strengths = np.ascontiguousarray(
-            strength(self._present(clock).repeat(bound) - times), float
-        )
-        if strengths.shape != times.shape:
+        if clock not in self._episode_ages:
+            self._episode_ages[clock] = self._distinct_ages(clock)
+        ages, repeats = self._episode_ages[clock]
+        strengths = np.ascontiguousarray(strength(ages), float)
+        if strengths.shape != ages.shape:
             raise ValueError(
-                f"expected a value for each of {len(times)} lags, not {strengths.shape}"
+                f"expected a value for each of {len(ages)} lags, not {strengths.shape}"
             )
-        return self.sum_by_episode(strengths)
+        return self.sum_by_episode(strengths if repeats is None else strengths.repeat(repeats))
 
     def sum_by_episode(self, values: Floats) -> Floats:
         """For each candidate, the sum over its uses of a value for each request and episode."""
@@ -95,6 +91,26 @@ class LoggedUses(Uses):
         """The ids of episodes in these requests' memories."""
         episodes = self._index.episodes
         return episodes.items[episodes.table[self._owner, BEGIN][request] + ordinals]
+
+    def _distinct_ages(self, clock: Clock) -> tuple[Floats, Ints | None]:
+        """The age of every episode. Where most tie, that of each run of them, and its length."""
+        episodes, bound = self._index.episodes, self.bound
+        if clock == "events":
+            return self._present(clock).repeat(bound) - ranges(np.zeros_like(bound), bound), None
+        ages = np.empty(bound.sum())
+        _age(
+            episodes.items,
+            episodes.table[self._owner, BEGIN],
+            bound,
+            self.log.time,
+            self._now,
+            ages,
+        )
+        changes = ages[1:] != ages[:-1]
+        if 2 * np.count_nonzero(changes) >= len(changes):
+            return ages, None
+        starts = np.append(0, np.flatnonzero(changes) + 1)
+        return ages[starts], np.diff(starts, append=len(ages))
 
     def _present(self, clock: Clock) -> Floats:
         return self.bound.astype(float) if clock == "events" else self._now
@@ -137,6 +153,15 @@ def _gather(
             elif met_in_time_order:
                 break
         offsets[request + 1] = n
+
+
+@kernel
+def _age(episodes: Ints, first: Ints, bound: Ints, time: Floats, now: Floats, ages: Floats) -> None:
+    n = 0
+    for request in range(len(bound)):
+        for episode in episodes[first[request] : first[request] + bound[request]]:
+            ages[n] = now[request] - time[episode]
+            n += 1
 
 
 @kernel
