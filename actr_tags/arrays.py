@@ -20,8 +20,8 @@ def offsets_of(sizes: Ints | Bools) -> Ints:
     [0, 2, 2, 5]
     """
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
+    offsets[1:] = sizes
+    return np.add.accumulate(offsets, out=offsets)
 
 
 def rows_of(sizes: Ints) -> Ints:
@@ -39,7 +39,7 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     >>> ranges(np.array([10, 4]), np.array([2, 3])).tolist()
     [10, 11, 4, 5, 6]
     """
-    shifts = (starts + sizes - sizes.cumsum()).repeat(sizes)
+    shifts = (starts - offsets_of(sizes)[:-1]).repeat(sizes)
     shifts += np.arange(len(shifts))
     return shifts
 

@@ -70,7 +70,7 @@ def read(
     if not isinstance(source, str | os.PathLike):
         raise DataError(f"Posts come from a path or a data frame, not {type(source).__name__}.")
     path = Path(source).expanduser()
-    if os.path.exists(path) and source != "":  # noqa: PTH110 (Path.exists raises on odd names)
+    if os.path.exists(path) and source != "":
         rows = _read_file(path, columns, tag_separator, encoding)
         posts = clean(rows, time_format, revisit_after)
         return attrs.evolve(posts, name=str(source), files=rows.files)

@@ -25,7 +25,7 @@ from actr_tags.simulation.stream import Ties
 class Comparison:
     """`table` has a row per model, in the order given.
 
-    `held_out` is the log-likelihood of the later posts, and `aic` and `bic` are of the earlier ones.
+    `held_out` is the log-likelihood of the later posts, and `aic` and `bic` are of the rest.
     Each has a `_gap`, by which it is worse than the best, and `_margin`, half that gap's 95%
     interval. A gap within its margin decides nothing.
     """
@@ -105,7 +105,9 @@ def compare(
         columns |= _gaps(
             name, -2 * np.array(fitted), price * np.array(sizes), observed.clusters(train)[0]
         )
-    caption = f"{observed.posts.name}: fitted to {len(train):,} posts, with {len(test):,} later ones held out"
+    caption = (
+        f"{observed.posts.name}: {len(train):,} posts fitted, {len(test):,} later ones held out"
+    )
     return Comparison(pl.DataFrame(columns), fits, caption)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +12,22 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, rows_of
 class Candidates:
     """Chunk ids for each request, as a ragged array, in the order in which they were met."""
 
+    __slots__ = ("_request", "chunk", "offsets", "sizes")
+
     def __init__(self, offsets: Ints, chunk: Ints) -> None:
-        self.offsets = offsets
-        self.chunk = chunk
+        self.offsets, self.chunk = offsets, chunk
+        self.sizes: Ints = offsets[1:] - offsets[:-1]
+        self._request: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.chunk)
 
-    @cached_property
-    def sizes(self) -> Ints:
-        """The number of candidates in each request."""
-        return self.offsets[1:] - self.offsets[:-1]
-
-    @cached_property
+    @property
     def request(self) -> Ints:
         """The request of each candidate."""
-        return rows_of(self.sizes)
+        if self._request is None:
+            self._request = rows_of(self.sizes)
+        return self._request
 
     def part(self, rows: slice) -> Candidates:
         """Those of some consecutive requests."""
@@ -40,6 +39,8 @@ class Candidates:
 
     def per_request(self, reduction: np.ufunc, values: Floats) -> Floats:
         """A reduction such as `np.add` over each request's candidates, or 0 if it has none."""
+        if np.count_nonzero(self.sizes) == len(self.sizes):
+            return reduction.reduceat(values, self.offsets[:-1], axis=-1)
         answered = self.sizes > 0
         reduced = np.zeros((*values.shape[:-1], len(answered)), values.dtype)
         reduced[..., answered] = reduction.reduceat(values, self.offsets[:-1][answered], axis=-1)

@@ -44,7 +44,7 @@ class Retrieval:
         """The event of this outcome."""
         if self.latency > 1e12:
             raise Error(
-                f"At the activation {self.activation:.1f}, a retrieval would take {self.latency:.0e} "
+                f"At the activation {self.activation:.1f}, a retrieval takes {self.latency:.0e} "
                 "seconds. Give the model a threshold, so that it fails in good time."
             )
         return env.timeout(self.latency, self)
@@ -163,7 +163,8 @@ class Retrieve(Mechanism):
     def _for_best(self, best: int) -> Retrieve:
         if self.noise or self.permanent_noise:
             return self
-        return attrs.evolve(self, activation=self.activation.for_best(best))
+        activation = self.activation.for_best(best)
+        return self if activation is self.activation else attrs.evolve(self, activation=activation)
 
 
 def as_model(model: Expression | Retrieve) -> Retrieve:

@@ -92,6 +92,7 @@ class Recommender:
         )
         ids = np.array([self._log.id_of(name) for name in names])
         self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
+        self._log.catch_up()
 
     def recommend(
         self,

@@ -90,7 +90,7 @@ def leak_notes(models: list[tuple[str, Any]], digest: Callable[[], str]) -> list
 
 
 def listed(models: Models) -> list[tuple[str, Any]]:
-    """Models as given, with what to call them: the keys of a mapping, or their names or formulas."""
+    """Models as given, with what to call them: a mapping's keys, or their names or formulas."""
     if isinstance(models, Mapping):
         pairs = [(str(name), given) for name, given in models.items()]
     elif models is not None and (isinstance(models, str) or not isinstance(models, Iterable)):

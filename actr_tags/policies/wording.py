@@ -61,7 +61,10 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
                 evidence.candidates,
                 lambda at, x=values, text=text: text * int(x[at] > _NOTABLE_SHARE),
             )  # type: ignore[misc]
-        tell(evidence.candidates, lambda at: f"used by {_count(evidence.users[at], 'user')}")
+        tell(
+            evidence.candidates,
+            lambda at: f"used by {_count(round(np.expm1(evidence.log_users[at])), 'user')}",
+        )
     elif EVERYONE in read:
         counts = request.everyones_counts(listed)
         tell(listed, lambda at: f"it was given {_times(counts[at])} in all")

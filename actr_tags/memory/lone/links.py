@@ -31,7 +31,7 @@ class Context:
 
 
 Cued: TypeAlias = Context | Mapping[str, Any] | Iterable[Any] | str | None
-"""Cues as a `Context` takes them, with a weight of 1; or a `Context`; or a list of those or of dicts."""
+"""Cues as a `Context` takes them, or a `Context`, or a list of `Context`s or dicts."""
 
 
 def attention_in(context: Cued) -> dict[Hashable, float]:
@@ -41,7 +41,7 @@ def attention_in(context: Cued) -> dict[Hashable, float]:
         if not parts and any(isinstance(value, float) for value in context.values()):
             raise Error(
                 f"A mapping's cues are its values other than numbers, and {context!r} has none. "
-                "To weigh cues, give a list such as [at.Context('sax', 0.7), at.Context('bar', 0.3)]."
+                "To weigh cues, write [at.Context('sax', 0.7), at.Context('bar', 0.3)]."
             )
     elif isinstance(context, str | Context):
         parts = [context]

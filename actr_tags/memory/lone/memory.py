@@ -164,7 +164,7 @@ class Memory:
     ) -> Retrieval:
         """The most active matching chunk, with noise, if it reaches the threshold.
 
-        With `reinforce`, a success adds a use. No time passes in this call: for that, see `request`.
+        With `reinforce`, a success adds a use. No time passes: for that, see `request`.
         With `explain`, the result has an `explanation` that includes the noise that was drawn.
         """
         probe = self._probe(request, time, context, recent)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, offsets_of
+from actr_tags.arrays import Floats, Ints, grown
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 from actr_tags.memory.requests import EVERYONE, Cues, Links, Population, Value
 from actr_tags.memory.shared import selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
-from actr_tags.memory.shared.lists import SIZE, Lists, counts_below
+from actr_tags.memory.shared.lists import SIZE, Lists, counts_below, counts_by_row
 from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
@@ -109,11 +109,12 @@ class Batch(Population):
 
     def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
         """How often anyone has used each chunk in public, by the time `until` of its request."""
-        index, bound = self.log.index(EVERYONE), self._bound(EVERYONE, until)
-        entries = grown(index.entry_of, len(self.log.names), fill=-1)[chunks.chunk]
-        known = entries >= 0
-        limits = bound[chunks.request] * known
-        return counts_below(index.uses.table, index.uses.items, entries * known, limits) * 1.0
+        index, bound = (
+            self.log.index(EVERYONE),
+            self.bound(EVERYONE) if until is None else self._bound(EVERYONE, until),
+        )
+        lists = index.uses.table, index.uses.items, grown(index.entry_of, len(self.log.names), -1)
+        return counts_by_row(*lists, chunks.offsets, chunks.chunk, bound)
 
     def cues(self, links: Links) -> Cues:
         """An episode's chunks are also its slots, so both kinds of link have the same counts."""
@@ -146,11 +147,7 @@ class Batch(Population):
 
     def best(self, scores: Scores, best: int) -> Scores:
         """The best candidates of each request, best first."""
-        chunk, values = selecting.top(scores, best, -np.inf)
-        listed = chunk >= 0
-        return Scores(
-            Candidates(offsets_of(listed.sum(axis=1)), chunk[listed]), values[listed], 0.0
-        )
+        return selecting.best_of(scores, best)
 
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:
         return selecting.top(scores, best, floor)
@@ -171,9 +168,10 @@ class Batch(Population):
         return self.log.names[chunk]
 
     def _memory(self, of: str) -> tuple[Index, Ints]:
-        index = self.log.index(of)
-        index.allow(self.owners[of])
-        return index, self.owners[of]
+        if (of, "index") not in self.gathered:
+            self.gathered[of, "index"] = self.log.index(of)
+            self.gathered[of, "index"].allow(self.owners[of])
+        return self.gathered[of, "index"], self.owners[of]
 
     def bound(self, of: str, timed: bool = False) -> Ints:
         """How many of its owner's episodes each request sees."""

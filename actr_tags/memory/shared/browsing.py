@@ -10,9 +10,10 @@ from actr_tags.memory.expressions import shares
 from actr_tags.memory.requests import EVERYONE
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.census import Census
-from actr_tags.memory.shared.lists import BEGIN, Lists, counts_below
-from actr_tags.memory.shared.log import NOBODY, Log
-from actr_tags.memory.shared.selecting import collect, contenders
+from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.lists import counts_below, latest_below
+from actr_tags.memory.shared.log import NOBODY
+from actr_tags.memory.shared.selecting import collect
 from actr_tags.memory.shared.uses import LoggedUses
 
 
@@ -37,7 +38,8 @@ class Episodes:
 
     def chunks(self) -> Candidates:
         """The chunks of each request's episodes, with repeats."""
-        return _contents(self.uses.log, self.id, self.offsets)[0]
+        offsets, chunks = _contents(self.uses.log.offsets, self.uses.log.chunk, self.id)
+        return Candidates(offsets[self.offsets], chunks)
 
 
 class Neighbourhood:
@@ -67,15 +69,9 @@ class Neighbourhood:
     def most_held(self, best: int) -> Scores:
         """The number of holders, for at least the `best` chunks with the most."""
         requests = self._requests
-        everyone = requests.log.index(EVERYONE)
-        chunks = everyone.chunk_of[: everyone.n_entries]
-
-        def held(horizon: int) -> Ints:
-            return self._census.holders(chunks, np.full(len(chunks), horizon, np.int32))
-
-        leaders = chunks[contenders(held, requests.horizon, best)]
+        leaders = self._census.leaders(requests.horizon, best)
         offsets = np.arange(len(requests) + 1) * len(leaders)
-        everywhere = Candidates(offsets, np.tile(leaders, len(requests)))
+        everywhere = Candidates(offsets, leaders[None].repeat(len(requests), axis=0).ravel())
         counts = self.holders(everywhere)
         return Scores(everywhere.where(counts > 0), counts[counts > 0], 0.0)
 
@@ -90,9 +86,8 @@ class Neighbourhood:
         sizes = counts_below(lists.table, lists.items, np.maximum(owners, 0), horizon)
         return np.where(owners == NOBODY, 1.0, sizes)
 
-    def counts_in(self, episodes: Episodes) -> Ints:
-        """For each chunk of each episode: its uses in the memory of that episode's owner."""
-        chunks = episodes.chunks()
+    def counts_in(self, episodes: Episodes, chunks: Candidates) -> Ints:
+        """For each of the episodes' `chunks`: its uses in the memory of that episode's owner."""
         owners = self._owners(episodes.id).repeat(episodes.size)
         return self._census.counts(owners, chunks.chunk, self._requests.horizon[chunks.request])
 
@@ -106,21 +101,26 @@ class Neighbourhood:
         everyone, horizon = log.index(EVERYONE), requests.horizon
         telling, weights, _ = requests.best(self._profile, cues)
         public = requests.bound(EVERYONE)[telling.request]
-        ordinals, found = _latest(
-            everyone.uses, everyone.entry_of[telling.chunk], public, sightings
+        entries = everyone.entry_of[telling.chunk]
+        bounds, ordinals = latest_below(
+            everyone.uses.table, everyone.uses.items, entries, public, sightings
         )
-        owners = Candidates(
-            offsets_of(found)[telling.offsets], self._owners(everyone.episodes[0][ordinals])
-        )
-        others = owners.chunk != requests.owners[self._role][owners.request]
-        votes = (weights / np.maximum(found, 1)).repeat(found)[others]
-        met = collect(Scores(owners.where(others), votes, 0.0), len(self._index.episodes.table))
-        near = requests.best(met, neighbours).candidates
+        found = bounds[1:] - bounds[:-1]
+        owners = Candidates(bounds[telling.offsets], self._owners(everyone.episodes[0][ordinals]))
+        votes = Scores(owners, (weights / np.maximum(found, 1)).repeat(found), 0.0)
+        met, votes_for, _ = collect(votes, len(self._index.episodes.table))
+        others = met.chunk != requests.owners[self._role][met.request]
+        near = requests.best(
+            Scores(met.where(others), votes_for[others], 0.0), neighbours
+        ).candidates
 
-        ids, counts = _latest(self._index.episodes, near.chunk, horizon[near.request], episodes)
-        bounds = offsets_of(counts)
-        chunks, offsets = _contents(log, ids, bounds[near.offsets])
-        sizes = np.diff(offsets[bounds])
+        lists = self._index.episodes
+        bounds, ids = latest_below(
+            lists.table, lists.items, near.chunk, horizon[near.request], episodes
+        )
+        offsets, contents = _contents(log.offsets, log.chunk, ids)
+        bounds = offsets[bounds]
+        chunks, sizes = Candidates(bounds[near.offsets], contents), bounds[1:] - bounds[:-1]
         strengths = ((self._resemblance(near) ** 2 + 1e-9) / sizes).repeat(sizes)
         return shares(collect(Scores(chunks, strengths, 0.0), len(log.names)))
 
@@ -131,17 +131,14 @@ class Neighbourhood:
         return self._census.overlaps(self._profile, others, self._requests.horizon)
 
 
-def _latest(lists: Lists, keys: Ints, limits: Ints, most: int) -> tuple[Ints, Ints]:
-    """The last items below each limit in each key's list, end to end, and how many each has."""
-    known = keys >= 0
-    below = counts_below(lists.table, lists.items, keys * known, limits) * known
-    counts = np.minimum(below, most)
-    return lists.items[ranges(lists.table[keys * known, BEGIN] + below - counts, counts)], counts
-
-
-def _contents(log: Log, episodes: Ints, groups: Ints) -> tuple[Candidates, Ints]:
-    """The chunks of episodes by group, and where each episode's start."""
-    starts = log.offsets[episodes]
-    sizes = log.offsets[episodes + 1] - starts
-    offsets = offsets_of(sizes)
-    return Candidates(offsets[groups], log.chunk[ranges(starts, sizes)]), offsets
+@kernel
+def _contents(bounds: Ints, chunks: Ints, episodes: Ints) -> tuple[Ints, Ints]:
+    """The chunks of episodes, as offsets and chunks."""
+    offsets = np.zeros(len(episodes) + 1, np.int64)
+    for i in range(len(episodes)):
+        offsets[i + 1] = offsets[i] + bounds[episodes[i] + 1] - bounds[episodes[i]]
+    found = np.empty(offsets[-1], np.int32)
+    for i in range(len(episodes)):
+        for j in range(offsets[i + 1] - offsets[i]):
+            found[offsets[i] + j] = chunks[bounds[episodes[i]] + j]
+    return offsets, found

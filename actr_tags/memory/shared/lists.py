@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from actr_tags.arrays import Ints, grown
+from actr_tags.arrays import Floats, Ints, grown
 from actr_tags.memory.shared.compiling import kernel
 
 BEGIN, SIZE, _ROOM, _COMING = range(4)
@@ -90,3 +90,35 @@ def counts_below(table: Ints, items: Ints, keys: Ints, limits: Ints) -> Ints:
     for i in range(len(keys)):
         counts[i] = count_below(items, table[keys[i], BEGIN], table[keys[i], SIZE], limits[i])
     return counts
+
+
+@kernel
+def counts_by_row(
+    table: Ints, items: Ints, key_of: Ints, offsets: Ints, names: Ints, limits: Ints
+) -> Floats:
+    """`count_below` for ragged names with a limit for each row. A name's key may be -1, for none."""
+    counts = np.zeros(len(names))
+    for row in range(len(limits)):
+        for i in range(offsets[row], offsets[row + 1]):
+            key = key_of[names[i]]
+            if key >= 0:
+                counts[i] = count_below(items, table[key, BEGIN], table[key, SIZE], limits[row])
+    return counts
+
+
+@kernel
+def latest_below(
+    table: Ints, items: Ints, keys: Ints, limits: Ints, most: int
+) -> tuple[Ints, Ints]:
+    """The last items below each limit in each key's list, as offsets and items. A key may be -1."""
+    offsets, found = np.zeros(len(keys) + 1, np.int64), np.empty(len(keys) * most, np.int32)
+    n = 0
+    for i in range(len(keys)):
+        if keys[i] >= 0:
+            begin = table[keys[i], BEGIN]
+            below = count_below(items, begin, table[keys[i], SIZE], limits[i])
+            for position in range(begin + max(below - most, 0), begin + below):
+                found[n] = items[position]
+                n += 1
+        offsets[i + 1] = n
+    return offsets, found[:n]

@@ -74,6 +74,13 @@ class Log:
         side = "right" if inclusive else "left"
         return self.time[: self.size].searchsorted(time, side).astype(np.int32)  # type: ignore[call-overload]
 
+    def catch_up(self) -> None:
+        """Bring the indexes that are in use up to date now, rather than at the next request."""
+        for role, partial in self._indexes:
+            self.index(role, complete=not partial)
+        for census in self.censuses.values():
+            census.catch_up()
+
     def id_of(self, name: Hashable) -> int:
         """The id of a chunk, or -1. `names` may have grown since the last call."""
         if (known := len(self._ids)) < len(self.names):
@@ -117,7 +124,7 @@ class Index:
 
     def allow(self, owners: Ints) -> None:
         """Make these owners valid, with empty memories if they are new."""
-        self.episodes.allow(owners.max(initial=0) + 1)
+        self.episodes.allow(owners.item(owners.argmax()) + 1 if len(owners) else 1)
         self.entries.allow(len(self.episodes.table))
 
     def catch_up(self, log: Log, owners: Ints) -> None:

@@ -12,7 +12,10 @@ from actr_tags.memory.shared.compiling import kernel
 
 
 def unite(first: Candidates, second: Candidates, n_chunks: int) -> tuple[Candidates, Ints, Ints]:
-    chunk, offsets = np.empty(len(first) + len(second), np.int32), np.zeros_like(first.offsets)
+    chunk, offsets = (
+        np.empty(len(first) + len(second), np.int32),
+        np.zeros(len(first.offsets), np.int64),
+    )
     firsts, seconds = np.empty(len(first), np.int64), np.empty(len(second), np.int64)
     _unite(
         (first.offsets, first.chunk, firsts),
@@ -38,9 +41,9 @@ def align(wanted: Candidates, among: Candidates, n_chunks: int) -> Ints:
 
 def collect(scores: Scores, n_chunks: int) -> Scores:
     """Each request's distinct chunks, with the sums of their values."""
-    nothing = Candidates(np.zeros_like(scores.candidates.offsets), scores.candidates.chunk[:0])
-    distinct, positions, _ = unite(scores.candidates, nothing, n_chunks)
-    return Scores(distinct, np.bincount(positions, scores.values, len(distinct)).astype(float), 0.0)
+    candidates, place = scores.candidates, np.empty(n_chunks, np.int64)
+    offsets, chunk, sums = _collect(candidates.offsets, candidates.chunk, scores.values, place)
+    return Scores(Candidates(offsets, chunk), sums, 0.0)
 
 
 def contenders(counts: Callable[[int], Ints], limits: Ints, best: int) -> Ints:
@@ -48,22 +51,27 @@ def contenders(counts: Callable[[int], Ints], limits: Ints, best: int) -> Ints:
 
     Counts only grow, so a leader must by the last limit pass the `best`-th of the first.
     """
-    standings = {}
-    for limit in limits.min(), limits.max():
-        if limit not in standings:
-            found = counts(limit)
-            standings[limit] = np.where(found > 0, pack(found, np.arange(len(found))), 0)
-    first, last = standings[limits.min()], standings[limits.max()]
+
+    def standings(limit: int) -> Ints:
+        found = counts(limit)
+        return pack(found, np.arange(len(found))) * (found > 0)
+
+    low, high = limits.item(limits.argmin()), limits.item(limits.argmax())
+    first = standings(low)
+    last = first if high == low else standings(high)
     bar = np.partition(first, -best)[-best] if len(first) > best else 0
     return np.flatnonzero(last >= max(bar, 1))
 
 
 def top(scores: Scores, best: int, floor: float) -> Ranking:
-    shape = len(scores.candidates.sizes), best
-    ranking = Ranking(np.full(shape, -1, np.int32), np.full(shape, -np.inf))
-    values = np.ascontiguousarray(scores.values, float)
-    _top(scores.candidates.offsets, scores.candidates.chunk, values, float(floor), *ranking)
-    return ranking
+    candidates, values = scores.candidates, np.ascontiguousarray(scores.values, float)
+    return Ranking(*_top(candidates.offsets, candidates.chunk, values, best, float(floor)))
+
+
+def best_of(scores: Scores, best: int) -> Scores:
+    """The same as a ragged array."""
+    offsets, chunk, values = _unpadded(*top(scores, best, -np.inf))
+    return Scores(Candidates(offsets, chunk), values, 0.0)
 
 
 @kernel
@@ -97,11 +105,38 @@ def _align(wanted: tuple[Ints, ...], among: tuple[Ints, ...], place: Ints, posit
 
 
 @kernel
-def _top(
-    offsets: Ints, chunk: Ints, values: Floats, floor: float, best: Ints, best_values: Floats
-) -> None:
+def _collect(offsets: Ints, chunks: Ints, values: Floats, place: Ints) -> tuple[Ints, Ints, Floats]:
+    bounds, distinct = np.zeros(len(offsets), np.int64), np.empty(len(chunks), np.int32)
+    sums, n = np.empty(len(chunks)), 0
+    for request in range(len(offsets) - 1):
+        for i in range(offsets[request], offsets[request + 1]):
+            chunk = chunks[i]
+            if bounds[request] <= place[chunk] < n and distinct[place[chunk]] == chunk:
+                sums[place[chunk]] += values[i]
+            else:
+                place[chunk], distinct[n], sums[n] = n, chunk, values[i]
+                n += 1
+        bounds[request + 1] = n
+    return bounds, distinct[:n], sums[:n]
+
+
+@kernel
+def _unpadded(best: Ints, best_values: Floats) -> tuple[Ints, Ints, Floats]:
+    offsets, chunk = np.zeros(len(best) + 1, np.int64), np.empty(best.size, np.int32)
+    values, n = np.empty(best.size), 0
+    for request in range(len(best)):
+        for place in range(best.shape[1]):
+            chunk[n], values[n] = best[request, place], best_values[request, place]
+            n += best[request, place] >= 0
+        offsets[request + 1] = n
+    return offsets, chunk[:n], values[:n]
+
+
+@kernel
+def _top(offsets: Ints, chunk: Ints, values: Floats, k: int, floor: float) -> tuple[Ints, Floats]:
     """Insertion from the last candidate to the first, so that later ones win ties."""
-    k = best.shape[1]
+    best = np.full((len(offsets) - 1, k), -1, np.int32)
+    best_values = np.full((len(offsets) - 1, k), -np.inf)
     for request in range(len(offsets) - 1):
         n, worst = 0, -np.inf
         for i in range(offsets[request + 1] - 1, offsets[request] - 1, -1):
@@ -116,3 +151,4 @@ def _top(
                 place -= 1
             best_values[request, place], best[request, place] = value, chunk[i]
             worst = best_values[request, k - 1]
+    return best, best_values

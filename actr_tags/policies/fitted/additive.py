@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -80,6 +81,10 @@ class Additive(Expression):
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, None) + 800
 
+    @cached_property
+    def _base_levels(self) -> tuple[BaseLevel, BaseLevel]:
+        return BaseLevel(self.decay, offset=self.offset), BaseLevel(self.post_decay, clock="events")
+
     def _fading(self, requests: Requests) -> dict[str, Floats]:
         evidence, strengths = gather(requests)[0], self.strengths(requests)
         return {name: term(evidence, strengths) for name, term in FADING.items()}
@@ -92,14 +97,14 @@ class Additive(Expression):
             return evidence.of_own(shares(Scores(own, strengths, 0.0)).values)
 
         def by_time() -> tuple[Floats, Floats]:
-            term = BaseLevel(self.decay, offset=self.offset)
+            term = self._base_levels[0]
             strengths = np.exp(term.scores(requests).values)
             return share(strengths), evidence.of_own(
                 strengths / term.decay(np.float64(_DAY + self.offset))
             )
 
         def by_posts() -> Floats:
-            return share(np.exp(BaseLevel(self.post_decay, clock="events").scores(requests).values))
+            return share(np.exp(self._base_levels[1].scores(requests).values))
 
         def episodic() -> Floats:  # the tags of a post share its attention
             vividness = PowerLaw(self.episode_decay)(posts.ago) / posts.size

@@ -110,7 +110,7 @@ class Trees(Expression):
 
 
 def _features(additive: Additive, requests: Requests, scores: Scores) -> Floats:
-    """A row per candidate: its evidence, its decayed strengths, and its additive log probability."""
+    """A row per candidate: its evidence, its decayed strengths, and its additive log share."""
     evidence, (candidates, values, _) = gather(requests)[0], scores
     below_best = values - candidates.across(np.maximum, values)
     log_share = below_best - np.log(candidates.across(np.add, np.exp(below_best)))

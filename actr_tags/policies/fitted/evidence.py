@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints
@@ -26,7 +28,7 @@ class Evidence:
     """Arrays with a value for each of the `candidates`, none of which depends on a parameter.
 
     The candidates are the best of her own tags, of the resource's, of similar resources' and
-    similar users', and the tags with the most users.
+    similar users', and the tags with the most users. Logarithms are of 1 + a count.
     """
 
     def __init__(self, requests: Batch) -> None:
@@ -55,10 +57,7 @@ class Evidence:
         lists = [
             requests.best(proposals[name], size).candidates for name, size in _SHORTLIST.items()
         ]
-        self.candidates = lists[0]
-        for other in lists[1:]:
-            self.candidates = requests.unite(self.candidates, other)[0]
-        candidates = self.candidates
+        self.candidates = candidates = reduce(lambda *pair: requests.unite(*pair)[0], lists)
         self._own_place = requests.align(candidates, own.candidates)
         self._seen_place = requests.align(candidates, seen.candidates)
 
@@ -73,8 +72,8 @@ class Evidence:
         days = (requests.time[taggings.request] - taggings.time) / _DAY
         lately = taggings.total((days >= 0) * _FADING(abs(days) + 1))
         by_newcomers = taggings.total(_FADING(users.sizes_of(taggings)))
-        self.seen_count = self._of_seen(seen.count)
-        self.seen = np.sign(self.seen_count)
+        self.log_seen_count = np.log1p(self._of_seen(seen.count))
+        self.seen = np.sign(self.log_seen_count)
         self.seen_before = self._of_seen(taggings.total(days >= 0))
         self.seen_share = self._of_seen(_shares(seen.candidates, seen.count * 1.0).values)
         self.like_minds = self._of_seen(like_minds.values)
@@ -85,8 +84,10 @@ class Evidence:
         )
 
         self.associated, self.peers = self._of(associated), self._of(peers)
-        self.users, self.resources = users.holders(candidates), resources.holders(candidates)
-        self.uses = requests.everyones_counts(candidates)
+        holders = users.holders(candidates)
+        self.log_users, self.one_user = np.log1p(holders), (holders == 1) * 1.0
+        self.log_resources = np.log1p(resources.holders(candidates))
+        self.log_uses = np.log1p(requests.everyones_counts(candidates))
         until_now, until_last_month, until_last_year = (
             requests.everyones_counts(candidates, requests.time - days * _DAY)
             for days in (0, 30, 365)
@@ -94,7 +95,7 @@ class Evidence:
         self.uses_this_month = until_now - until_last_month
         self.uses_this_year = until_now - until_last_year
 
-        self.experience = own.bound[candidates.request] * 1.0
+        self.log_experience = np.log1p(own.bound)[candidates.request]
         self.resource_posts = seen.bound[candidates.request] * 1.0
         self._habits(Episodes(own, _RECENT_POSTS), users, resources)
 
@@ -107,15 +108,13 @@ class Evidence:
 
     def of_own(self, values: Floats | Ints) -> Floats:
         """From a value for each of her tags to one for each candidate, 0 where it is not hers."""
-        return np.append(values, 0.0)[self._own_place]
+        return _picked(values, self._own_place)
 
     def _of_seen(self, values: Floats | Ints) -> Floats:
-        return np.append(values, 0.0)[self._seen_place]
+        return _picked(values, self._seen_place)
 
     def _of(self, scores: Scores) -> Floats:
-        return np.append(scores.values, 0.0)[
-            self._requests.align(self.candidates, scores.candidates)
-        ]
+        return _picked(scores.values, self._requests.align(self.candidates, scores.candidates))
 
     def _habits(self, recent: Episodes, users: Neighbourhood, resources: Neighbourhood) -> None:
         """How she has been tagging lately, with newer posts counting more."""
@@ -132,7 +131,7 @@ class Evidence:
         number = (own.bound[recent.request] - recent.ago).repeat(recent.size)
         is_first = first_uses[place] == number
         self.novelty = log_odds(is_first & (number > 0), ~is_first)
-        shared = resources.counts_in(recent) > 1
+        shared = resources.counts_in(recent, tags) > 1
         self.imitation = log_odds(
             shared, ~shared & (resources.sizes_of(recent) > 1).repeat(recent.size)
         )
@@ -147,3 +146,10 @@ class Evidence:
 
 def _shares(candidates: Candidates, values: Floats) -> Scores:
     return shares(Scores(candidates, values, 0.0))
+
+
+def _picked(values: Floats | Ints, places: Ints) -> Floats:
+    """The values at these places, and 0 for a place of -1."""
+    padded = np.zeros(len(values) + 1)
+    padded[:-1] = values
+    return padded[places]
