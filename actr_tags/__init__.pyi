@@ -2,6 +2,7 @@ from .arrays import Floats as Floats
 from .data.posts import Post as Post
 from .data.posts import Posts as Posts
 from .data.reading import read as read
+from .data.splitting import split_last_post as split_last_post
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import ModelError as ModelError

@@ -128,7 +128,11 @@ def compare(
         )
     if as_json:
         rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
-        terminal.show_json(posts, results=[row | {"fit": found.to_dict()} for row, found in rows])
+        terminal.show_json(
+            posts,
+            best=comparison.best,
+            results=[row | {"fit": found.to_dict()} for row, found in rows],
+        )
     else:
         terminal.show_comparison(comparison)
 

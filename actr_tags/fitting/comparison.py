@@ -37,8 +37,9 @@ class Comparison:
 
     @property
     def best(self) -> str:
-        """The model with the highest held-out log-likelihood."""
-        return self.table.sort("held_out_gap", maintain_order=True)["model"][0]
+        """Of the models whose held-out gap is within its margin, that with the lowest BIC."""
+        level = self.table.filter(pl.col("held_out_gap") <= pl.col("held_out_margin"))
+        return level.sort("bic", maintain_order=True)["model"][0]
 
     def __repr__(self) -> str:
         shown = self.table.select("model", "parameters", "held_out", "^.*_(gap|margin)$")

@@ -145,7 +145,8 @@ def prepare(
     """The model to start from, and what may move."""
     model, prior = naming.model(given), False
     if isinstance(model, Tuned):
-        model, free, prior = model.model, model.free if free is None else free, True
+        free = model.free if free is None else free
+        model, prior = model.model, True
     if not isinstance(model, Retrieve):
         raise ModelError(f"{naming.label(given)} has no parameters for a likelihood. Fit 'fitted'.")
     if model.permanent_noise or model.threshold is not None:
@@ -239,8 +240,7 @@ def load_fit(path: str | os.PathLike[str]) -> Fit:
             )
             for name, x in saved["parameters"].items()
         }
-        rest = {field.name: saved.get(field.name) for field in attrs.fields(Fit)}
+        rest: dict[str, Any] = {field.name: saved.get(field.name) for field in attrs.fields(Fit)}
         rest |= {"name": saved["model"], "model": model, "estimates": found}
-        return Fit(
-            **rest | {"backoff": Backoff(**saved["backoff"]), "notes": tuple(saved["notes"])}
-        )
+        rest |= {"backoff": Backoff(**saved["backoff"]), "notes": tuple(saved["notes"])}
+        return Fit(**rest)

@@ -9,7 +9,7 @@ source among those that have anything left, in proportion to the weights of a `B
 4. a chunk that no one has used.
 
 The sources do not overlap, so the likelihood is that of the sources times that within them, and
-only the first depends on the model's parameters.
+only the first depends on the model's parameters. The order among the first's draws is not used.
 """
 
 from __future__ import annotations
@@ -131,8 +131,8 @@ class Choices:
             np.add, requests.everyones_counts(own.candidates) * outside
         )
         held = [
-            candidates.per_request(np.add, finite * 1.0),
-            own.candidates.per_request(np.add, own.count * 1.0 * outside),
+            candidates.per_request(np.add, finite.astype(float)),
+            own.candidates.per_request(np.add, (own.count * outside).astype(float)),
             requests.log.offsets[requests.horizon] - in_model - in_own,
         ]
         taken = [np.ones(len(chosen)), np.append(own.count, 0)[place], uses]

@@ -1,4 +1,4 @@
-"""Drawing from a softmax without replacement: log probabilities, and their derivatives."""
+"""Drawing a set from a softmax without replacement: its log probability, and the derivatives."""
 
 from __future__ import annotations
 
@@ -9,23 +9,28 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints, offsets_of
 from actr_tags.memory.candidates import Candidates
 
-_LOWEST = np.finfo(float).min / 4
+_LOWEST = -1e300
+# The trapezoid rule, after a substitution that shortens the integrand's long left tail.
+_T = np.arange(-13, 14)[:, None] * 0.3
+_NODES, _LOG_WEIGHTS = _T - np.exp(-_T) + 1, np.log(0.3 * (1 + np.exp(-_T)))
 
 
 class Slopes(NamedTuple):
     """Derivatives of the log probabilities with respect to p parameters."""
 
     scores: Floats
-    """The gradient of each draw: p rows."""
+    """The gradient, shared out among the draws: p rows."""
     information: Floats
-    """The Fisher information of all draws, p by p."""
+    """Minus the Hessian, p by p, if activations were linear in the parameters."""
 
 
 class Draws:
-    """Candidates that were drawn, in order, each from those of its request that were left.
+    """Candidates that were drawn one by one, each in proportion to exp(A) among those left.
 
-    P(i) = exp(A_i) / sum over the candidates k not yet drawn of exp(A_k). Sums are built up from
-    the last draw, in logarithms, since subtracting a dominant candidate would lose the rest.
+    Files do not list tags in the order in which they came to mind, and taking them so would bias
+    a decay downwards. So each listing gets the mean over all k! orders. Their sum is the chance
+    that the drawn win a race of exponential clocks, which with r_i = exp(A_i) / (the sum of
+    exp(A) over those not drawn) is the integral over x > 0 of exp(-x) prod_i (1 - exp(-r_i x)).
 
     Args:
         candidates: Those of each request.
@@ -35,58 +40,82 @@ class Draws:
     def __init__(self, candidates: Candidates, drawn: Ints) -> None:
         self.candidates, self.drawn = candidates, drawn
         self.request = candidates.offsets.searchsorted(drawn, "right") - 1
-        counts = np.bincount(self.request, minlength=len(candidates.sizes))
-        ends = offsets_of(counts)[1:]
-        self._last = ends[counts > 0] - 1
-        from_end = ends[self.request] - 1 - np.arange(len(drawn))
-        order = from_end.argsort(kind="stable")
-        self._steps = np.split(order, np.bincount(from_end).cumsum()[:-1])[1:]
+        self._asking, self._counts = np.unique(self.request, return_counts=True)
+        self._starts = offsets_of(self._counts)[:-1]
+        log_factorials = np.log(np.arange(1, self._counts.max(initial=0) + 1)).cumsum()
+        self._log_orders = log_factorials[self._counts - 1]
 
     def log_probabilities(self, activations: Floats) -> Floats:
-        return activations[self.drawn] - self._denominators(activations)[0]
+        """That of each request's listing, shared equally among its draws."""
+        if not len(self.drawn):
+            return np.zeros(0)
+        total = self._race(self._odds(activations)[0])[0]
+        return ((total - self._log_orders) / self._counts).repeat(self._counts)
 
     def slopes(self, activations: Floats, jacobian: Floats, weights: Floats) -> Slopes:
-        """From the activations' derivatives, a row per parameter, and a weight per request."""
-        totals, others = self._denominators(activations)
-        drawn, last, request = self.drawn, self._last, self.request
-        chance = np.exp(activations[drawn] - totals)
-        own = jacobian[:, drawn].astype(float)
-        # Only differences within a request count. Removing the rest first keeps the precision.
-        origin = np.zeros((len(jacobian), len(weights)), jacobian.dtype)
-        origin[:, request[last]] = own[:, last]
-        own -= origin[:, request]
+        """From the activations' derivatives, a row per parameter, and a weight per request.
 
-        pulls = np.ones(len(drawn))  # how much of this draw's pool all draws so far have had
-        for step in reversed(self._steps):
-            pulls[step + 1] += pulls[step] * (1 - chance[step])
-        pull = np.zeros(len(weights))
-        pull[request[last]] = pulls[last] * (1 - chance[last])
-        root = np.sqrt(others).astype(jacobian.dtype)
-        spread = jacobian - origin.repeat(self.candidates.sizes, axis=1)
-        spread *= root
-        of_others = self.candidates.per_request(np.add, spread * root)
-        spread *= np.sqrt(pull * weights).astype(jacobian.dtype).repeat(self.candidates.sizes)
+        `jacobian` is overwritten.
+        """
+        if not len(self.drawn):
+            return Slopes(np.zeros((len(jacobian), 0)), np.zeros((len(jacobian),) * 2))
+        candidates, counts, starts = self.candidates, self._counts, self._starts
+        log_odds, others = self._odds(activations)
+        _, posterior, y = self._race(log_odds)
+        others = others.astype(jacobian.dtype)
+        jacobian -= candidates.per_request(np.add, jacobian * others).repeat(
+            candidates.sizes, axis=1
+        )
+        leads = jacobian[:, self.drawn].astype(float)  # over the mean of those not drawn
 
-        means = chance * own
-        means[:, last] += (1 - chance[last]) * of_others[:, request[last]]
-        for step in self._steps:
-            means[:, step] += (1 - chance[step]) * means[:, step + 1]
-        weight = weights[request]
-        squares = spread @ spread.T + (own * pulls * chance * weight) @ own.T
-        return Slopes((own - means) * weight, squares - (means * weight) @ means.T)
+        weight, at_draws = weights[self.request], posterior.repeat(counts, axis=1)
+        pulls = _pull(y)
+        pull = (at_draws * pulls).sum(axis=0)
+        bend = (at_draws * pulls * (y + pulls - 1)).sum(axis=0)
+        mass = np.bincount(self.request, pull * weight, len(weights))
+        jacobian *= np.sqrt(others * mass.repeat(candidates.sizes)).astype(jacobian.dtype)
+        information = jacobian @ jacobian.T + (leads * bend * weight) @ leads.T
+        swings = (pulls - pull) * np.sqrt(at_draws * weight)
+        for swing in swings[posterior.max(axis=1) > 1e-4]:
+            joint = np.add.reduceat(leads * swing, starts, axis=1)
+            information -= joint @ joint.T
+        return Slopes(leads * pull * weight, information)
 
-    def _denominators(self, activations: Floats) -> tuple[Floats, Floats]:
-        """The log of each draw's denominator, and the softmax over the candidates never drawn."""
-        candidates, last = self.candidates, self._last
+    def _odds(self, activations: Floats) -> tuple[Floats, Floats]:
+        """ln r for each draw, and the softmax over the candidates that were not drawn."""
+        candidates = self.candidates
         others = activations.copy()
         others[self.drawn] = -np.inf
         peak = np.maximum(candidates.per_request(np.maximum, others), _LOWEST)
         others -= peak.repeat(candidates.sizes)
         np.exp(others, out=others)
-        mass = np.maximum(candidates.per_request(np.add, others), 1e-300)
+        mass = np.maximum(candidates.per_request(np.add, others), 1)
         others /= mass.repeat(candidates.sizes)
-        totals = activations[self.drawn]
-        totals[last] = np.logaddexp(totals[last], (peak + np.log(mass))[self.request[last]])
-        for step in self._steps:
-            totals[step] = np.logaddexp(totals[step], totals[step + 1])
-        return totals, others
+        return activations[self.drawn] - (peak + np.log(mass))[self.request], others
+
+    def _race(self, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
+        """The log of each integral, each node's share of it, and r * x at each node and draw."""
+        counts, starts = self._counts, self._starts
+        odds = np.exp(np.clip(log_odds, -60, 60))
+        peak = np.sqrt(counts + 1.0)  # the integrand peaks between x = 1 and k + 1
+        for _ in range(4):  # Newton's method on ln x
+            y = odds * peak.repeat(counts)
+            pulls = _pull(y)
+            target = 1 + np.add.reduceat(pulls, starts)
+            slope = 1 + np.add.reduceat(pulls * (y + pulls - 1), starts) / target
+            peak *= (target / peak) ** (1 / slope)
+        log_x = np.log(peak) + _NODES / np.sqrt(peak)
+        x = np.exp(log_x)
+        y = np.minimum(odds * x.repeat(counts, axis=1), 300)
+        logs = np.add.reduceat(np.log(-np.expm1(-y)), starts, axis=1) + log_x - x + _LOG_WEIGHTS
+        top = logs.max(axis=0)
+        shares = np.exp(logs - top)
+        total = shares.sum(axis=0)
+        clipped = np.add.reduceat(np.minimum(log_odds + 60, 0), starts)
+        return top + np.log(total / np.sqrt(peak)) + clipped, shares / total, y
+
+
+def _pull(y: Floats) -> Floats:
+    """y / (exp(y) - 1): the derivative of ln(1 - exp(-y)) by ln y."""
+    y = np.minimum(y, 300)
+    return y / np.expm1(y)

@@ -15,7 +15,7 @@ from actr_tags.memory.retrieval import Retrieve
 
 _KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
-_MOST_STEPS = 100
+_FIRST_STEPS, _MOST_STEPS = 12, 60
 
 
 @attrs.frozen(eq=False)
@@ -57,7 +57,7 @@ class Likelihood:
     """The log probability of the draws that a model's candidates cover, as a function of it.
 
     Args:
-        per_post: Whether each request counts alike, whatever its number of draws, as in ranking.
+        per_post: Whether a request of k draws weighs k ** -0.7 each, about as it does in nDCG.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class Likelihood:
             logs, request = block.log_probabilities(model)
             covered += len(logs)
             total += float((logs * self._weights(block)[request]).sum())
-        return covered, total - self.space.precision @ (values - self.space.centre) ** 2 / 2
+        return covered, total - float(self.space.precision @ (values - self.space.centre) ** 2) / 2
 
     def gradient(self, values: Floats, stride: int = 1) -> Gradient:
         model, space = self.at(values), self.space
@@ -112,16 +112,17 @@ class Likelihood:
         total = scores.sum(axis=1) - space.precision * (values - space.centre)
         return Gradient(total, information, scores, np.concatenate(draws))
 
-    def maximise(self, tolerance: float = 1e-4) -> Optimum:
+    def maximise(self, tolerance: float = 1e-3) -> Optimum:
         """Until a step promises less than `tolerance`. A part of the data gives the start."""
         values, converged = self.space.centre, True
         if len(values):
             stride = max(len(self.blocks) // 5, 1)
-            peaks = [self._climb(start, stride, max(tolerance, 0.1))[0] for start in self._starts()]
-            values = (
-                max(peaks, key=lambda peak: self._try(peak, 1)[1]) if len(peaks) > 1 else peaks[0]
-            )
-            values, converged = self._climb(values, 1, tolerance)
+            values, *rivals = (self._climb(x, stride, 0.5, _FIRST_STEPS)[0] for x in self._starts())
+            if rivals:  # one takes over only if it is clearly better, on all of the data
+                covered, total = self._try(values, 1)[1]
+                height, best = max((self._try(x, 1)[1], at) for at, x in enumerate(rivals))
+                values = rivals[best] if height > (covered, total + 0.5) else values
+            values, converged = self._climb(values, 1, tolerance, _MOST_STEPS)
         return Optimum(values, self.at(values), converged)
 
     def _starts(self) -> Iterator[Floats]:
@@ -134,7 +135,7 @@ class Likelihood:
         for at, (name, value) in enumerate(zip(space.names, space.centre, strict=True)):
             is_scale = space.low[at] >= 0 and space.high[at] > 100 and not space.precision[at]
             if name.endswith("offset"):
-                others = [1e2, 1e4, 1e6]
+                others = [1e3, 1e6]
             else:
                 others = [value / 1e3, value * 1e3] if value and not self.model.is_built_in else []
             for other in others if is_scale else []:
@@ -144,12 +145,14 @@ class Likelihood:
                 if covered >= 0:
                     yield start
 
-    def _climb(self, values: Floats, stride: int, tolerance: float) -> tuple[Floats, bool]:
+    def _climb(
+        self, values: Floats, stride: int, tolerance: float, steps: int
+    ) -> tuple[Floats, bool]:
         """Fisher scoring within the bounds, which does not mind that an offset is a million times
         a decay. The damping of Levenberg and Marquardt shortens steps that do not gain.
         """
         current, damping = self.value(values, stride), 0.0
-        for _ in range(_MOST_STEPS):
+        for _ in range(steps):
             gradient, information, *_ = self.gradient(values, stride)
             step = self._step(values, gradient, information, 0)
             promised = gradient @ step - step @ information @ step / 2
@@ -162,7 +165,7 @@ class Likelihood:
                     break
                 damping = max(10 * damping, 1e-3)
                 if damping > 1e8:  # nothing is better, even close by
-                    return values, promised < 100 * tolerance
+                    return values, bool(promised < 100 * tolerance)
             if reached[1] - current[1] > 1.3 * promised:  # as when an offset has far to grow
                 while (further := self._try(values + (step := 2 * step), stride))[1] > reached:
                     better, reached = further
@@ -218,4 +221,4 @@ class Likelihood:
 
     def _weights(self, block: Choices) -> Floats:
         sizes = block.chosen.sizes
-        return sizes**-0.7 if self._per_post else np.ones(len(sizes))
+        return sizes.astype(float) ** (-0.7 if self._per_post else 0)

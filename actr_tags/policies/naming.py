@@ -66,7 +66,7 @@ def model(given: Model, /, **parameters: Any) -> Any:
     given = given.with_parameters(
         {name: parameters[name] for name in parameters if name not in free}
     )
-    return Tuned(given, free) if free and isinstance(given, Retrieve) else given
+    return Tuned(given, tuple(free)) if free and isinstance(given, Retrieve) else given
 
 
 def label(given: Model) -> str:

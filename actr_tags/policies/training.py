@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import attrs
@@ -33,6 +33,10 @@ class Learner(Mechanism, ABC):
         """The trained model."""
 
 
+def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if given is None else (given,) if isinstance(given, str) else tuple(given)
+
+
 @attrs.frozen(repr=False)
 class Tuned(Learner):
     """A model whose `free` parameters are fitted on the training data by likelihood.
@@ -42,9 +46,7 @@ class Tuned(Learner):
     """
 
     model: Retrieve = attrs.field(converter=as_model)
-    free: tuple[str, ...] | None = attrs.field(
-        default=None, converter=attrs.converters.optional(tuple)
-    )
+    free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
 
     def __attrs_post_init__(self) -> None:
         self.model.bounds(self.free)

@@ -15,7 +15,7 @@ from actr_tags.policies.fitted.additive import gather
 from actr_tags.policies.folksonomy import RESOURCE
 
 _UNITS = [("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)]
-_NOTABLE_SHARE = 0.02
+_NOTABLE = 0.02  # as a share
 
 
 def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
@@ -28,10 +28,10 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
     read = {OWN, RESOURCE} if browses else {getattr(term, "of", OWN) for term in terms}
     facts: list[list[str]] = [[] for _ in tags]
 
-    def tell(candidates: Candidates, phrase: Callable[[int], str | None]) -> None:
+    def tell(candidates: Candidates, phrase: Callable[[int], str]) -> None:
         for known, place in zip(facts, request.align(listed, candidates).tolist(), strict=True):
-            if place >= 0 and (text := phrase(place)):
-                known.append(text)
+            if place >= 0:
+                known.append(phrase(place))
 
     own, seen = request.uses(OWN, timed=True), request.uses(RESOURCE, timed=False)
     if OWN in read:
@@ -43,28 +43,17 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
     if RESOURCE in read:
         posts = _count(seen.bound[0], "post")
         tell(seen.candidates, lambda at: f"it is on {seen.count[at]:,} of this resource's {posts}")
-    for term in terms:
-        if isinstance(term, Spreading):
-            candidates, spread, _ = term.scores(request)
-            tell(
-                candidates,
-                lambda at, x=spread: "it goes with this resource's tags" * int(x[at] > 0),
-            )  # type: ignore[misc]
-            break
+    if spreading := [term for term in terms if isinstance(term, Spreading)]:
+        candidates, spread, _ = spreading[0].scores(request)
+        tell(candidates.where(spread > 0), lambda at: "it goes with this resource's tags")
     if browses:
         evidence = gather(request)[0]
-        for values, text in (
-            (evidence.associated, "similar resources have it"),
-            (evidence.peers, "similar users give it"),
-        ):
-            tell(
-                evidence.candidates,
-                lambda at, x=values, text=text: text * int(x[at] > _NOTABLE_SHARE),
-            )  # type: ignore[misc]
+        shortlist, users = evidence.candidates, np.expm1(evidence.log_users).round()
         tell(
-            evidence.candidates,
-            lambda at: f"used by {_count(round(np.expm1(evidence.log_users[at])), 'user')}",
+            shortlist.where(evidence.associated > _NOTABLE), lambda at: "similar resources have it"
         )
+        tell(shortlist.where(evidence.peers > _NOTABLE), lambda at: "similar users give it")
+        tell(shortlist, lambda at: f"used by {_count(users[at], 'user')}")
     elif EVERYONE in read:
         counts = request.everyones_counts(listed)
         tell(listed, lambda at: f"it was given {_times(counts[at])} in all")

@@ -162,4 +162,4 @@ class Stream:
 
 def _checkpoints(visible: Ints) -> Ints:
     """Learners are retrained whenever the number of visible posts doubles, from 64 on."""
-    return np.where(visible < 64, 0, 2 ** (np.frexp(visible)[1] - 1))
+    return np.where(visible < 64, 0, 2 ** np.frexp(visible)[1] // 2)

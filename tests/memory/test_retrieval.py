@@ -180,7 +180,7 @@ def test_history_shows_the_past_as_it_was():
         alone.learn_together(post.tags, post.time)
     expected = [[math.log(1 + 5**-0.5), 0], [0, -math.inf], [-math.inf] * 2]
     for memory in alone, world.agents["ann"].memory:
-        np.testing.assert_allclose(memory.history("ab", [5, 1, -1]), expected)
+        np.testing.assert_allclose(memory.history(["a", "b"], [5, 1, -1]), expected)
 
 
 def test_a_chunk_stays_text_in_a_plot_and_a_notebook():

@@ -64,7 +64,9 @@ class Neighbourhood:
 
     def holders(self, chunks: Candidates) -> Floats:
         """How many memories hold each chunk."""
-        return self._census.holders(chunks.chunk, self._requests.horizon[chunks.request]) * 1.0
+        return self._census.holders(chunks.chunk, self._requests.horizon[chunks.request]).astype(
+            float
+        )
 
     def most_held(self, best: int) -> Scores:
         """The number of holders, for at least the `best` chunks with the most."""

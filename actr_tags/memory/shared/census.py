@@ -33,14 +33,14 @@ class Census:
         return counts_below(self._adopted.table, self._adopted.items, chunks, horizon)
 
     def leaders(self, horizon: Ints, best: int) -> Ints:
-        """Chunks that include the `best` with the most holders at each horizon, in the order met."""
+        """Chunks, in the order met, that include the `best` most held at each horizon."""
         self.catch_up()
         everyone, first = self._log.index(EVERYONE), int(horizon.min())
         if not (self._bar[0] == best and self._bar[1] <= first <= 1.05 * self._bar[1]):
             counts = self.holders(everyone.chunk_of[: everyone.n_entries], first)
             self._bar = best, first, int(np.sort(counts)[-best]) if len(counts) > best else 0
         # Counts only grow, so an earlier bar still rules most chunks out.
-        chunks = np.flatnonzero(self._adopted.table[:, SIZE] >= max(self._bar[2], 1))
+        chunks: Ints = np.flatnonzero(self._adopted.table[:, SIZE] >= max(self._bar[2], 1))
         chunks = everyone.chunk_of[np.sort(everyone.entry_of[chunks])]
         return chunks[contenders(lambda limit: self.holders(chunks, limit), horizon, best)]
 

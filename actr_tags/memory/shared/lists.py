@@ -96,7 +96,7 @@ def counts_below(table: Ints, items: Ints, keys: Ints, limits: Ints) -> Ints:
 def counts_by_row(
     table: Ints, items: Ints, key_of: Ints, offsets: Ints, names: Ints, limits: Ints
 ) -> Floats:
-    """`count_below` for ragged names with a limit for each row. A name's key may be -1, for none."""
+    """`count_below` for ragged names with a limit for each row. A key may be -1."""
     counts = np.zeros(len(names))
     for row in range(len(limits)):
         for i in range(offsets[row], offsets[row + 1]):

@@ -31,8 +31,6 @@ Weights: Any = attrs.make_class(
     class_body={"__module__": __name__, "__doc__": "At first only the pooled term counts."},
     frozen=True,
     repr=False,
-    cache_hash=True,
-    unsafe_hash=True,
 )
 
 
@@ -100,7 +98,7 @@ class Additive(Expression):
             term = self._base_levels[0]
             strengths = np.exp(term.scores(requests).values)
             return share(strengths), evidence.of_own(
-                strengths / term.decay(np.float64(_DAY + self.offset))
+                strengths / term.decay(np.array([_DAY + self.offset]))
             )
 
         def by_posts() -> Floats:

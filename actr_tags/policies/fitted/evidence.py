@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import shares
 from actr_tags.memory.requests import OWN
@@ -75,7 +75,7 @@ class Evidence:
         self.log_seen_count = np.log1p(self._of_seen(seen.count))
         self.seen = np.sign(self.log_seen_count)
         self.seen_before = self._of_seen(taggings.total(days >= 0))
-        self.seen_share = self._of_seen(_shares(seen.candidates, seen.count * 1.0).values)
+        self.seen_share = self._of_seen(_shares(seen.candidates, seen.count.astype(float)).values)
         self.like_minds = self._of_seen(like_minds.values)
         self.seen_lately = self._of_seen(_shares(seen.candidates, lately).values)
         self.by_newcomers = self._of_seen(_shares(seen.candidates, by_newcomers).values)
@@ -123,7 +123,7 @@ class Evidence:
         place = requests.align(tags, own.candidates)
         weight = _FADING(recent.ago).repeat(recent.size)
 
-        def log_odds(yes: Floats, no: Floats) -> Floats:
+        def log_odds(yes: Bools, no: Bools) -> Floats:
             totals = [tags.per_request(np.add, weight * side) + 0.5 for side in (yes, no)]
             return np.log(totals[0] / totals[1])[request]
 
