@@ -10,9 +10,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from synthetic_agents import Schedule, bursty, exponential, live, power, regular, schedule_of
 
 import actr_tags as at
+from synthetic_agents import Schedule, bursty, exponential, live, power, regular, schedule_of
 
 DECAYS = (0.3, 0.5, 0.8, 1.2)
 LAWS = {"power": at.BaseLevel(), "exponential": at.BaseLevel(at.Exponential()), "GPE": at.GPE()}
@@ -58,14 +58,14 @@ def identify(seeds: int) -> None:
         print(f"| {label} | {' | '.join(cells)} | {decay:.2f} |")
 
 
-def main(*sources: str, seeds: int = 50) -> None:
+def main(*sources: str, seeds: int = 25) -> None:
     print("| Schedule | d | Bias | SD | Within 0.05 | Covered |\n" + "|---" * 6 + "|")
     recover("regular", lambda seed: regular(), seeds)
     recover("bursty", bursty, seeds)
     for source in sources:
         real = schedule_of(at.read(source), 10_000)
-        recover(source, lambda seed, real=real: real, seeds // 2)  # type: ignore[misc]
-        recover(f"{source}, shuffled", lambda seed, real=real: real, seeds // 2, True)  # type: ignore[misc]
+        recover(source, lambda seed, real=real: real, seeds // 3)  # type: ignore[misc]
+        recover(f"{source}, shuffled", lambda seed, real=real: real, seeds // 3, True)  # type: ignore[misc]
     identify(max(seeds // 5, 1))
 
 

@@ -92,6 +92,10 @@ def test_a_model_file(cli, tmp_path):
         ("replay . --predictions posts.csv", "would be overwritten"),
         ("replay posts.csv --predictions nowhere/out.jsonl", "there is no folder"),
         ("evaluate posts.csv --test missing.txt", "missing.txt"),
+        ("fit posts.csv --bound decay", "must be like"),
+        ("fit posts.csv --out posts.csv", "would be overwritten"),
+        ("fit posts.csv -m bll -m mp --out fit.json", "one fit"),
+        ("replay posts.csv -m posts.csv", "posts.csv is damaged"),
         ("info posts.csv --encoding klingon", "klingon"),
     ],
 )
@@ -106,7 +110,9 @@ def test_a_users_text_stays_text(cli, tmp_path):
         assert r"[bold]\x1b[2J.csv" in cli(command, "[bold]\x1b[2J.csv")
 
 
-@pytest.mark.parametrize("command", ["", "info", "replay", "evaluate", "models", "check"])
+@pytest.mark.parametrize(
+    "command", ["", "info", "replay", "evaluate", "models", "check", "fit", "compare", "recommend"]
+)
 def test_help_has_examples(cli, command):
     assert "Example" in cli(*command.split(), "--help")
 
@@ -122,3 +128,30 @@ def test_a_seed_fixes_a_run_whatever_the_hash_seed(tmp_path):
             capture_output=True,
         )
     assert outputs[0].read_bytes() == outputs[1].read_bytes()
+
+
+def test_fit_save_and_use(cli):
+    output = cli("fit", "example", "--fix", "offset", "--out", "bll.json", "--json")
+    [result] = json.loads(output)["results"]
+    decay = result["parameters"]["decay"]
+    assert (result["model"], result["log_likelihood"] < 0) == ("bll", True)
+    assert decay["low"] < decay["value"] < decay["high"]
+    models = "-m", "bll.json", "-m", f"bll(decay={decay['value']})"
+    saved, named = json.loads(cli("evaluate", "example", *models, "--json"))["results"]
+    assert saved["metrics"] == named["metrics"]
+    table = cli("fit", "example", "--bound", "decay=0.9:", "--per-user", "decay", "--sample", "300")
+    assert "at bound" in table
+    assert "decay by user" in table
+
+
+def test_compare(cli):
+    models = "-m", "mp_u", "-m", "bll(decay=fit)"
+    assert json.loads(cli("compare", "example", *models, "--json"))["best"] == "bll(decay=fit)"
+    assert "BIC gap" in cli("compare", "example", *models, "--individual", "--sample", "300")
+
+
+def test_recommend(cli):
+    asked = "recommend", "posts.csv", "--user", "007", "--resource"
+    assert json.loads(cli(*asked, "p", "--json"))["tags"] == ["jazz", "rock"]
+    assert cli(*asked, "unknown", "-k", "1") == "jazz\n"
+    assert "The user gave it 2 times" in cli(*asked, "p", "--explain")

@@ -8,7 +8,11 @@ from matplotlib import pyplot
 import actr_tags as at
 import fan_effect_on_tags
 import fan_experiment
+import fitted_terms
+import memory_laws
 import paired_associates
+import recovery
+import synthetic_agents
 from actr_tags.policies.naming import MODELS
 
 VARIANTS = sorted((Path(__file__).parent.parent / "models").glob("*.py"))
@@ -101,6 +105,17 @@ def test_a_law_that_would_see_the_future_is_refused(tmp_path, example, strength)
         at.replay(example, path)
     with pytest.raises(at.ModelError, match="breaks the contract"):
         at.check_model(path)
+
+
+def test_the_studies_of_fitting_run(example, capsys, monkeypatch):
+    recovery.recover("small", lambda seed: synthetic_agents.bursty(seed, 10, 30), seeds=1)
+    monkeypatch.setattr(memory_laws, "SAMPLE", 150)
+    monkeypatch.setattr(memory_laws, "laws", lambda: {"power": at.BaseLevel(), "GPE": at.GPE()})
+    memory_laws.main()
+    fitted_terms.gains(example[:300])
+    assert len(fitted_terms.ablate(example[:300], single_terms=False)) == 6
+    output = capsys.readouterr().out
+    assert [output.count(row) for row in ("| small |", "best", "| example |")] == [4, 4, 5]
 
 
 def test_a_forgotten_decorator_is_named():

@@ -17,7 +17,7 @@ from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
-from actr_tags.fitting.uncertainty import Estimate, estimates
+from actr_tags.fitting.uncertainty import Estimate, estimates, redundant_offsets
 from actr_tags.likelihood.choices import MODEL, Backoff
 from actr_tags.likelihood.estimation import Space
 from actr_tags.memory.retrieval import Retrieve
@@ -181,6 +181,14 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
     likelihood = observed.likelihood(start, space, rows)
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)
+    held = {
+        name: Estimate(
+            *(float(x[space.names.index(name)]) for x in (space.centre, space.low, space.high)),
+            "not identified",
+        )
+        for name in redundant_offsets(likelihood)
+    }
+    likelihood.model, likelihood.space = likelihood.at(space.centre), space.without(list(held))
     values, model, converged = likelihood.maximise()
     cluster, by_user = observed.clusters(rows)
     found, rank = estimates(likelihood, values, cluster)
@@ -192,6 +200,10 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
         "not identified": "is not identified: it changes no choice, or others can mimic it. Fix it",
     }
     notes = [f"{key} {remarks[x.status]}." for key, x in found.items() if x.status in remarks]
+    notes += [
+        f"{key} is not identified beside the others, so it was held at {x.value:g}."
+        for key, x in held.items()
+    ]
     if not converged:
         notes.append("The fit did not converge. Try other starting values, or fix a parameter.")
     if found and not by_user:
@@ -205,7 +217,7 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
     return Fit(
         name=name,
         model=model,
-        estimates=found,
+        estimates=found | held,
         backoff=backoff,
         log_likelihood=float(by_post(backoff, sources, sizes).sum()),
         n_parameters=rank + int(sources.available.any(axis=0).sum()) - 1,

@@ -58,6 +58,18 @@ def estimates(
     return found, len(basis)
 
 
+def redundant_offsets(likelihood: Likelihood) -> list[str]:
+    """Offsets that add no freedom: one cancels in an exponential, and rescales a hyperbola's rate."""
+    space = likelihood.space
+    order = sorted(range(len(space.names)), key=lambda at: space.names[at].endswith("offset"))
+    if not any(name.endswith("offset") for name in space.names) or space.precision.any():
+        return []
+    information = likelihood.gradient(space.centre).information
+    basis = _identify(information[np.ix_(order, order)])[0].tolist()
+    needless = (space.names[at] for place, at in enumerate(order) if place not in basis)
+    return [name for name in needless if name.endswith("offset")]
+
+
 def half_widths(influence: Floats, sizes: Ints, cluster: Ints) -> Floats:
     """Half the 95% interval of each row's sum, whose terms are centred and clustered.
 

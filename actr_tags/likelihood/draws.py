@@ -11,7 +11,7 @@ from actr_tags.memory.candidates import Candidates
 
 _LOWEST = -1e300
 # The trapezoid rule, after a substitution that shortens the integrand's long left tail.
-_T = np.arange(-13, 14)[:, None] * 0.3
+_T = np.arange(-12, 16)[:, None] * 0.3
 _NODES, _LOG_WEIGHTS = _T - np.exp(-_T) + 1, np.log(0.3 * (1 + np.exp(-_T)))
 
 
@@ -98,13 +98,14 @@ class Draws:
         counts, starts = self._counts, self._starts
         odds = np.exp(np.clip(log_odds, -60, 60))
         peak = np.sqrt(counts + 1.0)  # the integrand peaks between x = 1 and k + 1
-        for _ in range(4):  # Newton's method on ln x
+        for _ in range(6):  # Newton's method on ln x
             y = odds * peak.repeat(counts)
             pulls = _pull(y)
             target = 1 + np.add.reduceat(pulls, starts)
             slope = 1 + np.add.reduceat(pulls * (y + pulls - 1), starts) / target
-            peak *= (target / peak) ** (1 / slope)
-        log_x = np.log(peak) + _NODES / np.sqrt(peak)
+            peak *= np.clip((target / peak) ** (1 / slope), 0.6, 1.7)
+        width = (target * slope) ** -0.5
+        log_x = np.log(peak) + _NODES * width
         x = np.exp(log_x)
         y = np.minimum(odds * x.repeat(counts, axis=1), 300)
         logs = np.add.reduceat(np.log(-np.expm1(-y)), starts, axis=1) + log_x - x + _LOG_WEIGHTS
@@ -112,7 +113,7 @@ class Draws:
         shares = np.exp(logs - top)
         total = shares.sum(axis=0)
         clipped = np.add.reduceat(np.minimum(log_odds + 60, 0), starts)
-        return top + np.log(total / np.sqrt(peak)) + clipped, shares / total, y
+        return top + np.log(total * width) + clipped, shares / total, y
 
 
 def _pull(y: Floats) -> Floats:

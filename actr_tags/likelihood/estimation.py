@@ -12,6 +12,7 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.errors import ModelError
 from actr_tags.likelihood.choices import Choices, Examples, difference
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.shared.batch import BLOCK_LOAD
 
 _KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
@@ -36,6 +37,11 @@ class Space:
         low, high = np.array(list(bounds.values()), float).reshape(-1, 2).T
         centre = np.clip([float(values[name]) for name in bounds], low, high)
         return cls(list(bounds), low, high, centre, spreads**-2)
+
+    def without(self, names: Sequence[str]) -> Space:
+        kept = [at for at, name in enumerate(self.names) if name not in names]
+        columns = (column[kept] for column in (self.low, self.high, self.centre, self.precision))
+        return Space([self.names[at] for at in kept], *columns)
 
 
 class Gradient(NamedTuple):
@@ -70,7 +76,13 @@ class Likelihood:
             if not len(requests):
                 continue
             loads = np.ones(len(requests)) + model.load(requests, None)
-            for rows in requests.blocks(loads):
+            # Modest data is split too, so that a part of it can give the start.
+            finer = (
+                max(1, 10 * BLOCK_LOAD / loads.sum())
+                if len(examples) == 1 and len(loads) > 3000
+                else 1
+            )
+            for rows in requests.blocks(loads * finer):
                 self.blocks.append(Choices(requests.part(rows), chosen.part(rows)))
                 load += loads[rows].sum()
                 self._kept += load <= _KEPT_LOAD
@@ -116,7 +128,7 @@ class Likelihood:
         """Until a step promises less than `tolerance`. A part of the data gives the start."""
         values, converged = self.space.centre, True
         if len(values):
-            stride = max(len(self.blocks) // 5, 1)
+            stride = max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
             values, *rivals = (self._climb(x, stride, 0.5, _FIRST_STEPS)[0] for x in self._starts())
             if rivals:  # one takes over only if it is clearly better, on all of the data
                 covered, total = self._try(values, 1)[1]

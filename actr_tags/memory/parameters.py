@@ -16,6 +16,7 @@ from actr_tags.errors import ModelError, suggest
 Path: TypeAlias = tuple[str | int, ...]
 DEFINED: dict[tuple[bool, str], type] = {}
 """The latest mechanism of each name, ours and the user's. Saved models are rebuilt from these."""
+_UNCLAIMED = type(attrs.field())
 _LIMITS = "actr_tags.limits"
 
 
@@ -225,7 +226,7 @@ def snake_case(name: str) -> str:
 
 def _fields(mechanism: Mechanism) -> tuple[attrs.Attribute[Any], ...]:
     kind = type(mechanism)
-    if any(isinstance(value, type(attrs.field())) for value in vars(kind).values()):
+    if any(isinstance(value, _UNCLAIMED) for value in vars(kind).values()):
         raise ModelError(
             f"{kind.__name__} declares parameters, so it needs @attrs.frozen above it."
         )

@@ -59,7 +59,7 @@ def test_a_given_test_set_may_precede_training_posts(posts):
 
 @pytest.mark.parametrize("name", naive.NAMES)
 def test_a_long_stream_in_many_blocks(example, name, monkeypatch):
-    monkeypatch.setattr(batch, "_BLOCK_LOAD", 5000)
+    monkeypatch.setattr(batch, "BLOCK_LOAD", 5000)
     posts = list(example)
     predicted = at.replay(example, name).by_post()["predicted"].to_list()
     for row in range(150, len(posts), 600):

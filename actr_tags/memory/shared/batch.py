@@ -19,7 +19,7 @@ from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
 
-_BLOCK_LOAD = 1 << 18
+BLOCK_LOAD = 1 << 18
 _REMEMBERED = 8
 
 
@@ -45,7 +45,7 @@ class Batch(Population):
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context = log.context
         self._streams = streams
-        self.stretch = max(1.0, 1.5 * log.offsets[log.size] / _BLOCK_LOAD)
+        self.stretch = max(1.0, 1.5 * log.offsets[log.size] / BLOCK_LOAD)
         self.gathered: dict[Hashable, Any] = {}
         """What was read from the log, which does not depend on any parameter."""
         self._remembered: list[tuple[Any, Any]] = []
@@ -55,7 +55,7 @@ class Batch(Population):
 
     def blocks(self, load: Floats | float) -> Iterator[slice]:
         """Consecutive rows, in parts of a bounded total load."""
-        block = (np.ones(len(self)) + load).cumsum() // _BLOCK_LOAD
+        block = (np.ones(len(self)) + load).cumsum() // BLOCK_LOAD
         for start, stop in pairwise([0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(self)]):
             yield slice(start, stop)
 

@@ -1,0 +1,218 @@
+import json
+import math
+
+import attrs
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+
+import actr_tags as at
+from actr_tags.likelihood import estimation
+from folksonomies import from_posts
+from synthetic_agents import bursty, exponential, live, power, regular
+
+
+@attrs.frozen
+class Hyperbolic(at.Decay):
+    rate: float = at.parameter(1e-4, low=0)
+
+    def __call__(self, lags):
+        return 1 / (1 + self.rate * lags)
+
+
+@pytest.fixture(scope="module")
+def small():
+    return live(bursty(0, agents=20, posts=40), power(0.6), seed=0)
+
+
+@pytest.mark.parametrize("decay", [0.3, 0.5, 0.8, 1.2])
+def test_decays_are_recovered(decay):
+    fit = at.fit(live(bursty(1), power(decay), seed=1), "bll")
+    assert (fit.choices, fit.converged) == (10_000, True)
+    assert fit.estimates["decay"].value == pytest.approx(decay, abs=0.05)
+    assert fit.backoff.new / (fit.backoff.new + fit.backoff.model) == pytest.approx(0.1, abs=0.015)
+
+
+def test_an_offset_of_days_is_recovered():
+    offset = at.fit(live(bursty(2, agents=60), power(1, offset=86_400), seed=2)).estimates["offset"]
+    assert 3600 < offset.low < 86_400 < offset.high < 1e6
+
+
+def test_the_estimate_is_that_of_a_naive_likelihood(small):
+    def loss(decay):
+        total, past = 0, {}
+        for post in small:
+            uses = past.setdefault(post.user, [])
+            strengths = [((post.time - time + 1) ** -decay, tag) for time, tag in uses]
+            if mine := sum(strength for strength, tag in strengths if tag == post.tags[0]):
+                total -= math.log(mine / sum(strength for strength, _ in strengths))
+            uses.append((post.time, post.tags[0]))
+        return total
+
+    naive, fit = minimize_scalar(loss, bounds=(0, 3)), at.fit(small, fixed=["offset"])
+    assert fit.estimates["decay"].value == pytest.approx(naive.x, abs=2e-3)
+    gain = fit.log_likelihood - at.fit(small, "bll(decay=2)", free=[]).log_likelihood
+    assert gain == pytest.approx(loss(2) - naive.fun, abs=0.01)
+    assert fit.log_likelihoods(small).sum() == pytest.approx(fit.log_likelihood)
+
+
+def test_the_order_of_tags_in_a_file_does_not_bias_the_decay():
+    schedule = [[(time // 2 * 60.0, 4) for time in range(40)] for _ in range(40)]
+    fit = at.fit(live(schedule, power(1.2), seed=3, shuffle=True), fixed=["offset"])
+    assert fit.estimates["decay"].value == pytest.approx(1.2, abs=0.08)
+
+
+def test_intervals_cover_and_allow_for_users_who_differ():
+    """Intervals that took posts to be independent would be less than half as wide."""
+    found = []
+    for seed in range(40):
+        decays = np.random.default_rng(seed).choice([0.1, 1.1], 25)
+        posts = live(bursty(seed, agents=25, posts=40), power(decays), seed)
+        found.append(at.fit(posts, fixed=["offset"]).estimates["decay"][:3])
+    values, lows, highs = np.transpose(found)
+    assert ((lows < values.mean()) & (values.mean() < highs)).sum() >= 35
+    assert (highs - lows).mean() / (2 * 1.96 * values.std()) == pytest.approx(1, abs=0.3)
+
+
+def test_a_law_of_ones_own_is_fitted_and_saved(tmp_path):
+    posts = live(bursty(4, agents=40), lambda agent, lags: 1 / (1 + lags / 100_000), seed=4)
+    fit = at.fit(posts, at.BaseLevel(Hyperbolic()))
+    assert fit.estimates["rate"][:3] == pytest.approx([1e-5] * 3, rel=0.5)
+    fit.save(tmp_path / "fit.json")
+    assert at.load_fit(tmp_path / "fit.json") == fit
+
+
+def test_the_temperature_can_be_freed():
+    posts = live(bursty(5, agents=40), power(0.5), seed=5)
+    noise = at.fit(posts, free=["decay", "noise"]).estimates["noise"]
+    assert noise.low < 2**-0.5 < noise.high < 0.8
+
+
+def test_fixed_and_bounded_parameters(small):
+    fit = at.fit(small, fixed={"offset": 5}, bounds={"decay": (None, 0.2)})
+    assert (list(fit.estimates), fit.model.parameters["offset"]) == (["decay"], 5)
+    assert (fit.estimates["decay"].value, fit.estimates["decay"].status) == (0.2, "at bound")
+    assert "on a bound" in fit.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "lost"),
+    [
+        ("exponential", {}, {"offset"}),
+        (2 * at.BaseLevel(), {"free": ["decay", "weight", "noise"]}, {"weight", "noise"}),
+        (at.BaseLevel(Hyperbolic()), {}, {"offset"}),
+        ("bll+mp_r", {"fixed": "offset"}, {"beta"}),  # no resource is ever tagged by two
+    ],
+    ids=str,
+)
+def test_what_is_not_identified_is_named(small, model, options, lost):
+    own_resources = from_posts([post._replace(resource=f"{post[:2]}") for post in small])
+    fit = at.fit(own_resources, model, **options)
+    assert {name for name, x in fit.estimates.items() if x.status == "not identified"} == lost
+    assert fit.converged
+
+
+def test_a_fit_that_stops_early_says_so(small, monkeypatch):
+    monkeypatch.setattr(estimation, "_FIRST_STEPS", 0)
+    monkeypatch.setattr(estimation, "_MOST_STEPS", 1)
+    fit = at.fit(small, "bll(decay=4)")
+    assert not fit.converged
+    assert "did not converge" in repr(fit)
+
+
+def test_one_user_and_a_sample():
+    fit = at.fit(live(bursty(6, agents=1, posts=800), power(0.5), seed=6), sample=400)
+    assert 0.3 < fit.estimates["decay"].low < 0.5 < fit.estimates["decay"].high < 0.7
+    assert "too few users" in " ".join(fit.notes)
+    assert fit.posts == 400
+
+
+def test_users_are_shrunk_towards_the_population():
+    decays = np.random.default_rng(7).normal(0.7, 0.2, 60)
+    schedule = bursty(7, agents=60, posts=120)
+    schedule[0] = schedule[0][:2]
+    users = at.fit_users(live(schedule, power(decays), seed=7), fixed="offset")
+    table = users.table
+    assert (users.centre, users.spread) == pytest.approx((decays.mean(), decays.std()), abs=0.04)
+    assert np.corrcoef(table["value"], decays)[0, 1] > 0.85
+    assert ((table["low"].to_numpy() < decays) & (decays < table["high"].to_numpy())).sum() >= 53
+    assert users.model_of("0").parameters["decay"] == pytest.approx(users.centre, abs=1e-3)
+
+
+LAWS = {"power": at.BaseLevel(), "exponential": at.BaseLevel(at.Exponential())}
+
+
+@pytest.mark.parametrize(
+    ("law", "name"), [(power(0.5), "power"), (exponential(0.1), "exponential")]
+)
+def test_comparison_picks_the_law_that_made_the_data(law, name):
+    comparison = at.compare(live(regular(agents=40), law, seed=8), LAWS)
+    assert comparison.best == name
+    assert comparison.table["aic"].to_list() == pytest.approx(
+        [fit.aic for fit in comparison.fits.values()]
+    )
+
+
+def test_individual_differences_unmask_a_fake_power_law():
+    posts = live(regular(agents=40), exponential(np.geomspace(0.005, 1.5, 40)), seed=9)
+    assert at.compare(posts, LAWS).best == "power"
+    assert at.compare(posts, LAWS, individual=True).best == "exponential"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"free": ["decy"]}, "Did you mean 'decay'"),
+        ({"fixed": ["decy"]}, "Did you mean 'decay'"),
+        ({"free": ["clock"]}, "cannot be fitted"),
+        ({"bounds": {"decay": (2, 1)}}, "no room"),
+        ({"model": "bll(threshold=0)"}, "no threshold"),
+        ({"model": "boosted"}, "no parameters"),
+        ({"where": [True]}, "truth values"),
+        ({"sample": 0}, "whole number"),
+        ({"posts": from_posts([("ann", "p", 1, "a"), ("ann", "q", 1, "a")])}, "nothing to fit"),
+    ],
+)
+def test_bad_requests(small, options, message):
+    with pytest.raises(at.Error, match=message):
+        at.fit(**{"posts": small} | options)
+
+
+def test_a_fit_that_predicts_its_own_data_says_so(small, tmp_path):
+    fit = at.fit(small, fixed="offset")
+    fit.save(tmp_path / "fit")
+    for model in fit, tmp_path / "fit":
+        assert "not held out" in at.evaluate(small, model).notes[0]
+        assert not at.evaluate("example", model).notes
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:200], "is damaged"),
+        (lambda text: "[1]", "not a saved fit"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"class": "PowerLaw"', '"class": "os.system"'), "is damaged"),
+        (
+            lambda text: text.replace('"class": "PowerLaw"', '"own class": "Hers"'),
+            "your class Hers",
+        ),
+        (lambda text: text.replace('"min_lag": 0.05', '"min_lag": -1'), "min_lag must be"),
+    ],
+)
+def test_a_file_that_cannot_be_loaded(small, tmp_path, damage, message):
+    path = tmp_path / "fit.json"
+    at.fit(small, free=[]).save(path)
+    assert json.loads(path.read_text())["format"] == "actr-tags fit"
+    path.write_text(damage(path.read_text()))
+    for load in at.load_fit, at.model:
+        with pytest.raises(at.ModelError, match=message):
+            load(path)
+
+
+def test_a_file_of_format_1_still_opens(request):
+    fit = at.load_fit(request.path.with_name("format_1.json"))
+    assert fit.model == at.model(
+        "bll_ac+mp_r", **{name: x.value for name, x in fit.estimates.items()}
+    )
+    assert (fit.choices, fit.data["name"]) == (6575, "example")
