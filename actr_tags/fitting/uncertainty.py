@@ -59,7 +59,7 @@ def estimates(
 
 
 def redundant_offsets(likelihood: Likelihood) -> list[str]:
-    """Offsets that add no freedom: one cancels in an exponential, and rescales a hyperbola's rate."""
+    """Offsets that add no freedom: one cancels in an exponential, and rescales a hyperbola."""
     space = likelihood.space
     order = sorted(range(len(space.names)), key=lambda at: space.names[at].endswith("offset"))
     if not any(name.endswith("offset") for name in space.names) or space.precision.any():
