@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from actr_tags.cli import startup
 from actr_tags.errors import printable
 
 if TYPE_CHECKING:
@@ -212,6 +213,7 @@ def working(doing: str) -> Iterator[Progress | None]:
     """Keep standard output for the result, whatever a user's model prints, and show progress."""
     bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
     with contextlib.redirect_stdout(sys.stderr), bar as progress:
+        startup.load_numba()
         yield progress
 
 
