@@ -23,6 +23,7 @@ class Burst(at.Term):
     """A bonus for a tag that was given within the last hour."""
 
     bonus: float = at.parameter(0.0)
+    offset: float = at.parameter(0.0, low=0, free=False)  # a step has no slope to climb
 
     unused = 0.0
     reads = 1
@@ -49,7 +50,7 @@ def laws() -> dict[str, Any]:
 
 def main(*sources: str) -> None:
     plain = laws()
-    with_bursts = {name: law + Burst(clock="seconds") for name, law in plain.items()}
+    with_bursts = {name: law + Burst() for name, law in plain.items()}
     for source in sources or ["example"]:
         posts = at.read(source)
         questions = (plain, False), (plain, True), (with_bursts, True)
