@@ -10,7 +10,7 @@ import actr_tags as at
 class Sessions(at.Term):
     """ln(the number of sessions with a use), where a pause of `pause` seconds ends a session."""
 
-    pause: float = at.parameter(3600.0, low=0)
+    pause: float = at.parameter(3600.0, low=0, free=False)  # a fit cannot climb a step
 
     def __call__(self, traces: at.Traces) -> at.Floats:
         return np.log(traces.sum(traces.gaps > self.pause))

@@ -10,6 +10,8 @@ import click
 import actr_tags as at
 from actr_tags.cli import options, terminal
 
+_LAWS = "bll", "exponential", "gpe"
+
 
 def _bounds(
     context: click.Context, option: click.Parameter, texts: Sequence[str]
@@ -33,7 +35,7 @@ def _bounds(
     "--bound", multiple=True, metavar="NAME=LOW:HIGH", callback=_bounds, help="Limit one."
 )
 @click.option("--per-user", metavar="NAME", help="Also estimate this parameter for each user.")
-@click.option("--out", metavar="FILE", help="Save the fit, as a .json file that --model takes.")
+@click.option("--out", metavar="FILE", help="Save the pooled fit, as JSON that --model takes.")
 @options.choosing
 @options.reading
 def fit(
@@ -113,7 +115,8 @@ def compare(
 ) -> None:
     """Compare models by held-out likelihood, AIC and BIC.
 
-    The default models are bll, exponential and gpe.
+    The default models are bll, exponential and gpe, each on both clocks. A parameter's value is
+    only its start: to free just some, write 'bll(decay=0.5, offset=fit)'.
 
     \b
     Examples:
@@ -122,7 +125,9 @@ def compare(
     """
     with terminal.working("Fitting"):
         posts = at.read(data, **reading)
-        chosen = models or ["bll", "exponential", "gpe"]
+        chosen = models or [
+            f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
+        ]
         comparison = at.compare(
             posts, chosen, held_out=held_out, individual=individual, ties=ties, sample=sample
         )

@@ -142,9 +142,8 @@ def show_comparison(comparison: at.Comparison) -> None:
         "A gap is from the best model, with its 95% margin. Within that it decides nothing."
     )
     console.print(f"Preferred, by held-out likelihood and then BIC: {printable(comparison.best)}.")
-    for name, fit in comparison.fits.items():
-        if not fit.converged:
-            console.print(f"The fit of {printable(name)} did not converge.")
+    for remark in comparison.remarks:
+        console.print(printable(remark))
 
 
 def show_tags(

@@ -14,9 +14,11 @@ from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.fit import Fit, fit_rows, prepare, score
-from actr_tags.fitting.individuals import Variation, varying
+from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.uncertainty import half_widths
+from actr_tags.likelihood.estimation import Space
+from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.simulation.stream import Ties
 
@@ -41,9 +43,24 @@ class Comparison:
         level = self.table.filter(pl.col("held_out_gap") <= pl.col("held_out_margin"))
         return level.sort("bic", maintain_order=True)["model"][0]
 
+    @property
+    def remarks(self) -> list[str]:
+        """A line for each model: its estimates, and any doubt about them."""
+        lines = []
+        for name, fit in self.fits.items():
+            values = (
+                f"{key} {x.value:.3g}" + ("" if x.status == "free" else f" ({x.status})")
+                for key, x in fit.estimates.items()
+            )
+            shown = ", ".join(values) if len(fit.estimates) < 12 else "many weights"
+            lines.append(
+                f"{name}: {shown or 'nothing free'}{'' if fit.converged else ' (not converged)'}."
+            )
+        return lines
+
     def __repr__(self) -> str:
         shown = self.table.select("model", "parameters", "held_out", "^.*_(gap|margin)$")
-        return f"{self.caption}\n{as_text(shown, decimals=1)}"
+        return "\n".join([self.caption, as_text(shown, decimals=1), *self.remarks])
 
 
 def compare(
@@ -70,7 +87,9 @@ def compare(
     """
     if not 0 < held_out < 1:
         raise Error(f"held_out must be a share between 0 and 1, but got {held_out!r}.")
-    starts = {name: prepare(model) for name, model in naming.listed(models)}
+    starts: dict[str, tuple[Retrieve, Space]] = {}
+    for number, (name, model) in enumerate(naming.listed(models), start=1):
+        starts[f"{name} #{number}" if name in starts else name] = prepare(model)
     observed = Observed(read(posts), [start for start, _ in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)
@@ -78,7 +97,7 @@ def compare(
     later = time >= time[min(int(len(time) * (1 - held_out)), len(time) - 1)]
     if later.all():
         raise DataError(
-            f"{observed.posts.name} has too few distinct times to hold later posts out."
+            f"{observed.posts.name} has no post to fit before the latest {held_out:.0%} of them."
         )
     train, test = observed.rows[~later], observed.rows[later]
 
@@ -86,8 +105,8 @@ def compare(
     for name, (start, space) in starts.items():
         fit = fits[name] = fit_rows(name, start, space, observed, train)
         logs, extra = [score(fit, observed, rows) for rows in (train, test)], 0
-        if individual and fit.estimates:
-            variation, extra = Variation(fit, varying(fit, None), observed, train), 1
+        if individual and (parameter := main_parameter(fit)):
+            variation, extra = Variation(fit, parameter, space, observed, train), 1
             gains = variation.gains, variation.held_out_gains(test)
             for posts_logs, gain, users in zip(
                 logs, gains, (user[~later], user[later]), strict=True

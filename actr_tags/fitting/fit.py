@@ -19,7 +19,7 @@ from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
 from actr_tags.fitting.uncertainty import Estimate, estimates, redundant_offsets
 from actr_tags.likelihood.choices import MODEL, Backoff
-from actr_tags.likelihood.estimation import Space
+from actr_tags.likelihood.estimation import Likelihood, Optimum, Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming, saving
 from actr_tags.policies.training import Tuned
@@ -92,17 +92,25 @@ class Fit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file, which `load_fit` and `--model` read."""
+        if os.fspath(path).lower().endswith(".py"):
+            raise ModelError(
+                f"A fit is JSON, and {path} would be taken for a script. Name it .json."
+            )
         saving.write(path, self.model, {"actr_tags": __version__, "fit": self.to_dict()})
 
     @property
     def caption(self) -> str:
+        clocks = {x for name, x in self.model.parameters.items() if name.endswith("clock")}
+        units = {"seconds": " (lags in seconds)", "events": " (lags in posts)"}
+        name = self.name + (units[clocks.pop()] if len(clocks) == 1 else "")
         return (
-            f"{self.name} on {self.data['name']}: log-likelihood {self.log_likelihood:,.1f} of "
+            f"{name} on {self.data['name']}: log-likelihood {self.log_likelihood:,.1f} of "
             f"{self.choices:,} choices, {self.covered:,} of them among its candidates"
         )
 
     def __repr__(self) -> str:
-        return "\n".join([self.caption, as_text(self.table()), *self.notes])
+        digits = pl.col(pl.Float64).map_elements("{:.4g}".format, pl.String)
+        return "\n".join([self.caption, as_text(self.table().with_columns(digits)), *self.notes])
 
 
 def fit(
@@ -143,7 +151,11 @@ def prepare(
     bounds: Bounds | None = None,
 ) -> tuple[Retrieve, Space]:
     """The model to start from, and what may move."""
+    if isinstance(given, list):
+        raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
     model, prior = naming.model(given), False
+    if isinstance(given, Fit) and free is None:
+        free = list(given.estimates)
     if isinstance(model, Tuned):
         free = model.free if free is None else free
         model, prior = model.model, True
@@ -159,6 +171,10 @@ def prepare(
         model = model.with_parameters(fixed)
     limits = model.bounds(None if free is None else list(free))
     for name, wanted in (bounds or {}).items():
+        if not (isinstance(wanted, tuple | list) and len(wanted) == 2):
+            raise ModelError(
+                f"The bounds of {name} must be a pair such as (0.1, None), not {wanted!r}."
+            )
         [(name, (low, high))] = model.bounds([name]).items()
         low, high = (
             old if new is None else pick(old, new)
@@ -181,17 +197,13 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
     likelihood = observed.likelihood(start, space, rows)
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)
-    held = {
-        name: Estimate(
-            *(float(x[space.names.index(name)]) for x in (space.centre, space.low, space.high)),
-            "not identified",
-        )
-        for name in redundant_offsets(likelihood)
-    }
-    likelihood.model, likelihood.space = likelihood.at(space.centre), space.without(list(held))
-    values, model, converged = likelihood.maximise()
+    (values, model, converged, rivals), held = _maximise(likelihood)
     cluster, by_user = observed.clusters(rows)
     found, rank = estimates(likelihood, values, cluster)
+    plain = dict(found)
+    for rival in rivals:
+        for (key, x), value in zip(list(found.items()), rival.tolist(), strict=True):
+            found[key] = x._replace(low=min(x.low, value), high=max(x.high, value))
     sources, sizes = sources_of(likelihood, model)
     backoff = Backoff.estimate(sources)
 
@@ -204,8 +216,18 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
         f"{key} is not identified beside the others, so it was held at {x.value:g}."
         for key, x in held.items()
     ]
+    if found != plain:
+        notes.append(
+            "Distant values fit about as well. The intervals reach them, and may be wider still."
+        )
+    if space.precision.any():
+        notes.append(
+            "A prior holds the estimates near their starting values, and counts in the intervals."
+        )
     if not converged:
-        notes.append("The fit did not converge. Try other starting values, or fix a parameter.")
+        notes.append(
+            "The fit did not converge: distrust it. Try another start, or fix a parameter."
+        )
     if found and not by_user:
         notes.append(
             "There are too few users to resample: the intervals hold for these users only."
@@ -232,6 +254,27 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
             "ties": observed.stream.ties,
         },
     )
+
+
+def _maximise(likelihood: Likelihood) -> tuple[Optimum, dict[str, Estimate]]:
+    """The optimum, and the offsets that were held. Those leave the likelihood's space."""
+    space = likelihood.space
+    likelihood.model = likelihood.at(space.centre)
+    names = redundant_offsets(likelihood, space.centre)
+    likelihood.space = space.without(names)
+    optimum = likelihood.maximise()
+    if names:  # that may have been true of the start alone, as at a decay of 0
+        reached = np.array([optimum.model.parameters[name] for name in space.names], float)
+        likelihood.space = space = attrs.evolve(space, centre=reached)
+        before, names = names, redundant_offsets(likelihood, reached)
+        likelihood.space = space.without(names)
+        optimum = optimum if names == before else likelihood.maximise()
+    held = {}
+    for name in names:
+        at = space.names.index(name)
+        value, low, high = (float(column[at]) for column in (space.centre, space.low, space.high))
+        held[name] = Estimate(value, low, high, "not identified")
+    return optimum, held
 
 
 def score(fit: Fit, observed: Observed, rows: Ints) -> Floats:

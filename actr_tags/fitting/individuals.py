@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -16,8 +17,9 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import as_text
-from actr_tags.fitting.fit import Fit, fit_rows, prepare
+from actr_tags.fitting.fit import Bounds, Fit, fit_rows, prepare
 from actr_tags.fitting.observed import Observed
+from actr_tags.likelihood.estimation import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.simulation.stream import Ties
@@ -33,13 +35,20 @@ class Variation:
     that is positive and has no upper limit, such as a rate, is taken on a logarithmic grid.
     """
 
-    def __init__(self, pooled: Fit, parameter: str, observed: Observed, rows: Ints) -> None:
+    def __init__(
+        self, pooled: Fit, parameter: str, space: Space, observed: Observed, rows: Ints
+    ) -> None:
         self.pooled, self.parameter, self._observed = pooled, parameter, observed
         value, limits = pooled.model.parameters[parameter], pooled.model.limits[parameter]
-        low, high = pooled.model.bounds([parameter])[parameter]
-        self.logarithmic = limits.low >= 0 and high == math.inf and value > 0
+        low, high = (
+            float(bound[space.names.index(parameter)]) for bound in (space.low, space.high)
+        )
+        self.logarithmic = limits.low >= 0 and limits.high == math.inf
         if self.logarithmic:
-            span = max(math.log(value) - 6, math.log(max(low, 1e-300))), math.log(value) + 6
+            span = (
+                max(math.log(value) - 6, math.log(max(low, 1e-300))),
+                min(math.log(value) + 6, math.log(high)),
+            )
         else:
             reach = 1.5 * max(abs(value), 1)
             span = max(value - reach, low), min(value + reach, high)
@@ -57,8 +66,10 @@ class Variation:
             bounds=[span, (step / 2, width)],
             method="Nelder-Mead",
         )
-        self.mean, self.spread = best.x.tolist()
-        joint = profiles + self._log_prior(self.mean, self.spread)
+        joint = profiles + self._log_prior(*best.x)
+        prior = np.exp(self._log_prior(*best.x))  # which the ends of the grid may have cut off
+        self.median = float(np.interp(0.5, prior.cumsum() - prior / 2, self.values))
+        self.spread = math.sqrt(prior @ (self._grid - prior @ self._grid) ** 2)
         self.gains = logsumexp(joint, axis=1)
         """For each user: her marginal log-likelihood, less that at the pooled value."""
         self._log_posterior = joint - self.gains[:, None]
@@ -140,15 +151,17 @@ class UserFits:
         return f"{self.caption}\n{as_text(self.table, rows=10)}"
 
 
-def varying(pooled: Fit, parameter: str | None) -> str:
-    """The parameter that differs among users: by default the first that is no offset."""
-    if parameter is not None:
-        return next(iter(pooled.model.bounds([parameter])))
-    usable = [name for name, x in pooled.estimates.items() if x.status != "not identified"]
-    names = [name for name in usable if "decay" in name] + [n for n in usable if "offset" not in n]
-    if not names:
-        raise ModelError(f"{pooled.name} has no fitted parameter that could differ among users.")
-    return names[0]
+def can_vary(pooled: Fit, name: str) -> bool:
+    """It must be identified, and a scale must be above 0 to have a logarithm."""
+    x, limits = pooled.estimates.get(name), pooled.model.limits[name]
+    is_scale = limits.low >= 0 and limits.high == math.inf
+    return x is not None and x.status != "not identified" and not (is_scale and x.value <= 1e-300)
+
+
+def main_parameter(pooled: Fit) -> str | None:
+    """The decay, or else the first that is no offset."""
+    usable = [name for name in pooled.estimates if can_vary(pooled, name) and "offset" not in name]
+    return min(usable, key=lambda name: "decay" not in name, default=None)
 
 
 def fit_users(
@@ -156,20 +169,29 @@ def fit_users(
     model: naming.Model = "bll",
     parameter: str | None = None,
     *,
+    free: Iterable[str] | None = None,
+    fixed: Mapping[str, Any] | Iterable[str] = (),
+    bounds: Bounds | None = None,
     ties: Ties = "hidden",
+    where: Any = None,
     sample: int | None = None,
-    **options: Any,
 ) -> UserFits:
     """Fit a model to everyone, and then one of its parameters to each user.
 
     A user with few posts stays near the population, and one with many gets her own value.
     `parameter` is by default the decay, or else the first. The options are those of `fit`.
     """
-    where = options.pop("where", None)
-    start, space = prepare(model, **options)
+    also_free: Bounds = {parameter: (None, None)} if parameter else {}
+    start, space = prepare(model, free, fixed, {**also_free, **(bounds or {})})
     observed = Observed(read(posts), [start], ties, where, sample)
     pooled = fit_rows(naming.label(model), start, space, observed, observed.rows)
-    variation = Variation(pooled, varying(pooled, parameter), observed, observed.rows)
+    name = start.full_name(parameter) if parameter else main_parameter(pooled)
+    if name is None or not can_vary(pooled, name):
+        raise ModelError(
+            f"{name or 'A parameter'} can differ among users only if the pooled fit estimates it, "
+            f"finds it identified, and puts a scale above 0. See at.fit for {pooled.name}."
+        )
+    variation = Variation(pooled, name, space, observed, observed.rows)
     value, low, high = variation.summaries()
     users = observed.posts.users
     counts = np.bincount(observed.stream.posts.user[observed.rows], minlength=len(users))
@@ -178,7 +200,7 @@ def fit_users(
         pooled=pooled,
         parameter=variation.parameter,
         table=table.filter(counts > 0),
-        centre=math.exp(variation.mean) if variation.logarithmic else variation.mean,
+        centre=variation.median,
         spread=variation.spread,
         logarithmic=variation.logarithmic,
         gain=float(variation.gains.sum()),

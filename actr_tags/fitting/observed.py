@@ -50,7 +50,7 @@ class Observed:
                 (np.ones(len(requests)) + model.load(requests, None)).sum() for model in models
             )
             sample = max(int(len(self.rows) * _AFFORDABLE_LOAD / load), 1000)
-        elif not (isinstance(sample, int) and sample > 0):
+        elif not (isinstance(sample, int | np.integer) and sample > 0):
             raise Error(f"sample must be a whole number above 0, but got {sample!r}.")
         self.rows = self.rows[spread_over(len(self.rows), sample)]
 

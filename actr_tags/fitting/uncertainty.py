@@ -43,6 +43,9 @@ def estimates(
         _curvature(likelihood, values, gradient, basis, at_bound)
     )
     widths = half_widths(bread @ gradient.by_request, gradient.draws, cluster)
+    # A prior stands for imaginary data, which has its own variance and takes up freedom.
+    widths = np.hypot(widths, 1.96 * np.sqrt(bread**2 @ space.precision))
+    freedom = len(basis) - round(float(np.diag(bread) @ space.precision))
 
     found = {}
     for at, name in enumerate(space.names):
@@ -55,16 +58,16 @@ def estimates(
             interval = value * math.exp(-width / value), value * math.exp(width / value)
         status = "at bound" if at_bound[at] else "free"
         found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
-    return found, len(basis)
+    return found, freedom
 
 
-def redundant_offsets(likelihood: Likelihood) -> list[str]:
+def redundant_offsets(likelihood: Likelihood, values: Floats) -> list[str]:
     """Offsets that add no freedom: one cancels in an exponential, and rescales a hyperbola."""
     space = likelihood.space
     order = sorted(range(len(space.names)), key=lambda at: space.names[at].endswith("offset"))
     if not any(name.endswith("offset") for name in space.names) or space.precision.any():
         return []
-    information = likelihood.gradient(space.centre).information
+    information = likelihood.gradient(values).information
     basis = _identify(information[np.ix_(order, order)])[0].tolist()
     needless = (space.names[at] for place, at in enumerate(order) if place not in basis)
     return [name for name in needless if name.endswith("offset")]

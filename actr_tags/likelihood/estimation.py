@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.errors import ModelError
 from actr_tags.likelihood.choices import Choices, Examples, difference
 from actr_tags.memory.retrieval import Retrieve
@@ -57,6 +57,8 @@ class Optimum(NamedTuple):
     values: Floats
     model: Retrieve
     converged: bool
+    rivals: list[Floats]
+    """Where other starts ended, if a likelihood-ratio test at 5% could not reject them."""
 
 
 class Likelihood:
@@ -126,16 +128,26 @@ class Likelihood:
 
     def maximise(self, tolerance: float = 1e-3) -> Optimum:
         """Until a step promises less than `tolerance`. A part of the data gives the start."""
-        values, converged = self.space.centre, True
-        if len(values):
-            stride = max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
-            values, *rivals = (self._climb(x, stride, 0.5, _FIRST_STEPS)[0] for x in self._starts())
-            if rivals:  # one takes over only if it is clearly better, on all of the data
-                covered, total = self._try(values, 1)[1]
-                height, best = max((self._try(x, 1)[1], at) for at, x in enumerate(rivals))
-                values = rivals[best] if height > (covered, total + 0.5) else values
-            values, converged = self._climb(values, 1, tolerance, _MOST_STEPS)
-        return Optimum(values, self.at(values), converged)
+        if not self.space.names:
+            return Optimum(self.space.centre, self.model, True, [])
+        stride = max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
+        peaks = [self._climb(start, stride, 0.5, _FIRST_STEPS)[0] for start in self._starts()]
+        if len(peaks) == 1:
+            values, converged = self._climb(peaks[0], 1, tolerance, _MOST_STEPS)
+            return Optimum(values, self.at(values), converged, [])
+        heights = [self._try(peak, 1)[1] for peak in peaks]
+        # Another start takes over only if it is clearly better, on all of the data.
+        best = (
+            heights.index(max(heights))
+            if max(heights) > (heights[0][0], heights[0][1] + 0.5)
+            else 0
+        )
+        values, converged = self._climb(peaks[best], 1, tolerance, _MOST_STEPS)
+        covered, total = self.value(values)
+        rivals = [
+            x for x, height in zip(peaks, heights, strict=True) if height > (covered, total - 1.92)
+        ]
+        return Optimum(values, self.at(values), converged, rivals)
 
     def _starts(self) -> Iterator[Floats]:
         """The given values, and other orders of magnitude for each scale that has no prior.
@@ -148,9 +160,11 @@ class Likelihood:
             is_scale = space.low[at] >= 0 and space.high[at] > 100 and not space.precision[at]
             if name.endswith("offset"):
                 others = [1e3, 1e6]
+            elif name.endswith("rate"):  # whose unit is the clock's
+                others = [value / 1e3, value / 1e6, value * 1e3]
             else:
-                others = [value / 1e3, value * 1e3] if value and not self.model.is_built_in else []
-            for other in others if is_scale else []:
+                others = [] if self.model.is_built_in else [value / 1e3, value * 1e3]
+            for other in others if is_scale and others[:1] != [value] else []:
                 start = space.centre.copy()
                 start[at] = other
                 start, (covered, _) = self._try(start, len(self.blocks))
@@ -169,7 +183,10 @@ class Likelihood:
             step = self._step(values, gradient, information, 0)
             promised = gradient @ step - step @ information @ step / 2
             if promised < tolerance:
-                return values, True
+                flat = np.diag(information) <= 1e-12 * gradient**2  # saturated, if it has a slope
+                return values, not (
+                    flat & (gradient != 0) & (step == 0) & self._inside(values)
+                ).any()
             while True:
                 step = self._step(values, gradient, information, damping)
                 better, reached = self._try(values + step, stride)
@@ -183,6 +200,9 @@ class Likelihood:
                     better, reached = further
             values, current, damping = better, reached, damping / 10 * (damping > 1e-3)
         return values, False
+
+    def _inside(self, values: Floats) -> Bools:
+        return (values > self.space.low) & (values < self.space.high)
 
     def _try(self, values: Floats, stride: int) -> tuple[Floats, tuple[int, float]]:
         values = np.clip(values, self.space.low, self.space.high)

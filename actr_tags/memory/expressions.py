@@ -115,7 +115,7 @@ def _require_expression(owner: str, value: object) -> None:
             hint = f"{value.__name__}(), with the brackets"
         elif isinstance(value, str):
             hint = f"at.model({value!r})"
-        raise ModelError(f"{owner} needs a term such as {hint}, but got {value!r}.")
+        raise ModelError(f"{owner} needs a term such as {hint}, but got {value!r:.80}.")
 
 
 @attrs.frozen(repr=False)

@@ -18,6 +18,7 @@ from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.chunks import several
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.seeds import settle_seed
@@ -78,7 +79,7 @@ class Recommender:
     ) -> None:
         """Remember a post. Its time is by default the present, and is never before the latest."""
         when = max(clock.time(), self.latest) if time is None else self._checked(time)
-        texts = [tags] if isinstance(tags, str) else list(tags)
+        texts = several(tags)
         if not all(isinstance(text, str) for text in texts):
             raise Error(f"Tags must be text, but got {texts!r:.80}.")
         names = [name for name in dict.fromkeys(map(clean_tag, texts)) if name]
@@ -127,9 +128,8 @@ class Recommender:
         """
         request = self._request(user, resource, k, time)
         table = self.model.explain(request, noisy=True).rename({"chunk": "tag"})
-        weights = (
-            (pl.col("activation") - pl.col("activation").max()) / self.model.temperature
-        ).exp()
+        steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
+        weights = ((steady - steady.max()) / self.model.temperature).exp()
         table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
         threshold = -math.inf if self.model.threshold is None else self.model.threshold
         table = table.filter(pl.col("activation") >= threshold).head(k)
@@ -137,12 +137,10 @@ class Recommender:
         return table.insert_column(2, pl.Series("why", why, pl.String))
 
     def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
-        """Whether this user, or this resource, has a post."""
-        return (
-            clean_name(user) in self._users
-            if resource is None
-            else clean_name(resource) in self._resources
-        )
+        """Whether all that is named, a user or a resource or both, has a post."""
+        named = [(user, self._users), (resource, self._resources)]
+        found = [clean_name(name) in known for name, known in named if name is not None]
+        return bool(found) and all(found)
 
     def _load(self, posts: Posts) -> None:
         posts = posts.take(posts.time_order())

@@ -66,7 +66,13 @@ def model(given: Model, /, **parameters: Any) -> Any:
     given = given.with_parameters(
         {name: parameters[name] for name in parameters if name not in free}
     )
-    return Tuned(given, tuple(free)) if free and isinstance(given, Retrieve) else given
+    if not free:
+        return given
+    if isinstance(given, Tuned):
+        return Tuned(given.model, (*given.model.bounds(given.free), *free))
+    if isinstance(given, Retrieve):
+        return Tuned(given, tuple(free))
+    raise ModelError(f"{free[0]} cannot be fitted by likelihood. Give it a value.")
 
 
 def label(given: Model) -> str:

@@ -49,8 +49,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[Retrieve, dict[str, 
                 f"{k}={x['value']:.6g}" for k, x in record["fit"]["parameters"].items()
             )
             raise ModelError(
-                f"it needs your class {missing[0]}, and loading a fit runs no code. Import that "
-                f"class or name its file as an earlier --model, or use 'FILE.py({values})'."
+                f"it needs your class {missing[0]}, and loading a fit runs no code. In Python, "
+                f"import that class first. As a --model, use 'FILE.py({values})'."
             )
         model = _decode(record["model"])
         if not isinstance(model, Retrieve):

@@ -216,3 +216,38 @@ def test_a_file_of_format_1_still_opens(request):
         "bll_ac+mp_r", **{name: x.value for name, x in fit.estimates.items()}
     )
     assert (fit.choices, fit.data["name"]) == (6575, "example")
+
+
+@pytest.mark.parametrize(
+    ("bad", "good"), [("bll(decay=0)", "bll"), ("exponential(rate=100)", "exponential(rate=0.01)")]
+)
+def test_a_bad_start_reaches_the_same_fit(example, bad, good):
+    first, second = (at.fit(example, model, sample=700) for model in (bad, good))
+    assert first.log_likelihood == pytest.approx(second.log_likelihood, abs=0.05)
+
+
+def test_an_interval_reaches_a_distant_peak_that_fits_as_well(example):
+    fit = at.fit(example[:500])
+    assert at.fit(example[:500], fixed={"decay": 0.4}).log_likelihood > fit.log_likelihood - 1.92
+    assert fit.estimates["decay"].high > 0.4
+
+
+def test_weights_that_the_data_says_nothing_of_keep_the_width_of_their_prior(example):
+    fit = at.fit(example[:30], "fitted")
+    assert min(x.high - x.low for x in fit.estimates.values()) > 0.5
+    assert fit.n_parameters < 20
+
+
+def test_the_population_of_users_stays_within_its_bounds():
+    posts = live(bursty(1, agents=20), power(np.tile([0.2, 1.2], 10)), seed=1)
+    assert at.fit_users(posts, free=["decay"]).centre == pytest.approx(0.7, abs=0.15)
+    values = at.fit_users(posts, free=["decay"], bounds={"decay": (0.4, 0.6)}).table["value"]
+    assert values.is_between(0.4, 0.6).all()
+    with pytest.raises(at.ModelError, match="identified"):
+        at.fit_users(posts, "exponential", "offset")
+
+
+def test_comparing_fits_keeps_each_and_what_it_had_fixed(small):
+    fits = [at.fit(small, fixed={"decay": 2, "offset": 1}), at.fit(small, fixed="offset")]
+    table = at.compare(small, fits).table
+    assert (table["parameters"].diff()[1], table["held_out_gap"][1]) == (1, 0)
