@@ -91,7 +91,8 @@ class Draws:
         np.exp(others, out=others)
         mass = np.maximum(candidates.per_request(np.add, others), 1)
         others /= mass.repeat(candidates.sizes)
-        return activations[self.drawn] - (peak + np.log(mass))[self.request], others
+        # The peak goes first: added to a huge one, the mass would be lost in rounding.
+        return (activations[self.drawn] - peak[self.request]) - np.log(mass)[self.request], others
 
     def _race(self, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
         """The log of each integral, each node's share of it, and r * x at each node and draw."""

@@ -54,3 +54,10 @@ def test_derivatives(drawn):
     assert slopes.information.item() == pytest.approx(
         -2 * (above + below - 2 * here) / step**2, abs=0.01
     )
+
+
+@pytest.mark.parametrize("level", [-1e20, 1e20])
+def test_a_huge_common_activation_gains_nothing(level):
+    assert draws_of(10, 1).log_probabilities(np.full(10, level)).sum() == pytest.approx(
+        math.log(0.1)
+    )

@@ -44,7 +44,7 @@ class Boosted(Learner):
         trees: At most how many. Small data gets fewer: one for every 60 training posts.
     """
 
-    trees: int = parameter(200, low=0, whole=True)
+    trees: int = parameter(300, low=0, whole=True)
     leaves: int = parameter(63, low=2, high=4096, whole=True)
     learning_rate: float = parameter(0.1, above=0, high=1)
 
