@@ -98,6 +98,7 @@ class Evidence:
         self.log_experience = np.log1p(own.bound)[candidates.request]
         self.resource_posts = seen.bound[candidates.request] * 1.0
         self._habits(Episodes(own, _RECENT_POSTS), users, resources)
+        del self._requests  # the batch keeps its evidence, and a cycle would outlive the block
 
     def by_candidate(self) -> list[Floats]:
         """Every array that has a value per candidate."""
