@@ -88,3 +88,14 @@ def spread_over(length: int, most: int) -> Ints:
     """
     count = min(length, most)
     return np.arange(count) * length // max(count, 1)
+
+
+def picked(values: NDArray[Any], places: Ints, otherwise: float) -> Floats:
+    """The values at these places, as `locate` gives them, and `otherwise` for a place of -1.
+
+    >>> picked(np.array([7, 3]), np.array([1, -1]), 0).tolist()
+    [3.0, 0.0]
+    """
+    padded = np.empty(len(values) + 1)
+    padded[:-1], padded[-1] = values, otherwise
+    return padded[places]

@@ -39,11 +39,11 @@ class Variation:
         self, pooled: Fit, parameter: str, space: Space, observed: Observed, rows: Ints
     ) -> None:
         self.pooled, self.parameter, self._observed = pooled, parameter, observed
-        value, limits = pooled.model.parameters[parameter], pooled.model.limits[parameter]
+        value = pooled.model.parameters[parameter]
         low, high = (
             float(bound[space.names.index(parameter)]) for bound in (space.low, space.high)
         )
-        self.logarithmic = limits.low >= 0 and limits.high == math.inf
+        self.logarithmic = _is_scale(pooled, parameter)
         if self.logarithmic:
             span = (
                 max(math.log(value) - 6, math.log(max(low, 1e-300))),
@@ -153,9 +153,15 @@ class UserFits:
 
 def can_vary(pooled: Fit, name: str) -> bool:
     """It must be identified, and a scale must be above 0 to have a logarithm."""
-    x, limits = pooled.estimates.get(name), pooled.model.limits[name]
-    is_scale = limits.low >= 0 and limits.high == math.inf
-    return x is not None and x.status != "not identified" and not (is_scale and x.value <= 1e-300)
+    x = pooled.estimates.get(name)
+    if x is None or x.status == "not identified":
+        return False
+    return not (_is_scale(pooled, name) and x.value <= 1e-300)
+
+
+def _is_scale(pooled: Fit, name: str) -> bool:
+    limits = pooled.model.limits[name]
+    return limits.low >= 0 and limits.high == math.inf
 
 
 def main_parameter(pooled: Fit) -> str | None:

@@ -11,12 +11,11 @@ from actr_tags.arrays import Bools, Floats, Ints, spread_over
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
-from actr_tags.likelihood.estimation import Likelihood, Space
+from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies.running import check_independence
 from actr_tags.simulation.stream import Stream, Ties
 
-_AFFORDABLE_LOAD = 40_000_000
 _FEWEST_USERS = 10
 _STRETCHES = 30
 
@@ -49,7 +48,7 @@ class Observed:
             load = max(
                 (np.ones(len(requests)) + model.load(requests, None)).sum() for model in models
             )
-            sample = max(int(len(self.rows) * _AFFORDABLE_LOAD / load), 1000)
+            sample = max(int(len(self.rows) * KEPT_LOAD / load), 1000)
         elif not (isinstance(sample, int | np.integer) and sample > 0):
             raise Error(f"sample must be a whole number above 0, but got {sample!r}.")
         self.rows = self.rows[spread_over(len(self.rows), sample)]

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Bools, Floats, Ints, offsets_of
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, picked
 from actr_tags.likelihood.draws import Draws, Slopes
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import OWN
@@ -83,7 +83,7 @@ class Choices:
         self.requests, self.chosen = requests, chosen
         requests.remembers = True
         self._draws: Draws | None = None
-        self._possible: Bools | None = None
+        self._barred = False  # whether `_draws` left out a candidate of minus infinity
         self._in_model: Bools = np.zeros(0, bool)
 
     def log_probabilities(self, model: Retrieve) -> tuple[Floats, Ints]:
@@ -93,8 +93,7 @@ class Choices:
 
     def activations(self, model: Retrieve) -> Floats:
         """Those of the candidates, divided by the temperature."""
-        values = model.activation.scores(self.requests).values
-        return values / model.temperature if model.noise else values
+        return _tempered(model.activation.scores(self.requests).values, model)
 
     def slopes(
         self,
@@ -120,7 +119,7 @@ class Choices:
         draws, activations = self._score(model)
         requests, chosen, candidates = self.requests, self.chosen, draws.candidates
         finite, own = activations > -np.inf, requests.uses(OWN, timed=False)
-        outside = ~np.append(finite, False)[requests.align(own.candidates, candidates)]
+        outside = picked(finite, requests.align(own.candidates, candidates), 0) == 0
         place = requests.align(chosen, own.candidates)
         uses = requests.everyones_counts(chosen)
         source = np.select([self._in_model, place >= 0, uses > 0], [MODEL, OWN_TAGS, OTHERS], NEW)
@@ -135,7 +134,7 @@ class Choices:
             own.candidates.per_request(np.add, (own.count * outside).astype(float)),
             requests.log.offsets[requests.horizon] - in_model - in_own,
         ]
-        taken = [np.ones(len(chosen)), np.append(own.count, 0)[place], uses]
+        taken = [np.ones(len(chosen)), picked(own.count, place, 0), uses]
         available, within = np.ones((len(chosen), 4), bool), np.zeros(len(chosen))
         for kind in MODEL, OWN_TAGS, OTHERS:
             mine = source == kind
@@ -153,14 +152,18 @@ class Choices:
 
     def _score(self, model: Retrieve) -> tuple[Draws, Floats]:
         candidates, values, _ = model.activation.scores(self.requests)
-        barred = len(values) and values.item(values.argmin()) == -np.inf
-        possible = values > -np.inf if barred else None
-        stale = self._draws is None or self._draws.candidates is not candidates
-        if self._draws is None or stale or barred or self._possible is not None:
+        barred = len(values) > 0 and values.item(values.argmin()) == -np.inf
+        draws = self._draws
+        if draws is None or draws.candidates is not candidates or barred or self._barred:
             place = self.requests.align(self.chosen, candidates)
-            self._in_model = np.append(values, -np.inf)[place] > -np.inf
-            self._draws, self._possible = Draws(candidates, place[self._in_model]), possible
-        return self._draws, values / model.temperature if model.noise else values
+            self._in_model = picked(values, place, -np.inf) > -np.inf
+            draws = self._draws = Draws(candidates, place[self._in_model])
+            self._barred = barred
+        return draws, _tempered(values, model)
+
+
+def _tempered(activations: Floats, model: Retrieve) -> Floats:
+    return activations / model.temperature if model.noise else activations
 
 
 def difference(after: Floats, before: Floats) -> Floats:

@@ -14,7 +14,7 @@ from actr_tags.likelihood.choices import Choices, Examples, difference
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import BLOCK_LOAD
 
-_KEPT_LOAD = 40_000_000
+KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
 _FIRST_STEPS, _MOST_STEPS = 12, 60
 
@@ -87,7 +87,7 @@ class Likelihood:
             for rows in requests.blocks(loads * finer):
                 self.blocks.append(Choices(requests.part(rows), chosen.part(rows)))
                 load += loads[rows].sum()
-                self._kept += load <= _KEPT_LOAD
+                self._kept += load <= KEPT_LOAD
         self._steps = dict.fromkeys(space.names, 1e-13)
 
     def at(self, values: Floats) -> Retrieve:

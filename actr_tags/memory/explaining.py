@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, locate
+from actr_tags.arrays import Floats, locate, picked
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.chunks import Chunk
 from actr_tags.memory.expressions import Expression, Sum, Weighted
@@ -39,7 +38,7 @@ def explain(
         name = _heading(step)
         seen[name] += 1
         numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
-        columns[numbered] = np.append(values, rest)[locate(candidates.chunk, chunks)]
+        columns[numbered] = picked(values, locate(candidates.chunk, chunks), rest)
     activation = scores.values
     named = [request.name(chunk) for chunk in chunks.tolist()]
     table = pl.DataFrame({"chunk": _texts(named), **columns, **noise, "activation": activation})

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import simpy
 
-from actr_tags.arrays import Floats, locate, pack
+from actr_tags.arrays import Floats, locate, pack, picked
 from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
@@ -145,7 +145,7 @@ class AgentMemory:
         candidates, values, _ = self._stream.model_now(model).scores(requests, noisy=False)
         wanted = pack(np.arange(len(when))[:, None], ids).ravel()
         found = locate(pack(candidates.request, candidates.chunk), wanted)
-        return np.append(values, -np.inf)[found].reshape(len(when), len(ids))
+        return picked(values, found, -np.inf).reshape(len(when), len(ids))
 
     def _id(self, tag: str) -> int:
         return self._stream.log().id_of(clean_tag(str(tag)))

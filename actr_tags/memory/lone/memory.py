@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, locate
+from actr_tags.arrays import Floats, locate, picked
 from actr_tags.errors import Error
 from actr_tags.memory.chunks import has_slots, identity, several
 from actr_tags.memory.expressions import Expression
@@ -286,7 +286,7 @@ class Memory:
                 waiting = next(episodes, None)
             scores = self._model.scores(past._probe(request, times[row], context), noisy=False)
             ids = np.array([past._contents.store.find(chunk) for chunk in chunks], np.intp)
-            table[row] = np.append(scores.values, -np.inf)[locate(scores.candidates.chunk, ids)]
+            table[row] = picked(scores.values, locate(scores.candidates.chunk, ids), -np.inf)
         return table
 
     def _add_episode(self, chunks: dict[Hashable, Any], time: float | None, context: Cued) -> None:

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.arrays import Bools, Floats, Ints, picked
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import shares
 from actr_tags.memory.requests import OWN
@@ -109,13 +109,13 @@ class Evidence:
 
     def of_own(self, values: Floats | Ints) -> Floats:
         """From a value for each of her tags to one for each candidate, 0 where it is not hers."""
-        return _picked(values, self._own_place)
+        return picked(values, self._own_place, 0)
 
     def _of_seen(self, values: Floats | Ints) -> Floats:
-        return _picked(values, self._seen_place)
+        return picked(values, self._seen_place, 0)
 
     def _of(self, scores: Scores) -> Floats:
-        return _picked(scores.values, self._requests.align(self.candidates, scores.candidates))
+        return picked(scores.values, self._requests.align(self.candidates, scores.candidates), 0)
 
     def _habits(self, recent: Episodes, users: Neighbourhood, resources: Neighbourhood) -> None:
         """How she has been tagging lately, with newer posts counting more."""
@@ -147,10 +147,3 @@ class Evidence:
 
 def _shares(candidates: Candidates, values: Floats) -> Scores:
     return shares(Scores(candidates, values, 0.0))
-
-
-def _picked(values: Floats | Ints, places: Ints) -> Floats:
-    """The values at these places, and 0 for a place of -1."""
-    padded = np.zeros(len(values) + 1)
-    padded[:-1] = values
-    return padded[places]
