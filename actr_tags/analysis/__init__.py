@@ -1,0 +1,1 @@
+"""Reuse curves and stream statistics, as tables."""
