@@ -1,0 +1,99 @@
+"""Reuse over the whole stream.
+
+At each of a user's posts, every tag that she used at a strictly earlier time is a *case*, and is
+*reused* if the post has it. Cases are counted in spells, without being listed.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints, pack, ranges, stable_order
+from actr_tags.data.posts import Posts
+
+_MOST_DOUBLINGS = 32
+
+
+class Spells:
+    """From each time at which a user gave a tag, to her next such time or her last post.
+
+    Posts are numbered by user and then by time. A spell's cases are the posts `start` to `stop`.
+    """
+
+    def __init__(self, posts: Posts) -> None:
+        by_time = posts.time_order()
+        order = by_time[stable_order(posts.user[by_time])]
+        self._user, time, sizes = posts.user[order], posts.time[order], posts.sizes[order]
+        self._times, self._moment = np.unique(time, return_inverse=True)
+        self._keys = pack(self._user, self._moment)
+        after = self._keys.searchsorted(self._keys, "right")
+        ends = np.bincount(self._user).cumsum()[self._user]
+
+        tag = posts.tag[ranges(posts.offsets[order], sizes)]
+        by_tag = stable_order(tag)
+        tag, post = tag[by_tag], np.arange(len(order)).repeat(sizes)[by_tag]
+        heads = np.flatnonzero(np.diff(pack(tag, after[post]), prepend=-1))
+        uses, post = np.diff(heads, append=len(tag)), post[heads]
+        opens = np.diff(pack(tag[heads], self._user[post]), prepend=-1) != 0
+        goes_on, following = ~np.roll(opens, -1), np.roll(post, -1)
+
+        self._post = post
+        self.start = after[post]
+        self.stop = np.where(goes_on, after[following], ends[post])
+        self.reused = np.where(goes_on, np.roll(uses, -1), 0)
+        """How many of the posts that end the spell have the tag."""
+        self.lag = np.where(goes_on, time[following] - time[post], np.nan)
+        """The seconds until then."""
+        self.frequency = heads + uses - np.maximum.accumulate(np.where(opens, heads, 0))
+        """Her uses of the tag so far."""
+        self.edges = _doublings(time[after[after < ends]] - time[after < ends], self._times)
+
+    def by_lag(self, group: Ints | None = None, groups: int = 1) -> pl.DataFrame:
+        """Cases and reuses by lag, and by a `group` to which each spell belongs."""
+        group = np.zeros(len(self.start), int) if group is None else group
+        bins = max(len(self.edges) - 1, 0)
+        cases, reuses = np.zeros((2, groups, bins))
+        post, start, stop, kind = self._post, self.start, self.stop, group
+        for place, edge in enumerate(self.edges[1:]):
+            moment = self._times.searchsorted(self._times + edge)[self._moment]
+            reached = self._keys.searchsorted(pack(self._user, moment))[post].clip(start, stop)
+            cases[:, place] = np.bincount(kind, reached - start, groups)
+            left = reached < stop
+            post, start, stop, kind = post[left], reached[left], stop[left], kind[left]
+        ended = self.reused > 0
+        places = self.edges[1:-1].searchsorted(self.lag[ended], "right")
+        np.add.at(reuses, (group[ended], places), self.reused[ended].astype(float))
+        low, high = np.tile(self.edges[:-1], groups), np.tile(self.edges[1:], groups)
+        keys = {"group": np.arange(groups).repeat(bins), "lag": np.sqrt(low * high)}
+        return with_rates(keys | {"low": low, "high": high}, cases.ravel(), reuses.ravel())
+
+
+def recency_curve(posts: Posts) -> pl.DataFrame:
+    """The rate at which users reuse their tags, by the seconds since their latest use.
+
+    A row is a bin of lags from `low` up to `high`, which is twice that, with its geometric middle
+    `lag`, its `cases`, `reuses` and `rate` (null without cases). The bins depend only on who
+    posted when.
+    """
+    return Spells(posts).by_lag().drop("group")
+
+
+def with_rates(
+    keys: dict[str, Floats | Ints], cases: Floats | Ints, reuses: Floats | Ints
+) -> pl.DataFrame:
+    table = pl.DataFrame(keys | {"cases": cases.astype(int), "reuses": reuses.astype(int)})
+    return table.with_columns(
+        rate=pl.when(pl.col("cases") > 0).then(pl.col("reuses") / pl.col("cases"))
+    )
+
+
+def _doublings(gaps: Floats, times: Floats) -> Floats:
+    """Powers of two, from below the shortest gap to above the whole period."""
+    if not len(gaps):
+        return np.zeros(0)
+    last = math.floor(math.log2(np.ptp(times))) + 1
+    first = max(math.floor(math.log2(gaps.min())), last - _MOST_DOUBLINGS)
+    return 2.0 ** np.arange(first, last + 1)
