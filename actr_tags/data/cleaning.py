@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import attrs
 import numpy as np
@@ -90,22 +90,33 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     if whole_posts and len(posts) < len(table):
         dropped["posts without a tag"] = len(table) - len(posts)
 
-    user, users = _renumber(user[posts], users)
-    resource, resources = _renumber(resource[posts], resources)
-    tag, tags = _renumber(tag, tags)
-    return Posts(
-        user=user,
-        resource=resource,
-        time=time[posts],
-        offsets=offsets_of(sizes[posts]),
-        tag=tag,
-        users=users,
-        resources=resources,
-        tags=tags,
-        name=rows.source,
-        dropped=dropped,
-        notes=(*rows.notes, *notes),
+    return renumbered(
+        Posts(
+            user=user[posts],
+            resource=resource[posts],
+            time=time[posts],
+            offsets=offsets_of(sizes[posts]),
+            tag=tag,
+            users=users,
+            resources=resources,
+            tags=tags,
+            name=rows.source,
+            dropped=dropped,
+            notes=(*rows.notes, *notes),
+        )
     )
+
+
+def renumbered(posts: Posts) -> Posts:
+    """With ids by first appearance and no unused names, so that equal posts have equal columns."""
+    columns: dict[str, Any] = {}
+    for kind in "user", "resource", "tag":
+        ids, names = getattr(posts, kind), getattr(posts, f"{kind}s")
+        old = pl.Series(ids).unique(maintain_order=True).to_numpy()
+        new = np.empty(len(names), np.int32)
+        new[old] = np.arange(len(old))
+        columns |= {kind: new[ids], f"{kind}s": names.gather(old)}
+    return attrs.evolve(posts, **columns)
 
 
 @lru_cache(maxsize=2**14)
@@ -176,11 +187,3 @@ def _repeats(post: Ints, tag: Ints, sizes: Ints) -> Ints:
     guilty = np.unique(ordered[1:][ordered[1:] == ordered[:-1]] >> 32)
     suspects = ranges(offsets_of(sizes)[guilty], sizes[guilty])
     return np.delete(suspects, np.unique(keys[suspects], return_index=True)[1])
-
-
-def _renumber(ids: Ints, names: pl.Series) -> tuple[Ints, pl.Series]:
-    """Ids by first appearance among what is left, so that equal posts have equal columns."""
-    old = pl.Series(ids).unique(maintain_order=True).to_numpy()
-    new = np.empty(len(names), np.int32)
-    new[old] = np.arange(len(old))
-    return new[ids], names.gather(old)

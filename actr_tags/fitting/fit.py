@@ -15,9 +15,14 @@ from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
-from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
-from actr_tags.fitting.uncertainty import Estimate, estimates, redundant_offsets
+from actr_tags.fitting.uncertainty import (
+    Estimate,
+    estimates,
+    redundant_offsets,
+    show_estimates,
+    tabulate,
+)
 from actr_tags.likelihood.choices import MODEL, Backoff
 from actr_tags.likelihood.estimation import Likelihood, Optimum, Space
 from actr_tags.memory.retrieval import Retrieve
@@ -58,9 +63,7 @@ class Fit:
 
     def table(self) -> pl.DataFrame:
         """A row per estimate."""
-        schema = {"parameter": str, "value": float, "low": float, "high": float, "status": str}
-        rows = [(name, *estimate) for name, estimate in self.estimates.items()]
-        return pl.DataFrame(rows, schema, orient="row")
+        return tabulate(self.estimates)
 
     def log_likelihoods(self, posts: Any) -> Floats:
         """The log probability of each post's tags, given the posts before it, in file order."""
@@ -109,8 +112,7 @@ class Fit:
         )
 
     def __repr__(self) -> str:
-        digits = pl.col(pl.Float64).map_elements("{:.4g}".format, pl.String)
-        return "\n".join([self.caption, as_text(self.table().with_columns(digits)), *self.notes])
+        return "\n".join([self.caption, show_estimates(self.estimates), *self.notes])
 
 
 def fit(

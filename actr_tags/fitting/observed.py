@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, spread_over
+from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
@@ -30,9 +31,18 @@ class Observed:
     """
 
     def __init__(
-        self, posts: Posts, models: Sequence[Retrieve], ties: Ties, where: Any, sample: int | None
+        self,
+        posts: Posts,
+        models: Sequence[Retrieve],
+        ties: Ties,
+        where: Any,
+        sample: int | None,
+        network: Network | None = None,
     ) -> None:
-        self.posts, self.stream = posts, Stream(posts, [], ties, seed=0, progress=None)
+        self.posts, self.stream = (
+            posts,
+            Stream(posts, [], ties, seed=0, progress=None, network=network),
+        )
         self.stream.posted = len(posts)
         self.stream.log()
         self.rows: Ints = np.arange(len(posts))

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.special import stdtrit
 
 from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.evaluation.tables import as_text
 from actr_tags.likelihood.estimation import Gradient, Likelihood
 
 
@@ -23,6 +26,16 @@ class Estimate(NamedTuple):
     low: float
     high: float
     status: str
+
+
+def tabulate(found: Mapping[str, Estimate]) -> pl.DataFrame:
+    schema = {"parameter": str, "value": float, "low": float, "high": float, "status": str}
+    return pl.DataFrame([(name, *x) for name, x in found.items()], schema, orient="row")
+
+
+def show_estimates(found: Mapping[str, Estimate]) -> str:
+    digits = pl.col(pl.Float64).map_elements("{:.4g}".format, pl.String)
+    return as_text(tabulate(found).with_columns(digits))
 
 
 def estimates(

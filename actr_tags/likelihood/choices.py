@@ -138,8 +138,7 @@ class Choices:
         available, within = np.ones((len(chosen), 4), bool), np.zeros(len(chosen))
         for kind in MODEL, OWN_TAGS, OTHERS:
             mine = source == kind
-            before = offsets_of((taken[kind] * mine).astype(np.int64))
-            left = held[kind][chosen.request] - before[:-1] + before[chosen.offsets[chosen.request]]
+            left = left_over(held[kind], taken[kind] * mine, chosen)
             available[:, kind] = left > 0
             within[mine] = np.log(taken[kind][mine] / left[mine])
         within[self._in_model] = draws.log_probabilities(activations)
@@ -160,6 +159,12 @@ class Choices:
             draws = self._draws = Draws(candidates, place[self._in_model])
             self._barred = barred
         return draws, _tempered(values, model)
+
+
+def left_over(held: Floats | Ints, taken: Floats | Bools, chosen: Candidates) -> Floats:
+    """Before each draw: what its request's source `held`, less what earlier draws have `taken`."""
+    before = offsets_of(taken.astype(np.int64))
+    return held[chosen.request] - before[:-1] + before[chosen.offsets[chosen.request]]
 
 
 def _tempered(activations: Floats, model: Retrieve) -> Floats:

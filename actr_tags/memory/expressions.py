@@ -19,7 +19,7 @@ from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.parameters import Mechanism, parameter
-from actr_tags.memory.requests import OWN, Population, Requests
+from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 
 
 class Expression(Mechanism, ABC):
@@ -54,6 +54,13 @@ class Expression(Mechanism, ABC):
     def compares(self) -> bool:
         """Whether a candidate's value depends on which others there are, as a share does."""
         return any(part.compares for part in self.parts)
+
+    @property
+    def memories(self) -> frozenset[str]:
+        """The memories that it reads. One that does not say may read any, as `EVERYONE` does."""
+        if self.parts:
+            return frozenset().union(*(part.memories for part in self.parts))
+        return frozenset([getattr(self, "of", EVERYONE)])
 
     @property
     def stands_alone(self) -> bool:

@@ -22,6 +22,8 @@ OWN = "own"
 """The memory of whoever asks."""
 EVERYONE = "everyone"
 """The memory of all that anyone did in public."""
+FOLLOWEES = "followees"
+"""The memory of what those whom the asker follows did in public."""
 
 
 class Uses(ABC):

@@ -129,7 +129,7 @@ class Retrieve(Mechanism):
 
     def recall_probability(self, activation: float) -> float:
         """The probability that a chunk with this activation reaches the threshold."""
-        return choice.recall(np.array([activation]), self.noise, self._floor).item()
+        return choice.recall(np.array([activation]), self.noise, self.floor).item()
 
     def probabilities(self, request: Requests, method: Method) -> dict[Any, float]:
         """The probability that each candidate wins a batch of one. That of None is failure's."""
@@ -141,14 +141,14 @@ class Retrieve(Mechanism):
             certain = self.retrieve(request)[1].chunk
             return ByChunk({name: float(name == certain) for name in names})
         if method == "race":
-            chances = choice.race(values, self.noise, self._floor)
+            chances = choice.race(values, self.noise, self.floor)
         else:
-            chances = choice.boltzmann(np.append(values, self._floor), self.temperature)
+            chances = choice.boltzmann(np.append(values, self.floor), self.temperature)
         return ByChunk(zip(names, chances.tolist(), strict=True))
 
     def rank(self, requests: Population, best: int) -> Ranking:
         """The `best` candidates of each request that reach the threshold."""
-        return requests.top(self._for_best(best).scores(requests, noisy=True), best, self._floor)
+        return requests.top(self._for_best(best).scores(requests, noisy=True), best, self.floor)
 
     def load(self, requests: Population, best: int | None) -> Floats | float:
         """Roughly how many numbers each request needs, to rank the `best` or to score all."""
@@ -157,7 +157,8 @@ class Retrieve(Mechanism):
         return activation.load(requests) / (requests.stretch if walks else 1)
 
     @property
-    def _floor(self) -> float:
+    def floor(self) -> float:
+        """The threshold, or minus infinity."""
         return -math.inf if self.threshold is None else self.threshold
 
     def _for_best(self, best: int) -> Retrieve:

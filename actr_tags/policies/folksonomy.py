@@ -14,16 +14,20 @@ from actr_tags.arrays import Ints, ranges, stable_order
 from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.posts import Posts
 from actr_tags.memory.candidates import Candidates
-from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.feeds import Links
 from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.streams import Streams
 
 RESOURCE = "resource"
 
 
-def new_log(tags: Sequence[Hashable]) -> Log:
-    return Log(tags, roles=(OWN, RESOURCE, EVERYONE), context=RESOURCE, spell=clean_tag)
+def new_log(tags: Sequence[Hashable], links: Links | None = None) -> Log:
+    roles = (OWN, RESOURCE, EVERYONE, *([FOLLOWEES] if links else []))
+    log = Log(tags, roles, context=RESOURCE, spell=clean_tag)
+    log.links = links
+    return log
 
 
 def held_out_requests(train: Posts, test: Posts, seed: int) -> Batch:
@@ -43,9 +47,13 @@ def chosen_in(posts: Posts) -> Candidates:
     return Candidates(posts.offsets, posts.tag)
 
 
-def memories(own: Ints, resource: Ints) -> dict[str, Ints]:
-    """Whose memory, in each role, a post enters or a request reads."""
-    return {OWN: own, RESOURCE: resource, EVERYONE: np.zeros_like(own)}
+def memories(own: Ints, resource: Ints, user: Ints | None = None) -> dict[str, Ints]:
+    """Whose memory, in each role, a post enters or a request reads.
+
+    A `user` who has forgotten has another memory of her `own`, but keeps her place in a network.
+    """
+    user = own if user is None else user
+    return {OWN: own, RESOURCE: resource, EVERYONE: np.zeros(len(own), np.int32), FOLLOWEES: user}
 
 
 def noise_streams(posts: Posts, seed: int) -> Streams:

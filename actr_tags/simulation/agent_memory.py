@@ -48,8 +48,8 @@ class AgentMemory:
 
     @property
     def model(self) -> Retrieve:
-        """The replay's first model, as it stands."""
-        return self._stream.model_now(None)
+        """A replay's first model as it stands, or in a simulation the agent's own."""
+        return self._model(None)
 
     @property
     def now(self) -> float:
@@ -82,9 +82,7 @@ class AgentMemory:
         self, tag: str, time: When | None = None, *, resource: str | None = None, model: Any = None
     ) -> float:
         """A tag's activation without transient noise. Minus infinity if it is no candidate."""
-        return self._stream.model_now(model).activation_of(
-            self._id(tag), self._probe(time, resource)
-        )
+        return self._model(model).activation_of(self._id(tag), self._probe(time, resource))
 
     def retrieve(
         self,
@@ -95,9 +93,7 @@ class AgentMemory:
         explain: bool = False,
     ) -> Retrieval:
         """The most active tag. This adds no use, and changes no prediction."""
-        return self._stream.model_now(model).retrieve(
-            self._probe(time, resource, noisy=True), explain
-        )[1]
+        return self._model(model).retrieve(self._probe(time, resource, noisy=True), explain)[1]
 
     def request(self, **options: Any) -> simpy.Event:
         """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
@@ -106,7 +102,7 @@ class AgentMemory:
     def recall_probability(self, tag: str, time: When | None = None, **options: Any) -> float:
         """The probability that a tag reaches the threshold, whatever the others do."""
         activation = self.activation(tag, time, **options)
-        return self._stream.model_now(options.get("model")).recall_probability(activation)
+        return self._model(options.get("model")).recall_probability(activation)
 
     def probabilities(
         self,
@@ -117,13 +113,13 @@ class AgentMemory:
         method: Method = "race",
     ) -> dict[str | None, float]:
         """The probability that each candidate is retrieved; under None, that none is."""
-        return self._stream.model_now(model).probabilities(self._probe(time, resource), method)
+        return self._model(model).probabilities(self._probe(time, resource), method)
 
     def explain(
         self, *, time: When | None = None, resource: str | None = None, model: Any = None
     ) -> pl.DataFrame:
         """Each candidate's activation without transient noise, term by term, best first."""
-        return self._stream.model_now(model).explain(self._probe(time, resource), noisy=False)
+        return self._model(model).explain(self._probe(time, resource), noisy=False)
 
     def history(
         self,
@@ -142,10 +138,13 @@ class AgentMemory:
             np.array([*map(to_seconds, times)]),
         )
         requests = self._stream.probe(self._user, resource, when)
-        candidates, values, _ = self._stream.model_now(model).scores(requests, noisy=False)
+        candidates, values, _ = self._model(model).scores(requests, noisy=False)
         wanted = pack(np.arange(len(when))[:, None], ids).ravel()
         found = locate(pack(candidates.request, candidates.chunk), wanted)
         return picked(values, found, -np.inf).reshape(len(when), len(ids))
+
+    def _model(self, given: Any) -> Retrieve:
+        return self._stream.model_now(given, self._user)
 
     def _id(self, tag: str) -> int:
         return self._stream.log().id_of(clean_tag(str(tag)))
@@ -157,5 +156,5 @@ class AgentMemory:
         now = self._clock()
         when = now if time is None else to_seconds(time)
         if when < now:
-            raise Error(f"The replay is already at {show_time(now)}, so {time!r} is past.")
+            raise Error(f"The run is already at {show_time(now)}, so {time!r} is past.")
         return self._stream.probe(self._user, resource, np.array([when]), noisy)

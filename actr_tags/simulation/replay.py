@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
-import math
-from collections.abc import Callable, Generator, Iterable
-from typing import Any, TypeVar
-
-import attrs
-import numpy as np
-import polars as pl
-import simpy
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
@@ -20,48 +13,15 @@ from actr_tags.evaluation.results import Results
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies import naming
 from actr_tags.policies.naming import Models
-from actr_tags.policies.running import Progress, find_run
-from actr_tags.simulation.agents import Agent, Agents
+from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Stream, Ties
+from actr_tags.simulation.world import Posted, World
 
 
-@attrs.frozen(eq=False)
-class Posted:
-    """A post that has just happened. The agent's memory already holds it."""
-
-    agent: Agent = attrs.field(repr=False)
-    user: str
-    resource: str
-    time: float
-    tags: tuple[str, ...]
-    _stream: Stream = attrs.field(repr=False)
-    _row: int = attrs.field(repr=False)
-
-    @property
-    def predicted(self) -> dict[str, list[str]]:
-        """What each model predicted for this post. Reading it at every post slows a replay."""
-        names = self._stream.tags
-        return {
-            run.name: [names[id] for id in run.predicted[self._row].tolist() if id >= 0]
-            for run in self._stream.runs()
-        }
-
-    def explain(self, model: str | None = None) -> pl.DataFrame:
-        """Why a model, by default the first, predicted what it did: a row per candidate."""
-        requests = self._stream.requests(slice(self._row, self._row + 1))
-        return (
-            find_run(self._stream.runs(), model).model_at(self._row).explain(requests, noisy=True)
-        )
-
-
-Observer = TypeVar("Observer", bound=Callable[[Posted], object])
-
-
-class Replay:
+class Replay(World):
     """The users of a data set as agents, who live through their posts in time order.
 
-    Every post is predicted from the posts with a strictly earlier time, and then learnt. The clock
-    of `env` is in seconds since 1970. A script's events come before any posts of the same time.
+    Every post is predicted from the posts with a strictly earlier time, and then learnt.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
@@ -91,23 +51,8 @@ class Replay:
         self._definitions = metrics
         self._notes = naming.leak_notes(given, lambda: self.posts.digest)
         self._protocol = "replay" if ties == "hidden" else "replay, ties in file order"
-        self._stream = Stream(self.posts, named, ties, self.seed, progress)
         self._until: float | None = None
-        self._observers: list[Callable[[Posted], object]] = []
-        self.env = simpy.Environment(initial_time=float(self.posts.time.min()))
-        self.agents = Agents(self._stream, self.env, lambda: self.now)
-        self._feeder = self.env.process(self._feed())
-
-    def __repr__(self) -> str:
-        done = f"{self._stream.posted:,} of {len(self.posts):,} posts"
-        return f"<Replay of {self.posts.name!r} at {show_time(self.now)}: {done}>"
-
-    @property
-    def now(self) -> float:
-        """The clock, without the rounding that would put it on the wrong side of a post."""
-        time, posted = self._stream.posts.time, self._stream.posted
-        now = max(self.env.now, time[posted - 1]) if posted else self.env.now
-        return float(min(now, time[posted]) if posted < len(time) else now)
+        super().__init__(Stream(self.posts, named, ties, self.seed, progress))
 
     @property
     def results(self) -> Results:
@@ -124,66 +69,11 @@ class Replay:
             notes=self._notes,
         )
 
-    def observe(self, observer: Observer) -> Observer:
-        """Call a function with a `Posted` after every post. Also works as a decorator."""
-        if inspect.isgeneratorfunction(observer):
-            raise Error("An observer cannot yield. Start such a function with env.process().")
-        self._observers.append(observer)
-        return observer
-
-    def at(self, when: When) -> simpy.Timeout:
-        """An event for a process to wait for: a date, or now if that has passed."""
-        return self.env.timeout(max(0.0, to_seconds(when) - self.env.now))
-
     def run(self, until: When | None = None) -> Results:
         """Run to the last post, or through the posts before `until`. It can then be run on."""
-        env, stream = self.env, self._stream
-        stop = math.inf if until is None else to_seconds(until)
-        if stream.posted and stop < self.now:
-            raise Error(f"The replay is already at {show_time(self.now)}, so {until!r} is past.")
-        self._until = None if until is None else stop
-        try:
-            while env.peek() < stop and (until is not None or self._feeder.is_alive):
-                env.step()
-            if until is None:
-                env.run(self._feeder)  # raises what ended it, if that was an error
-            elif stop > env.now:
-                env.run(stop)
-        except BaseException:
-            self._feeder = env.process(self._feed())  # so that the replay can be run on
-            raise
+        self._advance(until)
+        self._until = None if until is None else to_seconds(until)
         return self.results
-
-    def _feed(self) -> Generator[simpy.Event, None, None]:
-        env, stream, awaited = self.env, self._stream, self.agents.awaited
-        times, feeder = stream.posts.time, env.active_process
-        ends = np.append(np.flatnonzero(np.diff(times)) + 1, len(times))
-        ends = ends[ends > stream.posted]
-        for time, end in zip(times[ends - 1].tolist(), ends.tolist(), strict=True):
-            yield env.timeout(max(0.0, time - env.now))
-            while feeder is self._feeder:
-                if env.peek() <= env.now:  # scripts go first, and may react to each post
-                    yield env.timeout(0)
-                elif stream.posted < end and (self._observers or awaited):
-                    self._announce()
-                else:
-                    stream.posted = end
-                    break
-            else:
-                return
-
-    def _announce(self) -> None:
-        """Let the next post happen, and tell those who wait for it."""
-        stream, row = self._stream, self._stream.posted
-        stream.posted += 1
-        awaited = self.agents.awaited.pop(int(stream.posts.user[row]), None)
-        if awaited is not None or self._observers:
-            post = stream.posts[row]
-            posted = Posted(self.agents[post.user], *post, stream, row)
-            for observer in self._observers:
-                observer(posted)
-            if awaited is not None:
-                awaited.succeed(posted)
 
 
 def replay(

@@ -12,12 +12,14 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.posts import Posts
+from actr_tags.data.network import Network
+from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import Error, ModelError
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.feeds import Links
 from actr_tags.memory.shared.log import NOBODY, Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, memories, new_log, noise_streams
@@ -42,6 +44,7 @@ class Stream:
         ties: Ties,
         seed: int,
         progress: Progress | None,
+        network: Network | None = None,
     ) -> None:
         if ties not in ("hidden", "file"):
             raise Error(f"ties must be 'hidden' or 'file', but got {ties!r}.")
@@ -51,15 +54,15 @@ class Stream:
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
         self.ties, self._progress = ties, progress
         self._streams = noise_streams(self.posts, seed)
-        self._log = new_log(self.tags)
+        self._log = new_log(self.tags, network and Links(*network.among(posts.users)))
         self._logged = self._predicted = 0
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
         self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
         self._probes: Counter[int] = Counter()
 
-    def model_now(self, given: Any) -> Retrieve:
-        """A model as it stands: one of the replay's by name, with None its first, or any other."""
+    def model_now(self, given: Any, user: int) -> Retrieve:
+        """A user's model as it stands: one of the run's by name, with None its first, or any."""
         if given is None or (
             isinstance(given, str) and any(run.name == given for run in self._runs)
         ):
@@ -82,14 +85,19 @@ class Stream:
     def log(self) -> Log:
         """The log, with every post so far."""
         if self._logged < self.posted:
-            rows, first = slice(self._logged, self.posted), self._log.size
-            new = self.posts.take(rows)
-            self._own[rows] = self._memory_of[new.user]
-            self._log.extend(new.time, new.sizes, new.tag, memories(self._own[rows], new.resource))
-            self._position[rows] = first + np.arange(len(new))
-            self._horizon[rows] = self._position[self._visible(rows)]
-            self._logged = self.posted
+            self._write(slice(self._logged, self.posted))
         return self._log
+
+    def post(self, row: int) -> Post:
+        """One that has happened."""
+        posts = self.posts
+        tags = posts.tag[posts.offsets[row] : posts.offsets[row + 1]].tolist()
+        return Post(
+            posts.users[posts.user.item(row)],
+            posts.resources[posts.resource.item(row)],
+            posts.time.item(row),
+            tuple(self.tags[tag] for tag in tags),
+        )
 
     def runs(self) -> list[Run]:
         """Each model's predictions for every post so far."""
@@ -102,13 +110,8 @@ class Stream:
 
     def requests(self, rows: slice | Ints) -> Batch:
         """The requests of posts that have happened, as they were frozen."""
-        return Batch(
-            self.log(),
-            time=self.posts.time[rows],
-            horizon=self._horizon[rows],
-            owners=memories(self._own[rows], self.posts.resource[rows]),
-            streams=self._streams.part(rows),
-        )
+        self.log()
+        return self._frozen(rows)
 
     def so_far(self) -> Posts:
         """The posts that have happened, with the names of any tags that a script taught."""
@@ -143,11 +146,27 @@ class Stream:
         )
         if known is None:
             raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
-        owners = memories(self._memory_of[[user] * size], np.full(size, known, np.int32))
-        streams = self._streams._replace(
-            agent=np.full(size, user), number=np.full(size, -self._probes[user])
-        )
+        users = np.full(size, user, np.int32)
+        owners = memories(self._memory_of[users], np.full(size, known, np.int32), users)
+        streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))
         return Batch(log, times, log.before(times, inclusive=True), owners, streams)
+
+    def _write(self, rows: slice) -> None:
+        posts, log = self.posts, self._log
+        offsets = posts.offsets[rows.start : rows.stop + 1]
+        self._own[rows] = self._memory_of[posts.user[rows]]
+        self._position[rows] = np.arange(log.size, log.size + len(offsets) - 1)
+        self._horizon[rows] = self._position[self._visible(rows)]
+        tags = posts.tag[offsets[0] : offsets[-1]]
+        log.extend(posts.time[rows], offsets[1:] - offsets[:-1], tags, self._owners(rows))
+        self._logged = rows.stop
+
+    def _owners(self, rows: slice | Ints) -> dict[str, Ints]:
+        return memories(self._own[rows], self.posts.resource[rows], self.posts.user[rows])
+
+    def _frozen(self, rows: slice | Ints) -> Batch:
+        time, streams = self.posts.time[rows], self._streams.part(rows)
+        return Batch(self._log, time, self._horizon[rows], self._owners(rows), streams)
 
     def _visible(self, rows: slice) -> Ints:
         """How many posts each of these may see."""

@@ -11,9 +11,10 @@ import numpy as np
 
 from actr_tags.arrays import Floats, Ints, grown
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
-from actr_tags.memory.requests import EVERYONE, Cues, Links, Population, Value
-from actr_tags.memory.shared import selecting
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Cues, Links, Population, Uses, Value
+from actr_tags.memory.shared import feeds, selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
+from actr_tags.memory.shared.listed import ListedUses
 from actr_tags.memory.shared.lists import SIZE, Lists, counts_below, counts_by_row
 from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
@@ -82,10 +83,21 @@ class Batch(Population):
         index, owner = self._memory(of)
         mean_size = self.log.offsets[self.log.size] / max(self.log.size, 1)
         uses = self.bound(of) * mean_size
+        if of == FOLLOWEES:
+            return 2 * uses
         entries = np.minimum(index.entries.table[owner, SIZE], uses)
         return entries + (uses if keep is None else np.minimum(uses, entries * keep)) / 2
 
-    def uses(self, of: str, timed: bool) -> LoggedUses:
+    def uses(self, of: str, timed: bool) -> Uses:
+        if of != FOLLOWEES:
+            return self.indexed(of, timed)
+        if of not in self.gathered:
+            feed = feeds.merge(*self._following(), self.bound(of))
+            self.gathered[of] = ListedUses(self.log, self.time, feed)
+        return self.gathered[of]
+
+    def indexed(self, of: str, timed: bool) -> LoggedUses:
+        """The uses in a memory that has one owner."""
         bound = self.bound(of, timed)
         gathered = self.gathered.setdefault(of, [])
         for uses in gathered:
@@ -180,11 +192,20 @@ class Batch(Population):
         return self.gathered[of, timed]
 
     def _bound(self, of: str, until: Floats | None) -> Ints:
+        if of == FOLLOWEES:
+            return feeds.feed_sizes(*self._following())
         index, owner = self._memory(of)
         horizon = self.horizon
         if until is not None:
             horizon = np.minimum(horizon, self.log.before(until, inclusive=True))
         return counts_below(index.episodes.table, index.episodes.items, owner, horizon)
+
+    def _following(self) -> tuple[feeds.Links, Lists, Ints, Ints]:
+        """The links, each author's episodes, and each request's follower and horizon."""
+        index, follower = self._memory(FOLLOWEES)
+        assert self.log.links
+        index.episodes.allow(len(self.log.links.offsets))
+        return self.log.links, index.episodes, follower, self.horizon
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 
 from actr_tags.arrays import Floats, Ints, grown, offsets_of, pack, ranges, stable_order
 from actr_tags.errors import Error, ModelError, suggest
-from actr_tags.memory.requests import Memos
+from actr_tags.memory.requests import FOLLOWEES, Memos
 from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.feeds import Links
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
 
 MAX_USES = 500_000_000
@@ -51,6 +52,8 @@ class Log:
         """In a log that is filled once: when each episode counts as met, if not by time."""
         self.asked: dict[str, Ints] = {}
         """In such a log: the only owners in a role whose memories requests will name."""
+        self.links: Links | None = None
+        """Who follows whom. In the role `FOLLOWEES`, an episode's owner is its author."""
         self._ids: dict[Hashable, int] = {}
         self.censuses: dict[str, Any] = {}
         self._indexes: defaultdict[tuple[str, bool], Index] = defaultdict(Index)
@@ -92,6 +95,11 @@ class Log:
 
         Unless it must be `complete`, it leaves out owners that are not among the role's `asked`.
         """
+        if role == FOLLOWEES and self.links is None:
+            raise ModelError(
+                "This model reads what followees posted, but there is no network. "
+                "Give one with --network FILE (in Python, network=)."
+            )
         if role not in self.owners:
             raise ModelError(f"There is no memory of {role!r}. {suggest(role, self.owners)}")
         partial = role in self.asked and not complete

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from actr_tags.arrays import Floats, Ints
@@ -31,18 +32,22 @@ class Streams(NamedTuple):
     def part(self, rows: slice | Ints) -> Streams:
         return self._replace(agent=self.agent[rows], number=self.number[rows])
 
+    def keys(self, purpose: str) -> Keys:
+        """A stream for each request."""
+        agents = keys_of(self.names, self.agent, f"{self.seed} {purpose}")
+        return branch(agents, self.number)
+
     def transient(self, candidates: Candidates) -> Floats:
         request = candidates.request
         position = np.arange(len(candidates)) - candidates.offsets[request]
-        keys = _branch(_keys(self.names, self.agent, f"{self.seed} transient"), self.number)
-        return _logistic(_branch(keys[request], position))
+        return _logistic(branch(self.keys("transient")[request], position))
 
     def permanent(self, candidates: Candidates, chunks: Sequence[Any]) -> Floats:
-        keys = _keys(self.names, self.agent, f"{self.seed} permanent")
-        return _logistic(_branch(keys[candidates.request], _keys(chunks, candidates.chunk, "")))
+        keys = keys_of(self.names, self.agent, f"{self.seed} permanent")
+        return _logistic(branch(keys[candidates.request], keys_of(chunks, candidates.chunk, "")))
 
 
-def _keys(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
+def keys_of(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
     """A hash of the name of each id."""
     distinct = np.flatnonzero(np.bincount(ids))
     texts = (f"{purpose}:{names[id]}".encode() for id in distinct.tolist())
@@ -52,13 +57,21 @@ def _keys(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
     return keys[ids]
 
 
-def _branch(keys: Keys, counters: Ints | Keys) -> Keys:
-    """The stream that each counter picks within its key's."""
-    bits: Any = keys + (counters.astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
-    return bits ^ (bits >> 31)
+@register_jitable  # type: ignore[untyped-decorator]
+def branch(keys: Any, counters: Any) -> Any:
+    """The stream that each counter picks within its key's. Kernels call it on single numbers."""
+    word = np.uint64
+    bits = keys + (word(counters) + word(1)) * word(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> word(30))) * word(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> word(27))) * word(0x94D049BB133111EB)
+    return bits ^ (bits >> word(31))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def uniform(keys: Any) -> Any:
+    """A number in [0, 1) for each key."""
+    return (keys >> np.uint64(11)) / 2.0**53
 
 
 def _logistic(keys: Keys) -> Floats:
-    return logit((keys >> 11) / 2**53)
+    return logit(uniform(keys))

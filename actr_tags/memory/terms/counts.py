@@ -47,6 +47,21 @@ class _MostFrequent(Expression):
         return 1000.0
 
 
+@attrs.frozen(repr=False)
+class Familiarity(Expression):
+    """ln(1 + n / scale), for n uses in the memory `of`: a bonus that is 0 for an unseen chunk."""
+
+    of: str = OWN
+    scale: float = parameter(1.0, low=1e-4, high=100)
+
+    def scores(self, requests: Requests) -> Scores:
+        uses = requests.uses(self.of, timed=False)
+        return Scores(uses.candidates, np.log1p(uses.count / self.scale), 0.0)
+
+    def load(self, requests: Population) -> Floats:
+        return requests.load(self.of, 0)
+
+
 def _by_chunk(levels: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> Stated:
     return stated(levels.items() if isinstance(levels, Mapping) else levels, chunks=1)
 
@@ -64,6 +79,8 @@ class Constant(Expression):
 
     constant: float = parameter(0.0, free=False)
     levels: Stated = attrs.field(default=Stated(), converter=_by_chunk)
+
+    memories = frozenset([OWN])
 
     def scores(self, requests: Requests) -> Scores:
         candidates = requests.uses(OWN, timed=False).candidates

@@ -33,7 +33,7 @@ class Evidence:
 
     def __init__(self, requests: Batch) -> None:
         self._requests = requests
-        own, seen = requests.uses(OWN, timed=True), requests.uses(RESOURCE, timed=False)
+        own, seen = requests.indexed(OWN, timed=True), requests.indexed(RESOURCE, timed=False)
         users, resources = (
             Neighbourhood(requests, OWN, own),
             Neighbourhood(requests, RESOURCE, seen),

@@ -1,0 +1,72 @@
+"""Who follows whom."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints, offsets_of
+from actr_tags.data.cleaning import clean_name
+from actr_tags.errors import DataError
+
+
+@attrs.frozen(eq=False, repr=False)
+class Network:
+    """A row of `links` for each `follower` and `followee`, by name, with its `weight`."""
+
+    links: pl.DataFrame
+    users: pl.Series
+    name: str
+
+    def __repr__(self) -> str:
+        return f"<Network {self.name!r}: {len(self.links):,} links>"
+
+    @classmethod
+    def of_graph(cls, graph: Any) -> Network:
+        """From NetworkX. An edge leads from a follower to a followee; a plain one, both ways."""
+        rows = [
+            (clean_name(follower), clean_name(followee), weight)
+            for follower, followee, weight in graph.to_directed(as_view=True).edges(
+                data="weight", default=1.0
+            )
+        ]
+        schema = {"follower": pl.String, "followee": pl.String, "weight": pl.Float64}
+        users = pl.Series(map(clean_name, graph), dtype=pl.String).unique(maintain_order=True)
+        return cls(pl.DataFrame(rows, schema, orient="row"), users, graph.name or "graph")
+
+    def among(self, users: pl.Series) -> tuple[Ints, Ints, Floats]:
+        """The links between these users: offsets by follower, followees and weights.
+
+        One more follower comes last, who follows no one.
+        """
+        ids = pl.Series(np.arange(len(users), dtype=np.int32))
+        links = (
+            self.links.with_columns(
+                pl.col("follower", "followee").replace_strict(users, ids, default=None)
+            )
+            .drop_nulls()
+            .filter(pl.col("follower") != pl.col("followee"))
+            .unique(["follower", "followee"], keep="first")
+            .sort("follower", "followee")
+        )
+        if links.is_empty():
+            raise DataError(
+                f"No link in {self.name} joins two users of the data. It names "
+                f"{self.links['follower'].unique(maintain_order=True).head(3).to_list()}, "
+                f"and the data has {users.head(3).to_list()}. Name them alike."
+            )
+        degrees = np.bincount(links["follower"].to_numpy(), minlength=len(users) + 1)
+        followees = links["followee"].to_numpy().astype(np.int32)
+        return offsets_of(degrees), followees, links["weight"].to_numpy(writable=True)
+
+
+def read_network(source: Any) -> Network:
+    """A `Network` from a NetworkX graph."""
+    if isinstance(source, Network):
+        return source
+    if not hasattr(source, "to_directed"):
+        raise DataError(f"A network must be a NetworkX graph, but got {source!r:.60}.")
+    return Network.of_graph(source)

@@ -1,0 +1,1 @@
+"""Generative simulations: agents who choose their own tags."""

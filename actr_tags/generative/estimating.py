@@ -1,0 +1,161 @@
+"""Estimating `Habits` from the source of every observed tag."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from actr_tags.analysis.summary import is_first
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack
+from actr_tags.fitting.uncertainty import Estimate
+from actr_tags.likelihood.choices import left_over
+from actr_tags.likelihood.habits import BORROW, CIRCUMSTANCES, COIN, SOURCES, Habits, Pools
+from actr_tags.memory.requests import OWN
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.shared.census import Census
+from actr_tags.simulation.stream import Stream
+
+_RATE_PRIOR, _SLOPE_PRIOR = 10.0, 1.0  # standard deviations, which matter only in tiny data
+_MOST_STEPS = 60
+
+
+class Draws(NamedTuple):
+    """For each observed tag: its post's user and circumstances, and where it came from."""
+
+    user: Ints
+    circumstances: Floats
+    source: Ints
+    available: Bools
+    borrowing: Floats
+    """The tag's users, and the total users and the number of the tags that could be borrowed."""
+
+
+class Estimated(NamedTuple):
+    habits: Habits
+    estimates: dict[str, Estimate]
+    """Of the discount, and of each rate and slope relative to that of `retrieve`."""
+    factors: Floats
+    """A row per user and a column per source."""
+    spread: Floats
+    """For each source, the standard deviation of the logarithms of the factors."""
+
+
+def observe_draws(stream: Stream, rows: Ints, model: Retrieve) -> Draws:
+    posts, census = stream.posts, Census(stream.log(), OWN)
+    adoptions = offsets_of(is_first(pack(posts.user.repeat(posts.sizes), posts.tag)))
+    vocabulary = offsets_of(is_first(posts.tag))
+    everything, all_chosen = stream.examples(rows)
+    parts = []
+    for block in everything.blocks(model.load(everything, None)):
+        requests, chosen = everything.part(block), all_chosen.part(block)
+        pools = Pools(requests, model.activation.scores(requests))
+        at_hand, request = pools.tags, chosen.request
+        seen = posts.offsets[requests.horizon]
+        users = census.holders(chosen.chunk, requests.horizon[request])
+        position = requests.align(chosen, at_hand) - at_hand.offsets[request]
+        local = (position >= pools.ends[:, request]).sum(axis=0)
+        source = np.select([position >= 0, users > 0], [local, BORROW], COIN)
+        held = [*np.diff(pools.ends, axis=0, prepend=0), vocabulary[seen] - at_hand.sizes]
+        left = [left_over(held[kind], source == kind, chosen) for kind in range(COIN)]
+        near = census.holders(at_hand.chunk, requests.horizon[at_hand.request])
+        pool = adoptions[seen] - at_hand.per_request(np.add, near.astype(float))
+        parts.append(
+            (
+                requests.owners[OWN][request],
+                pools.circumstances(seen, chosen.sizes)[request],
+                source,
+                np.column_stack([*left, np.ones(len(source))]) > 0,
+                np.column_stack(
+                    [users, left_over(pool, users * (source == BORROW), chosen), left[-1]]
+                ),
+            )
+        )
+    return Draws(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def estimate_habits(draws: Draws, users: int) -> Estimated:
+    """A multinomial logit of the source, in which each user has a log-normal factor on each rate.
+
+    Newton's method finds the slopes and the factors together. The factors' spread comes from the
+    fixed point of MacKay (1992), Neural Computation 4, 415-447.
+    """
+    centre = draws.circumstances.mean(axis=0)
+    design = np.column_stack([np.ones(len(draws.user)), draws.circumstances - centre])
+    alike = np.column_stack([draws.user, design, draws.available])  # as most of a post's draws are
+    starts = np.flatnonzero(np.append(True, (alike[1:] != alike[:-1]).any(axis=1)))
+    counts = np.add.reduceat(np.eye(5)[draws.source], starts)
+    user, design = draws.user[starts], design[starts]
+    barred, totals = np.where(draws.available[starts], 0, -np.inf), counts.sum(axis=1)
+    width, rows = design.shape[1], np.arange(len(user))
+    by_user = [sparse.csr_array((column, (user, rows)), (users, len(rows))) for column in design.T]
+    prior = np.tile([_RATE_PRIOR] + [_SLOPE_PRIOR] * (width - 1), 5) ** -2
+
+    def posterior(shared: Floats, own: Floats) -> tuple[float, Floats]:
+        logits = design @ shared.reshape(5, width).T + own[user] + barred
+        logs = special.log_softmax(logits, axis=1)
+        penalty = prior @ shared**2 + (own**2 / variance).sum()
+        return (counts * np.maximum(logs, -1e300)).sum() - penalty / 2, np.exp(logs)
+
+    shared, own, variance = np.zeros(5 * width), np.zeros((users, 5)), np.full(5, 0.5)
+    for _ in range(_MOST_STEPS):
+        height, chances = posterior(shared, own)
+        errors = counts - totals[:, None] * chances
+        bends = (totals[:, None] * chances)[:, :, None] * (np.eye(5) - chances[:, None, :])
+        bends = bends.reshape(-1, 25)
+        cross = np.stack([by @ bends for by in by_user], axis=2).reshape(users, 5, 5 * width)
+        inverse = np.linalg.inv(cross[:, :, ::width] + np.diag(1 / variance))
+        curvature = np.array([(design * column[:, None]).T @ bends for column in design.T])
+        curvature = curvature.reshape(width, width, 5, 5).transpose(2, 0, 3, 1)
+        coupling = (inverse @ cross).reshape(5 * users, -1)
+        curvature = curvature.reshape(5 * width, -1) + np.diag(prior)
+        covariance = np.linalg.inv(curvature - cross.reshape(5 * users, -1).T @ coupling)
+        own_slope = by_user[0] @ errors - own / variance
+        slope = (errors.T @ design).ravel() - prior * shared
+        step = covariance @ (slope - own_slope.ravel() @ coupling)
+        own_step = (inverse @ own_slope[:, :, None])[:, :, 0] - (coupling @ step).reshape(-1, 5)
+        promised, length = slope @ step + (own_slope * own_step).sum(), 1.0
+        while (
+            length > 1e-6 and posterior(shared + length * step, own + length * own_step)[0] < height
+        ):
+            length /= 2
+        shared, own = shared + length * step, own + length * own_step
+        determined = (1 - inverse.diagonal(axis1=1, axis2=2) / variance).sum(axis=0)
+        if promised < 0.02:
+            break
+        variance = ((own**2).sum(axis=0) + 0.25) / (determined + 1)
+
+    # From centred circumstances to plain ones, and to ratios with the first source.
+    uncentre = np.eye(width)
+    uncentre[0, 1:] = -centre
+    contrast = np.kron(np.eye(5) - np.eye(5)[0], uncentre)
+    values = (contrast @ shared).reshape(5, width)
+    margins = 1.96 * np.sqrt(np.diag(contrast @ covariance @ contrast.T)).reshape(5, width)
+    estimates = {"discount": _discount(*draws.borrowing[draws.source == BORROW].T)}
+    offered = draws.available.any(axis=0)
+    for source in np.flatnonzero(offered[1:]) + 1:
+        bounds = values[source] + np.outer([0, -1, 1], margins[source])
+        bounds[:, 0] = np.exp(bounds[:, 0])
+        names = SOURCES[source], *(f"{SOURCES[source]}.{name}" for name in CIRCUMSTANCES)
+        estimates |= {
+            name: Estimate(*x, "free") for name, x in zip(names, bounds.T.tolist(), strict=True)
+        }  # type: ignore[call-arg]
+    rates = dict(zip(SOURCES, (np.exp(values[:, 0]) * offered).tolist(), strict=True))
+    slopes = values[:, 1:] * offered[:, None]
+    habits = Habits(**rates, discount=estimates["discount"].value, slopes=slopes)
+    return Estimated(habits, estimates, np.exp(own), np.sqrt(variance))
+
+
+def _discount(users: Floats, pool: Floats, tags: Floats) -> Estimate:
+    """P(tag) = (its users - discount) / (all users of the tags - discount * their number)."""
+
+    def surprise(discount: float) -> float:
+        return -np.log((users - discount) / (pool - discount * tags)).sum()
+
+    if len(users) < 2:
+        return Estimate(0.0, 0.0, 0.99, "not identified")
+    best = float(optimize.minimize_scalar(surprise, bounds=(0, 0.99), method="bounded").x)
+    margin = 1.96 / max(np.linalg.norm(tags / (pool - best * tags) - 1 / (users - best)), 1e-9)
+    status = "free" if 1e-4 < best < 0.9899 else "at bound"
+    return Estimate(best, max(best - float(margin), 0), min(best + float(margin), 0.99), status)

@@ -1,0 +1,142 @@
+"""Who posts what, when, and with how many tags. Agents choose only the tags."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints, offsets_of, pack, rows_of
+from actr_tags.data.posts import Posts
+from actr_tags.data.times import When, to_seconds
+from actr_tags.errors import ModelError
+from actr_tags.memory.parameters import Mechanism, choice, parameter
+
+MAX_POSTS = 100_000_000
+_REDRAWS = 12
+
+
+@attrs.frozen(repr=False, kw_only=True)
+class Schedule(Mechanism):
+    """A made-up schedule. No agent tags a resource twice.
+
+    Args:
+        agents: How many there are. With a network, they are its nodes instead.
+        posts: How many they make in all.
+        resources: How many there are to pick from. With None, every post has a new one.
+        popularity: The resource of rank r is picked in proportion to r ** -popularity.
+        tags_per_post: The mean. A post has one tag and a Poisson number of others.
+        arrivals: `"poisson"`, or `"bursty"` for log-normal waits between an agent's posts.
+        burstiness: Of those waits: (sd - mean) / (sd + mean). Goh and Barabási (2008).
+        inequality: The standard deviation of the logarithm of an agent's number of posts.
+        days, start: How long the run lasts, and when it begins.
+    """
+
+    agents: int = parameter(100, low=1, high=MAX_POSTS, whole=True)
+    posts: int = parameter(10_000, low=1, high=MAX_POSTS, whole=True)
+    resources: int | None = attrs.field(default=1000)
+    popularity: float = parameter(0.5, low=0, high=5)
+    tags_per_post: float = parameter(2.0, low=1, high=1000)
+    arrivals: Literal["poisson", "bursty"] = choice("poisson", "bursty")
+    burstiness: float = parameter(0.7, low=0, high=0.99)
+    inequality: float = parameter(0.0, low=0, high=10)
+    days: float = parameter(365.0, above=0, high=365_000)
+    start: When = attrs.field(default="2020-01-01")
+
+    def __attrs_post_init__(self) -> None:
+        to_seconds(self.start)
+        if self.resources is not None and not (
+            isinstance(self.resources, int | np.integer) and 1 <= self.resources <= MAX_POSTS
+        ):
+            raise ModelError(
+                f"Schedule's resources must be a whole number from 1 to {MAX_POSTS:,}, or None, "
+                f"but got {self.resources!r}."
+            )
+
+    def draw(self, rng: np.random.Generator, names: pl.Series | None = None) -> Posts:
+        """Posts with blank tags, by agents of these names or of numbered ones."""
+        users = _numbered("agent", self.agents) if names is None else names
+        counts = self._apportion(rng.lognormal(0, self.inequality, len(users)))
+        user = rows_of(counts)
+        sizes = 1 + rng.poisson(self.tags_per_post - 1, self.posts)
+        posts = Posts(
+            user=user,
+            resource=self._pick(rng, user, counts),
+            time=self._arrive(rng, counts),
+            offsets=offsets_of(sizes),
+            tag=np.zeros(sizes.sum(), np.int32),
+            users=users,
+            resources=_numbered("resource", self.resources or self.posts),
+            tags=pl.Series(dtype=pl.String),
+            name="simulation",
+        )
+        return posts.take(posts.time_order())
+
+    def _apportion(self, activity: Floats) -> Ints:
+        """Posts in proportion to activity, up to one on each resource."""
+        most = self.resources or self.posts
+        if most * len(activity) < self.posts:
+            raise ModelError(
+                f"{len(activity):,} agents cannot make {self.posts:,} posts on {most:,} resources, "
+                "since none tags a resource twice. Add agents or resources."
+            )
+        counts = np.zeros(len(activity), np.int64)
+        while left := self.posts - counts.sum():
+            shares = (activity * (counts < most)).cumsum()
+            more = np.diff(np.round(shares / shares[-1] * left), prepend=0)
+            counts = np.minimum(counts + more.astype(np.int64), most)
+        return counts
+
+    def _arrive(self, rng: np.random.Generator, counts: Ints) -> Floats:
+        """Each agent's waits, scaled to fill the run. Times are whole milliseconds."""
+        size = self.posts + len(counts)
+        if self.arrivals == "poisson":
+            waits = rng.exponential(size=size)
+        else:
+            variation = (1 + self.burstiness) / (1 - self.burstiness)
+            waits = rng.lognormal(0, np.sqrt(np.log1p(variation**2)), size)
+        clock, ends = np.append(0, waits.cumsum()), offsets_of(counts + 1)
+        passed = np.delete(clock, ends) - clock[ends[:-1]].repeat(counts)
+        share = passed / np.diff(clock[ends]).repeat(counts)
+        return np.round((to_seconds(self.start) + share * self.days * 86_400) * 1000) / 1000
+
+    def _pick(self, rng: np.random.Generator, user: Ints, counts: Ints) -> Ints:
+        if self.resources is None:
+            return np.arange(self.posts, dtype=np.int32)
+        appeal = np.arange(1.0, self.resources + 1) ** -self.popularity
+        appeal /= appeal.sum()
+        picked, again = np.zeros(self.posts, np.int32), np.arange(self.posts)
+        for _ in range(_REDRAWS):
+            picked[again] = rng.choice(self.resources, len(again), p=appeal)
+            again = np.flatnonzero(~pl.Series(pack(user, picked)).is_first_distinct().to_numpy())
+        starts = offsets_of(counts)
+        for agent in np.unique(user[again]).tolist():  # she has seen most that is popular
+            hers = again[slice(*again.searchsorted(starts[agent : agent + 2]))]
+            rest = appeal.copy()
+            rest[picked[starts[agent] : starts[agent + 1]]] = 0
+            picked[hers] = rng.choice(self.resources, len(hers), replace=False, p=rest / rest.sum())
+        return picked
+
+
+def blank(posts: Posts, rng: np.random.Generator) -> Posts:
+    """The schedule of real posts: no tags, and those of equal time in a random order."""
+    posts = shuffled(posts, rng)
+    return attrs.evolve(
+        posts,
+        tag=np.zeros(len(posts.tag), np.int32),
+        tags=pl.Series(dtype=pl.String),
+        name=f"simulation like {posts.name}",
+        dropped={},
+        notes=(),
+    )
+
+
+def shuffled(posts: Posts, rng: np.random.Generator) -> Posts:
+    """In time order. Posts of equal time did follow each other, but a file does not say how."""
+    return posts.take(np.lexsort((rng.random(len(posts)), posts.time)))
+
+
+def _numbered(kind: str, count: int) -> pl.Series:
+    return f"{kind}-" + pl.int_range(1, count + 1, eager=True).cast(pl.String)

@@ -1,0 +1,76 @@
+"""Kinds of agent, and what may be done to them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from actr_tags.data.posts import Posts
+from actr_tags.errors import ModelError
+from actr_tags.likelihood.habits import Habits
+from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies import naming
+from actr_tags.policies.running import Policy
+
+USUAL_HABITS = Habits(retrieve=0.6, imitate=0.2, borrow=0.1, coin=0.1)
+
+
+def _ready(given: naming.Model) -> Retrieve:
+    model = naming.model(given)
+    if not isinstance(model, Retrieve):
+        raise ModelError(
+            f"{naming.label(given)} must be trained before agents can tag by it. "
+            "Fit it to data first, or simulate like a data set."
+        )
+    return model
+
+
+@attrs.frozen(repr=False)
+class Tagger(Mechanism):
+    """A kind of agent: the model by which she retrieves, and her habits when she does not.
+
+    Args:
+        model: A model, its name, or a fit.
+        habits: How often she retrieves, repeats, imitates, borrows and coins.
+        share: In a list of kinds, the relative number of agents of this one.
+    """
+
+    model: Retrieve = attrs.field(default="bll", converter=_ready)
+    habits: Habits = attrs.field(default=USUAL_HABITS)
+    share: float = parameter(1.0, above=0, free=False)
+
+    @habits.validator
+    def _check_habits(self, field: object, habits: object) -> None:
+        if not isinstance(habits, Habits):
+            raise ModelError(f"A Tagger needs at.Habits(coin=0.1) or the like, not {habits!r:.60}.")
+
+
+@attrs.frozen(repr=False)
+class Suggestions(Mechanism):
+    """A recommender's best tags, shown with every post.
+
+    At each draw, with the probability `adoption`, the agent takes any of those that her post does
+    not have yet. She remembers it like a tag of her own.
+    """
+
+    model: Policy = attrs.field(converter=naming.model)
+    adoption: float = parameter(0.5, low=0, high=1)
+    shown: int = parameter(5, low=1, high=100, whole=True)
+
+
+class Process(Mechanism, ABC):
+    """A rule that makes tags without the agents' memories, as some classic models do."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[Sequence[Any]]:
+        """For each post in turn, as many distinct words as `schedule.sizes` says.
+
+        A word is any hashable. The schedule is in time order, and its own tags are blank.
+        """
