@@ -1,3 +1,4 @@
+from . import figures as figures
 from .arrays import Floats as Floats
 from .data.posts import Post as Post
 from .data.posts import Posts as Posts
@@ -52,7 +53,10 @@ from .memory.traces import Traces as Traces
 from .policies.live import Recommender as Recommender
 from .policies.naming import model as model
 from .policies.training import Tuned as Tuned
+from .report.accuracy import write_report as write_report
 from .report.activation import plot_activation as plot_activation
+from .report.analysing import Analysis as Analysis
+from .report.analysing import analyze as analyze
 from .simulation.contracts import check_model as check_model
 from .simulation.replay import Posted as Posted
 from .simulation.replay import Replay as Replay

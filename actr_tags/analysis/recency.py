@@ -11,7 +11,8 @@ import math
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, pack, ranges, stable_order
+from actr_tags.analysis.rates import in_doubling_bins, with_rates
+from actr_tags.arrays import Floats, pack, ranges, stable_order
 from actr_tags.data.posts import Posts
 
 _MOST_DOUBLINGS = 32
@@ -51,24 +52,23 @@ class Spells:
         """Her uses of the tag so far."""
         self.edges = _doublings(time[after[after < ends]] - time[after < ends], self._times)
 
-    def by_lag(self, group: Ints | None = None, groups: int = 1) -> pl.DataFrame:
-        """Cases and reuses by lag, and by a `group` to which each spell belongs."""
-        group = np.zeros(len(self.start), int) if group is None else group
-        bins = max(len(self.edges) - 1, 0)
-        cases, reuses = np.zeros((2, groups, bins))
-        post, start, stop, kind = self._post, self.start, self.stop, group
-        for place, edge in enumerate(self.edges[1:]):
+    def by_lag(self) -> pl.DataFrame:
+        low, high = self.edges[:-1], self.edges[1:]
+        cases = np.zeros(len(low))
+        post, start, stop = self._post, self.start, self.stop
+        for place, edge in enumerate(high):
             moment = self._times.searchsorted(self._times + edge)[self._moment]
             reached = self._keys.searchsorted(pack(self._user, moment))[post].clip(start, stop)
-            cases[:, place] = np.bincount(kind, reached - start, groups)
+            cases[place] = (reached - start).sum()
             left = reached < stop
-            post, start, stop, kind = post[left], reached[left], stop[left], kind[left]
+            post, start, stop = post[left], reached[left], stop[left]
         ended = self.reused > 0
-        places = self.edges[1:-1].searchsorted(self.lag[ended], "right")
-        np.add.at(reuses, (group[ended], places), self.reused[ended].astype(float))
-        low, high = np.tile(self.edges[:-1], groups), np.tile(self.edges[1:], groups)
-        keys = {"group": np.arange(groups).repeat(bins), "lag": np.sqrt(low * high)}
-        return with_rates(keys | {"low": low, "high": high}, cases.ravel(), reuses.ravel())
+        places = low[1:].searchsorted(self.lag[ended], "right")
+        reuses = np.bincount(places, self.reused[ended], len(low))
+        return with_rates({"lag": np.sqrt(low * high), "low": low, "high": high}, cases, reuses)
+
+    def by_frequency(self) -> pl.DataFrame:
+        return in_doubling_bins("uses", self.frequency, self.stop - self.start, self.reused)
 
 
 def recency_curve(posts: Posts) -> pl.DataFrame:
@@ -78,16 +78,7 @@ def recency_curve(posts: Posts) -> pl.DataFrame:
     `lag`, its `cases`, `reuses` and `rate` (null without cases). The bins depend only on who
     posted when.
     """
-    return Spells(posts).by_lag().drop("group")
-
-
-def with_rates(
-    keys: dict[str, Floats | Ints], cases: Floats | Ints, reuses: Floats | Ints
-) -> pl.DataFrame:
-    table = pl.DataFrame(keys | {"cases": cases.astype(int), "reuses": reuses.astype(int)})
-    return table.with_columns(
-        rate=pl.when(pl.col("cases") > 0).then(pl.col("reuses") / pl.col("cases"))
-    )
+    return Spells(posts).by_lag()
 
 
 def _doublings(gaps: Floats, times: Floats) -> Floats:
@@ -96,4 +87,4 @@ def _doublings(gaps: Floats, times: Floats) -> Floats:
         return np.zeros(0)
     last = math.floor(math.log2(np.ptp(times))) + 1
     first = max(math.floor(math.log2(gaps.min())), last - _MOST_DOUBLINGS)
-    return 2.0 ** np.arange(first, last + 1)
+    return np.ldexp(1.0, np.arange(first, last + 1))

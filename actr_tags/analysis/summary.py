@@ -56,6 +56,26 @@ def summary(posts: Posts, where: Bools | None = None) -> dict[str, float]:
     }
 
 
+def rank_frequency(posts: Posts) -> pl.DataFrame:
+    """The assignments of the tag at each of a series of ranks."""
+    counts = ranked_counts(posts.tag)
+    ranks = _landmarks(len(counts))
+    return pl.DataFrame({"rank": ranks, "assignments": counts[ranks - 1]})
+
+
+def vocabulary_growth(posts: Posts) -> pl.DataFrame:
+    """The distinct tags among the first so many assignments."""
+    lengths = _landmarks(len(posts.tag))
+    distinct = is_first(posts.take(posts.time_order()).tag).cumsum()
+    return pl.DataFrame({"assignments": lengths, "vocabulary": distinct[lengths - 1]})
+
+
+def _landmarks(last: int) -> Ints:
+    """Ten numbers a decade, the same for every stream, and then the last."""
+    numbers = log_spaced(1, 10**12, per_decade=10)
+    return np.append(numbers[numbers < last], last)
+
+
 def ranked_counts(tags: Ints) -> Ints:
     """How often each tag that occurs does so, commonest first."""
     counts = np.bincount(tags)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import fitting, options, predicting, terminal
+from actr_tags.cli import analysing, fitting, options, predicting, terminal
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -77,5 +77,6 @@ for command in (
     fitting.fit,
     fitting.compare,
     fitting.recommend,
+    analysing.analyze,
 ):
     main.add_command(command)

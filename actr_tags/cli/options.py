@@ -80,6 +80,7 @@ scoring = _together(
     click.option(
         "--predictions", metavar="FILE", help="Write each post's ten best tags as JSON Lines."
     ),
+    click.option("--report", metavar="FILE", help="Write the results as one HTML file."),
     as_json,
 )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ def replay(
     metrics: Any,
     seed: int | None,
     predictions: str | None,
+    report: str | None,
     as_json: bool,
     ties: Any,
     until: str | None,
@@ -33,13 +35,13 @@ def replay(
 
     \b
     Examples:
-      actr-tags replay example
+      actr-tags replay example --report replay.html
       actr-tags replay hetrec2011-lastfm-2k.zip -m bll -m bll_ac+mp_r
       actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
     """
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
-        options.check_output(predictions, posts.files, models)
+        _check_outputs(predictions, report, posts.files, models)
         results = at.replay(
             posts,
             models or None,
@@ -49,7 +51,7 @@ def replay(
             seed=seed,
             progress=progress,
         )
-    _report(results, predictions, as_json)
+    _report(results, predictions, report, as_json)
 
 
 @click.command()
@@ -62,6 +64,7 @@ def evaluate(
     metrics: Any,
     seed: int | None,
     predictions: str | None,
+    report: str | None,
     as_json: bool,
     test: str | None,
     **reading: Any,
@@ -79,7 +82,7 @@ def evaluate(
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
         test_posts = None if test is None else at.read(test, **reading)
-        options.check_output(predictions, posts.files + (test_posts or posts).files, models)
+        _check_outputs(predictions, report, posts.files + (test_posts or posts).files, models)
         results = at.evaluate(
             posts,
             models or None,
@@ -88,13 +91,30 @@ def evaluate(
             seed=seed,
             progress=progress,
         )
-    _report(results, predictions, as_json)
+    _report(results, predictions, report, as_json)
 
 
-def _report(results: at.Results, predictions: str | None, as_json: bool) -> None:
+def _check_outputs(
+    predictions: str | None, report: str | None, files: Sequence[str], models: Sequence[str]
+) -> None:
+    for path in predictions, report:
+        options.check_output(path, files, models)
+    if (
+        predictions
+        and report
+        and len({Path(x).expanduser().resolve() for x in (predictions, report)}) == 1
+    ):
+        raise at.Error(f"--predictions and --report both name {report}. Give each its own file.")
+
+
+def _report(
+    results: at.Results, predictions: str | None, report: str | None, as_json: bool
+) -> None:
     if as_json:
         terminal.show_json(None, **results.to_dict())
     else:
         terminal.show_results(results)
     if predictions is not None:
         results.write_predictions(predictions)
+    if report is not None:
+        at.write_report(results, report)

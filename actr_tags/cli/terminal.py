@@ -67,6 +67,8 @@ def show_data(posts: at.Posts) -> None:
 
 
 def show_results(results: at.Results) -> None:
+    from actr_tags.evaluation.results import HEADINGS
+
     console, data, tested = _console(), results.data, results.tested
     console.print(printable(results.caption), style="bold", soft_wrap=True)
     _show_reading(data)
@@ -79,7 +81,7 @@ def show_results(results: at.Results) -> None:
         table = _table()
         table.add_column(title, overflow="fold", min_width=12)
         for name in means.columns[1:]:
-            table.add_column(_HEADINGS[name], justify="right", no_wrap=True)
+            table.add_column(HEADINGS.get(name, name), justify="right", no_wrap=True)
         for model, *values in means.iter_rows():
             scores, seconds = values[:4], values[4:]
             cells = [f"{score:.4f}" for score in scores] + [f"{time:.2f}" for time in seconds]
@@ -88,6 +90,21 @@ def show_results(results: at.Results) -> None:
         console.print(table)
     for note in results.notes:
         console.print(printable(note))
+
+
+def show_analysis(analysis: at.Analysis, findings: Mapping[str, str], report: str | None) -> None:
+    console = _console()
+    console.print(analysis.caption, style="bold", soft_wrap=True)
+    _show_reading(analysis.first.posts)
+    console.print()
+    console.print(_filled(*analysis.shown_summary()))
+    if report is not None:
+        console.print(f"\nThe report is in {printable(report)}.", soft_wrap=True)
+        return
+    for name, finding in findings.items():
+        console.print(f"\n{name}", style="bold")
+        console.print(_indented(finding))
+    console.print("\n--out report.html draws the figures.")
 
 
 def show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.UserFits]) -> None:
@@ -208,11 +225,12 @@ def show_models(models: Mapping[str, Any], summaries: Mapping[str, str]) -> None
 
 
 @contextlib.contextmanager
-def working(doing: str) -> Iterator[Progress | None]:
+def working(doing: str, *, compiled: bool = True) -> Iterator[Progress | None]:
     """Keep standard output for the result, whatever a user's model prints, and show progress."""
     bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
     with contextlib.redirect_stdout(sys.stderr), bar as progress:
-        startup.load_numba()
+        if compiled:
+            startup.load_numba()
         yield progress
 
 
@@ -237,15 +255,6 @@ def _progress_bar(doing: str) -> Iterator[Progress]:
             bar.update(task, description=printable(model)[:40], completed=done, total=total)
 
         yield advance
-
-
-_HEADINGS = {
-    "f1@5": "F1@5",
-    "mrr@10": "MRR@10",
-    "map@10": "MAP@10",
-    "ndcg@10": "nDCG@10",
-    "seconds": "seconds",
-}
 
 
 def _console(stderr: bool = False) -> Console:

@@ -28,6 +28,7 @@ from actr_tags.policies.running import LIST_LENGTH, Run, find_run
 Per: TypeAlias = Literal["post", "user"]
 Metrics: TypeAlias = str | Sequence[str]
 
+HEADINGS = dict(zip(HEADLINE, ("F1@5", "MRR@10", "MAP@10", "nDCG@10"), strict=True))
 ALL_METRICS = tuple(f"{name}@{k}" for name in accuracy.NAMES for k in range(1, LIST_LENGTH + 1))
 
 
@@ -36,6 +37,7 @@ class Results:
     """Each model's prediction for each tested post, and tables of their accuracy.
 
     Tables are polars frames. `metrics` arguments take names from `precision@1` to `ndcg@10`.
+    `at.write_report(results, path)` writes them as a page.
     """
 
     protocol: str

@@ -1,0 +1,317 @@
+"""What each figure shows of one data set, in words and as one number to compare."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from actr_tags.analysis import stability, tails, users
+from actr_tags.analysis.lines import power_line
+from actr_tags.analysis.phrases import counted, duration, percent, signed, trend
+from actr_tags.analysis.profile import Profile
+from actr_tags.analysis.rates import FEWEST_CASES, solid
+from actr_tags.analysis.summary import ZIPF_RANKS
+from actr_tags.errors import DataError
+
+_Z = 1.96
+_ALIKE = 0.02
+
+
+class TooLittle(DataError):
+    """The data cannot give this figure."""
+
+
+class Finding(NamedTuple):
+    sentence: str
+    measure: str
+    value: float
+
+
+def recency(profile: Profile) -> Finding:
+    bins = _rates(profile.table("recency"), "lag", "lags between a user's posts")
+    slope, null = _slope(bins, "lag"), _slope(profile.table("recency", shuffled=True), "lag")
+    text = f"A user reuses a tag in {_ends(bins, _after)}. {trend('lag', slope)}"
+    if not math.isnan(slope + null):
+        text += f" With her posts shuffled the slope is {signed(null)}."
+    return Finding(text, "the slope", slope)
+
+
+def frequency(profile: Profile) -> Finding:
+    bins = _rates(profile.table("frequency"), "uses", "numbers of earlier uses")
+    slope = _slope(bins, "uses")
+    ends = _ends(bins, lambda row: f"after {_span(row, 'use')}")
+    return Finding(
+        f"A user reuses a tag in {ends}. {trend('frequency', slope)}", "the slope", slope
+    )
+
+
+def last_post(factor: str, profile: Profile) -> Finding:
+    table = profile.table(f"last_post_{factor}")
+    _need_last_posts(profile)
+    if factor == "context" and not table["low"].max():
+        raise TooLittle(
+            "No tag of a user had occurred with a tag of her last post's resource, as happens "
+            "when each resource is tagged by one person."
+        )
+    bins = _rates(table, factor, f"values of {factor}")
+    slope = _slope(bins, factor)
+    lead, noun = {
+        "frequency": ("after", "use"),
+        "recency": ("after", profile.unit),
+        "context": ("with", "co-occurrence"),
+    }[factor]
+    ends = _ends(bins, lambda row: f"{lead} {_span(row, noun)}")
+    text = f"A last post reuses a tag in {ends}. {trend(factor.replace('recency', 'lag'), slope)}"
+    fit = _fit(profile, factor)
+    if factor != "recency" and not math.isnan(fit["r2_power"]):
+        text += (
+            f" The thesis' line through single values has slope {signed(fit['slope'])} "
+            f"(R² {fit['r2_power']:.2f})."
+        )
+    return Finding(text, "the slope", slope)
+
+
+def decay_law(profile: Profile) -> Finding:
+    _need_last_posts(profile)
+    fit = _fit(profile, "recency")
+    power, rival = fit["r2_power"], fit["r2_exponential"]
+    if math.isnan(power):
+        raise TooLittle(
+            f"A fit needs reuses at three lags of a {profile.unit} or more, in differing numbers."
+        )
+    verdict = "better than" if power > rival else "worse than"
+    if abs(power - rival) < _ALIKE:
+        verdict = "about as well as"
+    return Finding(
+        f"A power law (R² {power:.3f}, slope {signed(fit['slope'])}) describes the number of "
+        f"reuses at {fit['pools']:,} lags {verdict} an exponential (R² {rival:.3f}).",
+        "the power law's R²",
+        power,
+    )
+
+
+def reuse_lags(profile: Profile) -> Finding:
+    _need_last_posts(profile)
+    tail = profile.tail
+    if not tail.n:
+        raise TooLittle(
+            f"The test needs {tails.FEWEST_VALUES} reuses at three different lags, and the last "
+            f"posts have {counted(len(profile.lags), 'reuse')} after a lag."
+        )
+    favoured = "the power law" if tail.ratio > 0 else "the exponential"
+    p = "p < .001" if tail.p < 0.001 else f"p = {tail.p:.3f}".replace("0.", ".")
+    return Finding(
+        f"For the {tail.n:,} reuses after {duration(tail.x_min)} or more, the likelihood ratio "
+        f"favours {favoured if tail.p < 0.05 else 'neither law'} (R = {signed(tail.ratio, 1)}, "
+        f"normalised {signed(tail.normalised)}, {p}). The power law has α = {tail.alpha:.2f}.",
+        "the normalised R",
+        tail.normalised,
+    )
+
+
+def user_types(profile: Profile) -> Finding:
+    table = profile.table("users")
+    if table["ratio"].n_unique() < 2:
+        raise TooLittle("A split needs users who differ in their tags per resource.")
+    low, high = (
+        table.filter(kind=kind).select("ratio", "tags_per_post", "posts").median().row(0)
+        for kind in ("categorizer", "describer")
+    )
+    middle = float(np.median(table["ratio"]))
+    return Finding(
+        f"The {len(table):,} users split at {middle:.2f} distinct tags per resource. The median "
+        f"categorizer has {low[0]:.2f}, with {low[1]:.1f} tags a post in "
+        f"{counted(low[2], 'post')}; the median describer has {high[0]:.2f}, with {high[1]:.1f} "
+        f"in {counted(high[2], 'post')}.",
+        "the median ratio",
+        middle,
+    )
+
+
+def zipf(profile: Profile) -> Finding:
+    about, (low, high) = profile.summary, ZIPF_RANKS
+    tags = int(about["vocabulary"])
+    if tags < 2:
+        raise TooLittle("There is only one tag.")
+    text = f"Of {tags:,} tags, {percent(about['used_once'])} are used once."
+    if math.isnan(about["zipf"]):
+        text += f" That is too few tags for Zipf's exponent, which is fitted from rank {low}."
+    else:
+        text += (
+            f" The ten commonest take {percent(about['top_ten'])} of the assignments. Zipf's "
+            f"exponent is {about['zipf']:.2f} over ranks {low} to {min(high, tags):,}."
+        )
+    return Finding(text, "the exponent", about["zipf"])
+
+
+def heaps(profile: Profile) -> Finding:
+    exponent, counts = profile.summary["heaps"], profile.posts.counts
+    if math.isnan(exponent):
+        raise TooLittle(f"There are too few assignments ({counts['assignments']}) to see growth.")
+    return Finding(
+        f"The vocabulary reaches {counted(counts['tags'], 'tag')} in {counts['assignments']:,} "
+        f"assignments. Heaps' exponent is {exponent:.2f}, where steady innovation gives 1.",
+        "the exponent",
+        exponent,
+    )
+
+
+def settling(column: str, profile: Profile) -> Finding:
+    table = profile.table("stability")
+    if table.is_empty():
+        raise TooLittle(f"No resource has the {stability.SHORTEST} assignments that this needs.")
+    first, last = table.row(0, named=True), table.row(-1, named=True)
+    name = {"kl": "divergence", "rbo": "overlap"}[column]
+    null = profile.table("stability", shuffled=True)[column][-1]
+    return Finding(
+        f"On {counted(last['resources'], 'resource')}, the mean {name} is {first[column]:.3f} at "
+        f"{first['assignments']} assignments and {last[column]:.3f} at {last['assignments']}. With "
+        f"tags dealt at random it ends at {null:.3f}.",
+        f"the final {name}",
+        last[column],
+    )
+
+
+def burstiness(profile: Profile) -> Finding:
+    table = profile.table("rhythms")
+    if table.is_empty():
+        raise TooLittle(f"No user posted at {users.FEWEST_GAPS + 1} different times.")
+    real, null = (
+        rhythms.select("burstiness", "memory").median().row(0)
+        for rhythms in (table, profile.table("rhythms", shuffled=True))
+    )
+    text = (
+        f"Over {counted(len(table), 'user')} with {users.FEWEST_GAPS} gaps or more, the median "
+        f"burstiness is {signed(real[0])}, against {signed(null[0])} for random times."
+    )
+    if real[1] is not None:
+        text += f" Successive gaps correlate at {signed(real[1])}, against {signed(null[1])}."
+    return Finding(text, "the median", real[0])
+
+
+def need_recency(profile: Profile) -> Finding:
+    _rates(_needs(profile, "need_recency").filter(tags="used once"), "lag", "lags", "odds")
+    once, once_null, pooled, pooled_null = (
+        _slope(profile.table("need_recency", shuffled=shuffled).filter(tags=tags), "lag", "odds")
+        for tags in ("used once", "all")
+        for shuffled in (False, True)
+    )
+    if math.isnan(once):
+        raise TooLittle("Tags with one use in the window came back at fewer than three lags.")
+    return Finding(
+        f"For tags used once in a window of {profile.needs.window} {profile.unit}s with posts, the "
+        f"odds have a log-log slope of {signed(once)} against lag (shuffled: {signed(once_null)}). "
+        f"Pooling all tags gives {signed(pooled)} (shuffled: {signed(pooled_null)}).",
+        "the slope for tags used once",
+        once,
+    )
+
+
+def need_frequency(profile: Profile) -> Finding:
+    bins = _rates(_needs(profile, "need_frequency"), "uses", "frequencies", "odds")
+    slope = _slope(bins, "uses", "odds")
+    ends = _ends(bins, lambda row: f"after use on {_span(row, profile.unit)}")
+    text = f"A tag is used on the next {profile.unit} with posts in {ends} of the window."
+    if not math.isnan(slope):
+        null = _slope(profile.table("need_frequency", shuffled=True), "uses", "odds")
+        text += f" The odds have a log-log slope of {signed(slope)} (shuffled: {signed(null)})."
+    return Finding(text, "the slope", slope)
+
+
+def spacing(profile: Profile) -> Finding:
+    bins = solid(_needs(profile, "spacing")).filter(pl.col("odds") > 0)
+    pairs = bins.filter(gap="short").join(bins.filter(gap="long"), on="low").sort("low")
+    if len(pairs) < 2:
+        raise TooLittle("Too few tags with two uses in the window came back to compare their gaps.")
+    parts, ratios, signs = [], [], []
+    for row in pairs[[0, -1]].iter_rows(named=True):
+        ratio = row["odds"] / row["odds_right"]
+        cells = [(row[f"reuses{side}"], row[f"cases{side}"]) for side in ("", "_right")]
+        error = math.sqrt(sum(1 / used + 1 / (cases - used) for used, cases in cells))
+        parts.append(
+            f"{ratio:.2f} after {_span(row, profile.unit)} ({cells[0][1] + cells[1][1]:,} cases)"
+        )
+        ratios.append(ratio)
+        signs.append(np.sign(math.log(ratio)) * (abs(math.log(ratio)) > _Z * error))
+    verdict = "That is" if signs == [1, -1] else "Beyond sampling error, that does not show"
+    short = counted(profile.needs.short_gap, profile.unit)
+    return Finding(
+        f"The odds of a tag whose two uses were at most {short} apart, over those of one with a "
+        f"longer gap, are {' and '.join(parts)}. {verdict} the crossing of the spacing effect.",
+        "the last ratio",
+        ratios[-1],
+    )
+
+
+FINDINGS: dict[str, Callable[[Profile], Finding]] = {
+    "recency": recency,
+    "frequency": frequency,
+    "last_post_frequency": partial(last_post, "frequency"),
+    "last_post_recency": partial(last_post, "recency"),
+    "last_post_context": partial(last_post, "context"),
+    "decay_law": decay_law,
+    "reuse_lags": reuse_lags,
+    "user_types": user_types,
+    "zipf": zipf,
+    "heaps": heaps,
+    "kl": partial(settling, "kl"),
+    "rbo": partial(settling, "rbo"),
+    "burstiness": burstiness,
+    "need_recency": need_recency,
+    "need_frequency": need_frequency,
+    "spacing": spacing,
+}
+
+
+def _need_last_posts(profile: Profile) -> None:
+    if profile.cases.is_empty():
+        raise TooLittle("No user has two posts, so no last post can reuse a tag.")
+
+
+def _needs(profile: Profile, name: str) -> pl.DataFrame:
+    if profile.needs.window < 2:
+        steps = counted(profile.needs.steps, profile.unit)
+        raise TooLittle(f"The posts fall on {steps}, too few for a trailing window.")
+    return profile.table(name)
+
+
+def _fit(profile: Profile, factor: str) -> dict[str, float]:
+    return profile.table("reuse_fits").filter(factor=factor).row(0, named=True)
+
+
+def _rates(table: pl.DataFrame, x: str, what: str, y: str = "rate") -> pl.DataFrame:
+    """The bins that a logarithmic plot can show."""
+    bins = solid(table).filter(pl.col(x) > 0, pl.col(y) > 0)
+    if len(bins) < 2:
+        raise TooLittle(
+            f"A curve needs two ranges of {what} with {FEWEST_CASES} cases and some reuse each. "
+            f"The data has {counted(table['cases'].sum(), 'case')} in all, with "
+            f"{counted(table['reuses'].sum(), 'reuse')}."
+        )
+    return bins
+
+
+def _slope(table: pl.DataFrame, x: str, y: str = "rate") -> float:
+    return power_line(solid(table)[x], solid(table)[y]).slope
+
+
+def _ends(bins: pl.DataFrame, where: Callable[[dict[str, float]], str]) -> str:
+    first, last = bins[[0, -1]].iter_rows(named=True)
+    return (
+        f"{percent(first['rate'])} of cases {where(first)}, "
+        f"and in {percent(last['rate'])} {where(last)}"
+    )
+
+
+def _after(row: dict[str, float]) -> str:
+    return f"after about {duration(row['lag'])}"
+
+
+def _span(row: dict[str, float], noun: str) -> str:
+    most = counted(row["high"] - 1, noun)
+    return most if row["low"] == row["high"] - 1 else f"{row['low']:,} to {most}"

@@ -1,0 +1,58 @@
+"""Numbers in sentences."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+SPANS = {
+    "second": 1,
+    "minute": 60,
+    "hour": 3_600,
+    "day": 86_400,
+    "month": 2_629_800,
+    "year": 31_557_600,
+}
+_FLAT = 0.03
+
+
+def counted(number: Any, noun: str) -> str:
+    """
+    >>> counted(1, "tag"), counted(1200, "tag")
+    ('1 tag', '1,200 tags')
+    """
+    return f"{number:,.12g} {noun}{'s' * (number != 1)}"
+
+
+def rounded(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(0.5), duration(5400)
+    ('0.5 seconds', '1.5 hours')
+    """
+    name = next((name for name in reversed(SPANS) if seconds >= SPANS[name]), "second")
+    return counted(rounded(seconds / SPANS[name]), name)
+
+
+def percent(share: float) -> str:
+    """Two digits, or as many as it takes not to say 100% of less.
+
+    >>> percent(0.00114), percent(0.9996), percent(1)
+    ('0.11%', '99.96%', '100%')
+    """
+    digits = math.ceil(-math.log10(1 - share)) if 0.99 < share < 1 else 2
+    return f"{rounded(100 * share, digits):.12g}%"
+
+
+def signed(value: float, decimals: int = 2) -> str:
+    return "too few cases" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def trend(factor: str, slope: float) -> str:
+    if math.isnan(slope):
+        return "There are too few points for a slope."
+    verb = "hardly changes" if abs(slope) < _FLAT else "rises" if slope > 0 else "falls"
+    return f"On the whole the rate {verb} with {factor}, at a log-log slope of {signed(slope)}."

@@ -1,0 +1,137 @@
+"""All the tables of one data set, each computed when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from actr_tags.analysis import last_posts, nulls, summary, users
+from actr_tags.analysis.lines import exponential_line, power_line
+from actr_tags.analysis.need import Needs
+from actr_tags.analysis.rates import in_doubling_bins, solid
+from actr_tags.analysis.recency import Spells
+from actr_tags.analysis.stability import stability
+from actr_tags.analysis.tails import Tail, fit_tail
+from actr_tags.arrays import Floats
+from actr_tags.data.posts import Posts
+from actr_tags.data.splitting import split_last_post
+
+UNITS = {"day": 86_400.0, "hour": 3_600.0, "minute": 60.0, "second": 1.0}
+_FEWEST_UNITS = 30
+
+
+def fitting_unit(posts: Posts) -> str:
+    """The day, as in the thesis, or for a brief stream the longest unit that it lasts thirty of."""
+    period = np.ptp(posts.time)
+    return next((name for name, size in UNITS.items() if period >= _FEWEST_UNITS * size), "second")
+
+
+class Profile:
+    def __init__(self, posts: Posts, unit: str, seed: int) -> None:
+        self.posts, self.unit, self.seed = posts, unit, seed
+        self._tables: dict[tuple[str, bool], pl.DataFrame] = {}
+        self._nulls: dict[object, Profile] = {}
+
+    def table(self, name: str, *, shuffled: bool = False) -> pl.DataFrame:
+        if (name, shuffled) not in self._tables:
+            make, null = TABLES[name]
+            if shuffled and null is not None and null not in self._nulls:
+                mixed = null(self.posts, np.random.default_rng(self.seed))
+                self._nulls[null] = Profile(mixed, self.unit, self.seed)
+            self._tables[name, shuffled] = make(self._nulls[null] if shuffled else self)
+        return self._tables[name, shuffled]
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        return summary.summary(self.posts)
+
+    @cached_property
+    def spells(self) -> Spells:
+        return Spells(self.posts)
+
+    @cached_property
+    def needs(self) -> Needs:
+        return Needs(self.posts, UNITS[self.unit])
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        posts = self.posts
+        returns = np.bincount(posts.user).max() > 1
+        train, test = split_last_post(posts) if returns else (posts, posts[:0])
+        return last_posts.cases(train, test, UNITS[self.unit])
+
+    @cached_property
+    def lags(self) -> Floats:
+        """The seconds after which tags were reused in last posts, in order."""
+        return self.cases.filter("reused", pl.col("lag") > 0)["lag"].sort().to_numpy()
+
+    @cached_property
+    def tail(self) -> Tail:
+        return fit_tail(self.lags)
+
+
+def _pools(factor: str, profile: Profile) -> pl.DataFrame:
+    return last_posts.pools(profile.cases, factor)
+
+
+def _binned(factor: str, profile: Profile) -> pl.DataFrame:
+    pools = profile.table(f"{factor}_pools")
+    return in_doubling_bins(factor, pools[factor], pools["cases"], pools["reuses"])
+
+
+def _reuse_fits(profile: Profile) -> pl.DataFrame:
+    """The thesis' lines through the pools, which leave out those of value 0 or with no reuse."""
+    rows = []
+    for factor in last_posts.FACTORS:
+        pools = profile.table(f"{factor}_pools").filter(pl.col(factor) > 0)
+        bins = solid(profile.table(f"last_post_{factor}"))
+        points = pools[factor], pools["reuses" if factor == "recency" else "rate"]
+        power, rival = power_line(*points), exponential_line(*points)
+        binned = power_line(bins[factor], bins["rate"])
+        rows.append((factor, power.points, power.slope, power.r2, rival.r2, binned.slope))
+    names = ["factor", "pools", "slope", "r2_power", "r2_exponential", "binned_slope"]
+    return pl.DataFrame(rows, names, orient="row")
+
+
+def _reuse_lags(profile: Profile) -> pl.DataFrame:
+    """The share of the reuses with at least each lag."""
+    lags = profile.lags
+    grid = 10 ** (np.arange(-30, 120) / 10)
+    grid = grid[(grid > lags[0] / 1.26) & (grid <= lags[-1])] if len(lags) else lags
+    return pl.DataFrame({"lag": grid, "share": 1 - lags.searchsorted(grid) / max(len(lags), 1)})
+
+
+class Recipe(NamedTuple):
+    make: Callable[[Profile], pl.DataFrame]
+    null: Callable[[Posts, np.random.Generator], Posts] | None = None
+
+
+_RATIOS, _BURSTINESS = 2.0 ** (np.arange(-28, 25) / 4), np.arange(-20, 21) / 20
+
+TABLES = {
+    "summary": Recipe(lambda p: pl.DataFrame([p.summary])),
+    "recency": Recipe(lambda p: p.spells.by_lag(), nulls.own_order),
+    "frequency": Recipe(lambda p: p.spells.by_frequency()),
+    **{f"last_post_{name}": Recipe(partial(_binned, name)) for name in last_posts.FACTORS},
+    **{f"{name}_pools": Recipe(partial(_pools, name)) for name in last_posts.FACTORS},
+    "reuse_fits": Recipe(_reuse_fits),
+    "reuse_lags": Recipe(_reuse_lags),
+    "tail": Recipe(lambda p: pl.DataFrame([p.tail._asdict()])),
+    "users": Recipe(lambda p: users.user_types(p.posts)),
+    "user_types": Recipe(lambda p: users.cumulative(p.table("users")["ratio"], _RATIOS)),
+    "zipf": Recipe(lambda p: summary.rank_frequency(p.posts)),
+    "heaps": Recipe(lambda p: summary.vocabulary_growth(p.posts), nulls.any_order),
+    "stability": Recipe(lambda p: stability(p.posts), nulls.dealt_tags),
+    "rhythms": Recipe(lambda p: users.rhythms(p.posts), nulls.poisson_times),
+    "burstiness": Recipe(
+        lambda p: users.cumulative(p.table("rhythms")["burstiness"], _BURSTINESS),
+        nulls.poisson_times,
+    ),
+    "need_recency": Recipe(lambda p: p.needs.by_recency(), nulls.any_order),
+    "need_frequency": Recipe(lambda p: p.needs.by_frequency(), nulls.any_order),
+    "spacing": Recipe(lambda p: p.needs.by_spacing(), nulls.any_order),
+}

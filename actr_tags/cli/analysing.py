@@ -1,0 +1,62 @@
+"""The command that analyses data."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import actr_tags as at
+from actr_tags.cli import options, terminal
+
+_SIMULATED = re.compile(rb"user,resource,tag,time\r?\n.*,-?[\d.]+\r?\n")
+
+
+@click.command()
+@click.option("--out", "-o", metavar="FILE", help="Write the report, as one HTML file.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the shuffled nulls."
+)
+@options.as_json
+@options.reading
+@click.argument("other", nargs=-1)
+def analyze(
+    data: str, other: Sequence[str], out: str | None, seed: int, as_json: bool, **reading: Any
+) -> None:
+    """Show how tags are reused, and how their stream behaves.
+
+    OTHER is laid over DATA. Several are taken as replications, and drawn as a band.
+
+    \b
+    Examples:
+      actr-tags analyze example --out report.html
+      actr-tags analyze tags.csv simulated-1.csv simulated-2.csv --out report.html
+    """
+    from actr_tags.data.output import check_output
+
+    with terminal.working("Analysing", compiled=False):
+        posts = at.read(data, **reading)
+        others = [at.read(name, **_options_for(name, reading)) for name in other]
+        if out is not None:
+            check_output(out, [file for one in (posts, *others) for file in one.files])
+        analysis = at.analyze(posts, others, seed=seed)
+        if out is not None:
+            analysis.write_report(out)
+        content = analysis.to_dict() if as_json else {"findings": analysis.findings}
+    if as_json:
+        terminal.show_json(None, **content)
+    else:
+        terminal.show_analysis(analysis, content["findings"], out)
+
+
+def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
+    """Options that describe the layout of DATA do not apply to a file as `simulate` writes it."""
+    if os.path.isfile(name) and os.access(name, os.R_OK):
+        with Path(name).open("rb") as file:
+            if _SIMULATED.match(file.read(4096)):
+                return {"revisit_after": reading["revisit_after"]}
+    return reading

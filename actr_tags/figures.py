@@ -1,0 +1,45 @@
+"""Every figure of the reports, as a function that draws on Matplotlib axes and returns them.
+
+`precision_recall` and `accuracy_over_time` take `Results`, and the others an `Analysis`.
+"""
+
+from actr_tags.report.accuracy import accuracy_over_time, precision_recall
+from actr_tags.report.curves import (
+    burstiness,
+    decay_law,
+    frequency,
+    heaps,
+    kl,
+    last_post_context,
+    last_post_frequency,
+    last_post_recency,
+    need_frequency,
+    need_recency,
+    rbo,
+    recency,
+    reuse_lags,
+    spacing,
+    user_types,
+    zipf,
+)
+
+__all__ = [
+    "accuracy_over_time",
+    "burstiness",
+    "decay_law",
+    "frequency",
+    "heaps",
+    "kl",
+    "last_post_context",
+    "last_post_frequency",
+    "last_post_recency",
+    "need_frequency",
+    "need_recency",
+    "precision_recall",
+    "rbo",
+    "recency",
+    "reuse_lags",
+    "spacing",
+    "user_types",
+    "zipf",
+]

@@ -1,0 +1,186 @@
+"""The figures and the report of a replay or an evaluation."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+import numpy as np
+import polars as pl
+from matplotlib import dates
+from matplotlib.axes import Axes
+
+from actr_tags.analysis.phrases import SPANS, counted
+from actr_tags.errors import DataError, Error, printable
+from actr_tags.evaluation.metrics import HEADLINE
+from actr_tags.evaluation.results import HEADINGS, Results
+from actr_tags.report.analysing import Analysis, short_name
+from actr_tags.report.drawing import axes, finish, series, shortened
+from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
+
+_PERIODS = {"1s": 1, "1m": 60, "1h": 3_600, "1d": 86_400, "1w": 604_800}
+_PERIODS |= {"1mo": SPANS["month"], "3mo": 3 * SPANS["month"], "1y": SPANS["year"]}
+_MOST_PERIODS = 60
+_FEWEST_POSTS = 10
+_NDCG = "ndcg@10"
+
+
+def precision_recall(results: Results, ax: Axes | None = None) -> Axes:
+    """Each model's precision against its recall, for lists of 1 to 10 tags. See `Results.by_k`."""
+    table = _checked(results).by_k()
+    ax = axes(ax)
+    for number, run in enumerate(results.runs):
+        rows = table.filter(model=run.name)
+        series(ax, rows["recall"], rows["precision"], number, shortened(run.name, 40))
+    ax.set(xlim=(0, None), ylim=(0, None))
+    return finish(ax, "recall", "precision")
+
+
+def accuracy_over_time(
+    results: Results, ax: Axes | None = None, *, metric: str = _NDCG, every: str | None = None
+) -> Axes:
+    """Each model's accuracy in each period with ten posts or more. See `Results.over_time`."""
+    table = _over_time(_checked(results), metric, every)
+    ax = axes(ax)
+    for number, run in enumerate(results.runs):
+        periods, values = table.filter(model=run.name)["period", metric.lower()]
+        series(ax, periods.to_numpy(), values, number, shortened(run.name, 40))
+    ticks = dates.AutoDateLocator(minticks=3, maxticks=7)
+    ax.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))
+    ax.set_ylim(0, None)
+    return finish(ax, "date (UTC)", HEADINGS.get(metric, metric))
+
+
+def write_report(subject: Results | Analysis, path: str | os.PathLike[str]) -> None:
+    """Write what `evaluate`, `replay` or `analyze` returned as one self-contained HTML file."""
+    if isinstance(subject, Analysis):
+        subject.write_report(path)
+    else:
+        _page(_checked(subject)).write(path)
+
+
+def _page(results: Results) -> Page:
+    tested, name = results.tested, short_name(results.data)
+    users, means = tested.counts["users"], results.summary()
+    tables = [_means(f"Mean of {counted(len(tested), 'post')}", means)]
+    if users < len(tested):
+        tables.append(_means(f"Mean of {counted(users, 'user')}", results.summary(per="user")))
+    formulas = [f"{run.name}: {run.model}" for run in results.runs]
+    accuracy = Section(
+        "Accuracy",
+        f"Each model ranks ten tags for each post. The metrics have the {results.definitions} "
+        "definitions, and higher is better.",
+        tables,
+        [_by_k(results), _by_time(results)],
+        list(map(printable, results.notes)),
+    )
+    models = Section("The models", "As formulas.", notes=list(map(printable, formulas)))
+    sources = [(name, results.data), ("the tested posts", tested)]
+    lead = f"{_protocol(results)} {_leaders(means, _NDCG)}"
+    noisy = any(
+        "noise" in key and x for run in results.runs for key, x in run.model.parameters.items()
+    )
+    sections = [accuracy, models, data_section(sources[:1])]
+    return Page(
+        f"Predicting tags in {name}", lead, sections, sources, results.seed if noisy else None
+    )
+
+
+def _protocol(results: Results) -> str:
+    if results.protocol == "last post":
+        return (
+            "Each user's last post is predicted from all the posts that are not held out, "
+            "other users' later ones among them."
+        )
+    if results.protocol.startswith("replay"):
+        return f"Every post is predicted from those before it ({results.protocol})."
+    return f"The posts of {short_name(results.tested)} are predicted from a training set."
+
+
+def _leaders(means: pl.DataFrame, metric: str) -> str:
+    ranked = means.sort(metric, descending=True, maintain_order=True).select("model", metric).rows()
+    (best, score), heading = ranked[0], HEADINGS[metric]
+    if len(ranked) == 1:
+        return printable(f"{best} has {heading} {score:.3f}.")
+    rival, next_score = ranked[1]
+    if f"{score:.3f}" == f"{next_score:.3f}":
+        return printable(f"{best} and {rival} share the highest {heading}, {score:.3f}.")
+    return printable(
+        f"{best} has the highest {heading}, {score:.3f}, and {rival} follows with {next_score:.3f}."
+    )
+
+
+def _means(title: str, means: pl.DataFrame) -> Table:
+    rows = [
+        [printable(model), *(f"{score:.4f}" for score in scores)]
+        for model, *scores in means.select("model", *HEADLINE).iter_rows()
+    ]
+    return Table(title, ["model", *HEADINGS.values()], rows)
+
+
+def _by_k(results: Results) -> Figure:
+    table, name = results.by_k(), "precision_recall"
+    best = table.filter(pl.col("f1") == pl.col("f1").max()).row(0, named=True)
+    finding = (
+        f"The highest F1, {best['f1']:.3f}, is that of {best['model']} with "
+        f"{counted(best['k'], 'tag')}: precision {best['precision']:.3f} and recall "
+        f"{best['recall']:.3f}."
+    )
+    return Figure(
+        name,
+        "Precision against recall",
+        printable(finding) if best["f1"] else "No predicted tag was right.",
+        "Each point is a length of the list, from 1 tag on the left to 10 on the right.",
+        as_svg(name, partial(precision_recall, results)),
+        Table.of("", table),
+    )
+
+
+def _by_time(results: Results) -> Figure:
+    name, title = "accuracy_over_time", "Accuracy over time"
+    try:
+        table = _over_time(results, _NDCG, None)
+    except DataError as reason:
+        return Figure(name, title, str(reason), "", None, None)
+    score = pl.col(_NDCG)
+    table = table.with_columns(leads=score == score.max().over("period"))
+    by_model = table.group_by("model", maintain_order=True).agg(
+        pl.col("leads").sum(), periods=pl.len(), low=score.min(), high=score.max()
+    )
+    model, leads, periods, low, high = by_model.row(by_model["leads"].arg_max() or 0)
+    finding = (
+        f"The nDCG@10 of {model} lies between {low:.3f} and {high:.3f} over {periods} periods."
+    )
+    if len(by_model) > 1:
+        finding += f" No model beats it in {leads} of them."
+    return Figure(
+        name,
+        title,
+        printable(finding),
+        f"Means per post, in the periods with {_FEWEST_POSTS} posts or more. Who is posting "
+        "changes from one period to the next.",
+        as_svg(name, partial(accuracy_over_time, results)),
+        Table.of("", table.drop("leads").with_columns(pl.col("period").dt.strftime("%F %T"))),
+    )
+
+
+def _over_time(results: Results, metric: str, every: str | None) -> pl.DataFrame:
+    if every is None:
+        times = results.tested.time
+        most = min(_MOST_PERIODS, len(times) / (3 * _FEWEST_POSTS) + 2)
+        span = np.ptp(np.quantile(times, [0.01, 0.99]))
+        every = next((name for name, size in _PERIODS.items() if span <= most * size), "1y")
+    table = results.over_time(every, metric).filter(pl.col("tested") >= _FEWEST_POSTS)
+    if table["period"].n_unique() < 2:
+        raise DataError(f"A curve over time needs two periods with {_FEWEST_POSTS} tested posts.")
+    return table
+
+
+def _checked(results: Results) -> Results:
+    if not isinstance(results, Results):
+        raise Error(
+            f"This needs what at.evaluate or at.replay returns, not {type(results).__name__}."
+        )
+    if not len(results.tested):
+        raise DataError("No post has been predicted yet. Run the replay first.")
+    return results

@@ -1,0 +1,188 @@
+"""The analysis of a data set, alone or beside others."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from actr_tags import __version__
+from actr_tags.analysis.findings import FINDINGS, TooLittle
+from actr_tags.analysis.phrases import counted, signed
+from actr_tags.analysis.profile import TABLES, Profile, fitting_unit
+from actr_tags.data.posts import Posts
+from actr_tags.data.reading import read
+from actr_tags.errors import Error, printable, suggest
+from actr_tags.evaluation.tables import as_text
+from actr_tags.memory.seeds import settle_seed
+
+_PER_USER = "users", "rhythms"
+_STATISTICS = {
+    "vocabulary": ("distinct tags", ",.0f"),
+    "zipf": ("Zipf exponent", ".2f"),
+    "used_once": ("tags used once", ".1%"),
+    "top_ten": ("assignments on the top ten tags", ".1%"),
+    "own_repeats": ("repeats of the user's tags", ".1%"),
+    "resource_repeats": ("repeats of the resource's tags", ".1%"),
+    "heaps": ("Heaps exponent", ".2f"),
+}
+
+
+class Analysis:
+    """The reuse analyses and stream statistics. `analyze` makes it; `at.figures` draws it.
+
+    Each table is computed when it is first needed.
+    """
+
+    tables = tuple(TABLES)
+    """The names that `table` takes."""
+
+    def __init__(self, first: Profile, others: Sequence[Profile], labels: Sequence[str]) -> None:
+        self.first, self.others, self.labels = first, others, labels
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of `tables`, for all the data sets, which `data` and `replication` tell apart.
+
+        Where a statistic has a null, the first data set's is in the rows marked `shuffled`.
+        """
+        if name not in TABLES:
+            raise Error(f"There is no table {name!r}. {suggest(name, TABLES)}")
+        parts = [(self.labels[0], 0, False, self.first)]
+        if TABLES[name].null:
+            parts.append((self.labels[0], 0, True, self.first))
+        parts += [(self.labels[1], n, False, other) for n, other in enumerate(self.others)]
+        tables = []
+        for label, number, shuffled, profile in parts:
+            table = profile.table(name, shuffled=shuffled)
+            keys = pl.DataFrame({"data": [label], "replication": number, "shuffled": shuffled})
+            tables.append(keys.join(table, how="cross", maintain_order="right"))
+        return pl.concat(tables, how="vertical_relaxed")
+
+    def summary(self) -> pl.DataFrame:
+        """A row per statistic, with its `value`.
+
+        With other data, also their mean `other`, its relative `difference` from the value, and the
+        `low` and `high` among the replications.
+        """
+        ours = self.first.summary
+        table = pl.DataFrame({"statistic": list(ours), "value": list(ours.values())})
+        if self.others:
+            theirs = np.array([list(other.summary.values()) for other in self.others])
+            value = pl.col("value")
+            table = table.with_columns(
+                other=theirs.mean(axis=0), low=theirs.min(axis=0), high=theirs.max(axis=0)
+            ).with_columns(difference=pl.when(value != 0).then(pl.col("other") / value - 1))
+        return table.fill_nan(None)
+
+    def shown_summary(self) -> tuple[list[str], list[list[str]]]:
+        """The headings and the rows of `summary`, as text."""
+
+        def show(value: float | None, pattern: str) -> str:
+            return "–" if value is None else format(value, pattern).replace("-", "−")
+
+        more = ["difference", "range"][: len(self.others)]
+        rows = []
+        for row in self.summary().iter_rows(named=True):
+            name, pattern = _STATISTICS[row["statistic"]]
+            cells = [name, show(row["value"], pattern)]
+            if self.others:
+                cells += [show(row["other"], pattern), show(row["difference"], "+z.0%")]
+            if len(self.others) > 1:
+                cells.append(f"{show(row['low'], pattern)} to {show(row['high'], pattern)}")
+            rows.append(cells)
+        return ["", *self.labels, *more], rows
+
+    @property
+    def findings(self) -> dict[str, str]:
+        """For each figure, what it shows of this data, or why it cannot be made."""
+        return {name: self._finding(name) for name in FINDINGS}
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Write every figure, with its finding and its numbers, as one HTML file."""
+        from actr_tags.report.analysis_page import analysis_page
+
+        analysis_page(self).write(path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings and tables, but for those with a row per user, ready for JSON."""
+        tables = (name for name in TABLES if name not in (*_PER_USER, "summary"))
+        return {
+            "version": __version__,
+            "seed": self.first.seed,
+            "unit": self.first.unit,
+            "data": self.first.posts.provenance(),
+            "other": [other.posts.provenance() for other in self.others],
+            "summary": {row.pop("statistic"): row for row in self.summary().to_dicts()},
+            "findings": self.findings,
+            "tables": {name: self.table(name).fill_nan(None).to_dicts() for name in tables},
+        }
+
+    @property
+    def caption(self) -> str:
+        return f"Tag reuse in {' and '.join(self.labels)}"
+
+    def __repr__(self) -> str:
+        return f"{self.caption}\n{as_text(self.summary())}"
+
+    def _finding(self, name: str) -> str:
+        try:
+            finding = FINDINGS[name](self.first)
+        except TooLittle as reason:
+            return f"No figure for {self.labels[0]}. {reason}"
+        if not self.others:
+            return finding.sentence
+        values = [value for other in self.others if not math.isnan(value := _value(name, other))]
+        if not values:
+            theirs = f"There is too little in {self.labels[1]} for {finding.measure}"
+        else:
+            decimals = 3 if abs(finding.value) < 0.1 or name in ("kl", "rbo") else 2
+            mean, low, high = (signed(f(values), decimals) for f in (fmean, min, max))
+            theirs = f"In {self.labels[1]}, {finding.measure} is {mean}"
+            if len(self.others) > 1:
+                theirs += f" ({low} to {high} over {counted(len(values), 'replication')})"
+        return f"{finding.sentence} {theirs}."
+
+
+def analyze(
+    posts: Any, other: Any = None, *, labels: Sequence[str] | None = None, seed: int = 0
+) -> Analysis:
+    """Describe how tags are reused in a data set, and how its stream of tags behaves.
+
+    Args:
+        posts: `Posts`, or anything that `read` takes.
+        other: A data set to lay over the first, or a list of replications, drawn as a band.
+        labels: A name for `posts`, and one for `other`. By default, those of the files.
+        seed: Fixes the shuffled streams that serve as nulls.
+    """
+    several = isinstance(other, list | tuple) or hasattr(other, "__next__")
+    first, others = read(posts), [read(x) for x in (other if several else [other]) if x is not None]
+    if labels is None:
+        labels = [short_name(data) for data in (first, *others[:1])]
+        if len({data.name for data in others}) > 1:
+            labels[1] += f" and {len(others) - 1} more"
+        if others and labels[0] == labels[1]:
+            labels[1] += " (other)"
+    if isinstance(labels, str) or not len(set(labels)) == len(labels) == 1 + bool(others):
+        wanted = "two different names" if others else "one name"
+        raise Error(f"labels must be a list of {wanted}, but got {labels!r}.")
+    unit, seed = fitting_unit(first), settle_seed(seed)
+    profile, *rest = (Profile(data, unit, seed) for data in (first, *others))
+    return Analysis(profile, rest, [printable(str(label)) for label in labels])
+
+
+def short_name(posts: Posts) -> str:
+    """The name without the folders that lead to it, which mean nothing to a reader."""
+    return printable((PurePath(posts.name).name if posts.files else "") or posts.name)
+
+
+def _value(name: str, profile: Profile) -> float:
+    try:
+        return FINDINGS[name](profile).value
+    except TooLittle:
+        return math.nan

@@ -1,0 +1,116 @@
+"""What the figures share: axes, colours, overlays and legends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from actr_tags.analysis.phrases import SPANS
+from actr_tags.errors import printable
+
+if TYPE_CHECKING:
+    from actr_tags.report.analysing import Analysis
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers. Markers do so in print.
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"
+MARKERS = "osD^vPX*"
+GREY = "#8a8a8a"
+SIZE = 4.6, 3.4
+_MOST_MARKERS = 35
+_SHORT = {"second": "s", "minute": "min", "hour": "h", "day": "day", "month": "mo", "year": "yr"}
+
+
+def axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="0.92", linewidth=0.6)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def series(ax: Axes, x: Any, y: Any, number: int, label: str, **style: Any) -> None:
+    """A line in the colour and marker of the so-manieth data set or model."""
+    marker = MARKERS[number % len(MARKERS)] if len(x) <= _MOST_MARKERS else ""
+    usual = {"color": COLOURS[number % len(COLOURS)], "marker": marker, "markersize": 3.2}
+    style = usual | style
+    ax.plot(x, y, label=plain(label), linewidth=1.4, **style)
+
+
+def overlay(
+    ax: Axes, analysis: Analysis, table: pl.DataFrame, x: str, y: str, kind: str = "", **style: Any
+) -> None:
+    """The first data set, its null, and the mean and the range of the others."""
+    if ax.get_xscale() == "log":
+        table = table.filter(pl.col(x) > 0)
+
+    def shown(values: pl.Series) -> Any:
+        numbers = values.to_numpy().astype(float)
+        return np.where(numbers > 0, numbers, np.nan) if ax.get_yscale() == "log" else numbers
+
+    def draw(rows: pl.DataFrame, number: int, label: str, **more: Any) -> None:
+        rows = rows.filter(~np.isnan(shown(rows[y])))
+        if len(rows):
+            series(ax, rows[x], rows[y], number, shortened(label) + kind, **style | more)
+
+    ours = table.filter(data=analysis.labels[0])
+    draw(ours.filter(shuffled=False), 0, analysis.labels[0], zorder=3)
+    if analysis.others:
+        values = pl.col(y).cast(float)
+        theirs = table.filter(data=analysis.labels[1]).drop_nulls(y).group_by(x)
+        band = theirs.agg(values.sort().mean(), low=values.min(), high=values.max(), n=pl.len())
+        # A point that few replications reach, such as the last rank of one, is no mean of theirs.
+        band = band.filter(2 * pl.col("n") > len(analysis.others)).sort(x)
+        draw(band, 1, analysis.labels[1])
+        if len(analysis.others) > 1 and len(band):
+            edges = shown(band["low"]), shown(band["high"])
+            ax.fill_between(band[x], *edges, color=COLOURS[1], alpha=0.22, linewidth=0)
+    null = {"color": GREY, "marker": "", "linestyle": style.get("linestyle", ":"), "zorder": 1.9}
+    draw(ours.filter(shuffled=True), 0, "shuffled", **null)
+
+
+def finish(ax: Axes, xlabel: str, ylabel: str, *, seconds: bool = False) -> Axes:
+    """Label the axes, with plain numbers on logarithmic ones, and put the legend above them."""
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    for axis in ax.xaxis, ax.yaxis:
+        if axis.get_scale() == "log":
+            _log_ticks(axis, seconds and axis is ax.xaxis)
+    lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
+    longest = max((len(str(line.get_label())) for line in lines), default=0)
+    if lines:
+        columns = 3 if longest < 13 else 2 if longest < 26 else 1
+        place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0}
+        legend = ax.legend(
+            handles=lines, ncols=columns, frameon=False, fontsize="small", columnspacing=1, **place
+        )
+        for text in legend.get_texts():
+            text.set(parse_math=False, usetex=False)
+    return ax
+
+
+def shortened(name: str, most: int = 24) -> str:
+    return name if len(name) <= most else f"{name[: most - 11]}…{name[-10:]}"
+
+
+def plain(label: str) -> str:
+    """A label that Matplotlib does not hide, as it does one that starts with an underscore."""
+    return printable(label).replace("_", " _", label.startswith("_"))
+
+
+def _log_ticks(axis: Axis, seconds: bool) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_minor_locator(ticker.NullLocator())
+    spans = {size: f"1 {_SHORT[name]}" for name, size in SPANS.items() if low <= size <= high}
+    if seconds and len(spans) >= 2:
+        axis.set_ticks(list(spans), list(spans.values()))
+        return
+    steps = (1,) if high > 300 * low else (1, 3) if high > 40 * low else (1, 2, 5)
+    axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=12 if len(steps) > 1 else 8))
+    axis.set_major_formatter(lambda value, _: f"{value:,.10g}{' s' * seconds}")
