@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     sentence: str
     measure: str
     value: float
+    decimals: int = 2
 
 
 def recency(profile: Profile) -> Finding:
@@ -92,6 +93,7 @@ def decay_law(profile: Profile) -> Finding:
         f"reuses at {fit['pools']:,} lags {verdict} an exponential (R² {rival:.3f}).",
         "the power law's R²",
         power,
+        decimals=3,
     )
 
 
@@ -123,8 +125,12 @@ def user_types(profile: Profile) -> Finding:
         for kind in ("categorizer", "describer")
     )
     middle = float(np.median(table["ratio"]))
+    tied = table.filter(ratio=middle)
+    split = f"The {len(table):,} users split at {middle:.2f} distinct tags per resource"
+    if tied["kind"].n_unique() > 1:
+        split += f", though {len(tied):,} have just that and could go either way"
     return Finding(
-        f"The {len(table):,} users split at {middle:.2f} distinct tags per resource. The median "
+        f"{split}. The median "
         f"categorizer has {low[0]:.2f}, with {low[1]:.1f} tags a post in "
         f"{counted(low[2], 'post')}; the median describer has {high[0]:.2f}, with {high[1]:.1f} "
         f"in {counted(high[2], 'post')}.",
@@ -172,8 +178,9 @@ def settling(column: str, profile: Profile) -> Finding:
         f"On {counted(last['resources'], 'resource')}, the mean {name} is {first[column]:.3f} at "
         f"{first['assignments']} assignments and {last[column]:.3f} at {last['assignments']}. With "
         f"tags dealt at random it ends at {null:.3f}.",
-        f"the final {name}",
+        f"the {name} at {last['assignments']} assignments",
         last[column],
+        decimals=3,
     )
 
 
@@ -191,11 +198,12 @@ def burstiness(profile: Profile) -> Finding:
     )
     if real[1] is not None:
         text += f" Successive gaps correlate at {signed(real[1])}, against {signed(null[1])}."
-    return Finding(text, "the median", real[0])
+    return Finding(text, "the median burstiness", real[0])
 
 
 def need_recency(profile: Profile) -> Finding:
-    _rates(_needs(profile, "need_recency").filter(tags="used once"), "lag", "lags", "odds")
+    table = _needs(profile, "need_recency").filter(tags="used once")
+    _rates(table, "lag", "lags, for tags used once in the window,", "odds")
     once, once_null, pooled, pooled_null = (
         _slope(profile.table("need_recency", shuffled=shuffled).filter(tags=tags), "lag", "odds")
         for tags in ("used once", "all")
@@ -204,7 +212,7 @@ def need_recency(profile: Profile) -> Finding:
     if math.isnan(once):
         raise TooLittle("Tags with one use in the window came back at fewer than three lags.")
     return Finding(
-        f"For tags used once in a window of {profile.needs.window} {profile.unit}s with posts, the "
+        f"For tags used once in a window of {profile.needs.window} {profile.step}s, the "
         f"odds have a log-log slope of {signed(once)} against lag (shuffled: {signed(once_null)}). "
         f"Pooling all tags gives {signed(pooled)} (shuffled: {signed(pooled_null)}).",
         "the slope for tags used once",
@@ -215,8 +223,8 @@ def need_recency(profile: Profile) -> Finding:
 def need_frequency(profile: Profile) -> Finding:
     bins = _rates(_needs(profile, "need_frequency"), "uses", "frequencies", "odds")
     slope = _slope(bins, "uses", "odds")
-    ends = _ends(bins, lambda row: f"after use on {_span(row, profile.unit)}")
-    text = f"A tag is used on the next {profile.unit} with posts in {ends} of the window."
+    ends = _ends(bins, lambda row: f"after use on {_span(row, profile.step)}")
+    text = f"A tag is used on the next {profile.step} in {ends} of the window."
     if not math.isnan(slope):
         null = _slope(profile.table("need_frequency", shuffled=True), "uses", "odds")
         text += f" The odds have a log-log slope of {signed(slope)} (shuffled: {signed(null)})."
@@ -234,16 +242,16 @@ def spacing(profile: Profile) -> Finding:
         cells = [(row[f"reuses{side}"], row[f"cases{side}"]) for side in ("", "_right")]
         error = math.sqrt(sum(1 / used + 1 / (cases - used) for used, cases in cells))
         parts.append(
-            f"{ratio:.2f} after {_span(row, profile.unit)} ({cells[0][1] + cells[1][1]:,} cases)"
+            f"{ratio:.2f} after {_span(row, profile.step)} ({cells[0][1] + cells[1][1]:,} cases)"
         )
         ratios.append(ratio)
         signs.append(np.sign(math.log(ratio)) * (abs(math.log(ratio)) > _Z * error))
     verdict = "That is" if signs == [1, -1] else "Beyond sampling error, that does not show"
-    short = counted(profile.needs.short_gap, profile.unit)
+    short = counted(profile.needs.short_gap, profile.step)
     return Finding(
         f"The odds of a tag whose two uses were at most {short} apart, over those of one with a "
         f"longer gap, are {' and '.join(parts)}. {verdict} the crossing of the spacing effect.",
-        "the last ratio",
+        f"the ratio after {_span(row, profile.step)}",
         ratios[-1],
     )
 

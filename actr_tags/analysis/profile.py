@@ -45,6 +45,11 @@ class Profile:
             self._tables[name, shuffled] = make(self._nulls[null] if shuffled else self)
         return self._tables[name, shuffled]
 
+    @property
+    def step(self) -> str:
+        """The name of a step of the need odds."""
+        return f"active {self.unit}"
+
     @cached_property
     def summary(self) -> dict[str, float]:
         return summary.summary(self.posts)

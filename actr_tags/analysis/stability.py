@@ -28,9 +28,9 @@ def stability(posts: Posts) -> pl.DataFrame:
     starts = offsets_of(sizes)[busiest[sizes[busiest] >= length]]
     streams = posts.tag[stable_order(owner)[starts[:, None] + np.arange(length)]]
 
-    # A tag is named by the position of its first use. Ties go by a fixed random order of those: by
+    # A tag is named by the position of its first use. Ties go by a fixed, random order of those: by
     # age, a resource whose tags are all new would seem perfectly stable.
-    precedence = np.random.default_rng(0).permutation(length)
+    precedence = np.random.default_rng(0).random(streams.shape).argsort()[:, None, :]
     first = (streams[:, :, None] == streams[:, None, :]).argmax(axis=2)
     counts = (first[:, :, None] == precedence).cumsum(axis=1)[:, STEP - 1 :: STEP]
     earlier, later = counts[:, :-1], counts[:, 1:]

@@ -74,7 +74,11 @@ def _page(results: Results) -> Page:
         [_by_k(results), _by_time(results)],
         list(map(printable, results.notes)),
     )
-    models = Section("The models", "As formulas.", notes=list(map(printable, formulas)))
+    models = Section(
+        "The models",
+        "Each model as the expression that was run.",
+        notes=list(map(printable, formulas)),
+    )
     sources = [(name, results.data), ("the tested posts", tested)]
     lead = f"{_protocol(results)} {_leaders(means, _NDCG)}"
     noisy = any(
@@ -93,7 +97,7 @@ def _protocol(results: Results) -> str:
             "other users' later ones among them."
         )
     if results.protocol.startswith("replay"):
-        return f"Every post is predicted from those before it ({results.protocol})."
+        return f"Each post is predicted from those before it, in a {results.protocol}."
     return f"The posts of {short_name(results.tested)} are predicted from a training set."
 
 
@@ -152,7 +156,7 @@ def _by_time(results: Results) -> Figure:
         f"The nDCG@10 of {model} lies between {low:.3f} and {high:.3f} over {periods} periods."
     )
     if len(by_model) > 1:
-        finding += f" No model beats it in {leads} of them."
+        finding += f" It leads, or shares the lead, in {leads} of them."
     return Figure(
         name,
         title,

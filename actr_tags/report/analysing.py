@@ -6,14 +6,14 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import PurePath
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from actr_tags import __version__
-from actr_tags.analysis.findings import FINDINGS, TooLittle
+from actr_tags.analysis.findings import FINDINGS, Finding, TooLittle
 from actr_tags.analysis.phrases import counted, signed
 from actr_tags.analysis.profile import TABLES, Profile, fitting_unit
 from actr_tags.data.posts import Posts
@@ -137,16 +137,16 @@ class Analysis:
             return f"No figure for {self.labels[0]}. {reason}"
         if not self.others:
             return finding.sentence
-        values = [value for other in self.others if not math.isnan(value := _value(name, other))]
-        if not values:
-            theirs = f"There is too little in {self.labels[1]} for {finding.measure}"
-        else:
-            decimals = 3 if abs(finding.value) < 0.1 or name in ("kl", "rbo") else 2
-            mean, low, high = (signed(f(values), decimals) for f in (fmean, min, max))
-            theirs = f"In {self.labels[1]}, {finding.measure} is {mean}"
-            if len(self.others) > 1:
-                theirs += f" ({low} to {high} over {counted(len(values), 'replication')})"
-        return f"{finding.sentence} {theirs}."
+        theirs = list(filter(None, (_found(name, other) for other in self.others)))
+        if not theirs:
+            return f"{finding.sentence} {self.labels[1]} has too little for {finding.measure}."
+        measure = mode(found.measure for found in theirs)
+        values = [found.value for found in theirs if found.measure == measure]
+        mean, low, high = (signed(f(values), finding.decimals) for f in (fmean, min, max))
+        spread = f" ({low} to {high} over {counted(len(values), 'replication')})"
+        if len(values) == 1:
+            spread = " in one replication" if len(self.others) > 1 else ""
+        return f"{finding.sentence} In {self.labels[1]}, {measure} is {mean}{spread}."
 
 
 def analyze(
@@ -181,8 +181,9 @@ def short_name(posts: Posts) -> str:
     return printable((PurePath(posts.name).name if posts.files else "") or posts.name)
 
 
-def _value(name: str, profile: Profile) -> float:
+def _found(name: str, profile: Profile) -> Finding | None:
     try:
-        return FINDINGS[name](profile).value
+        finding = FINDINGS[name](profile)
     except TooLittle:
-        return math.nan
+        return None
+    return None if math.isnan(finding.value) else finding

@@ -5,13 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-import polars as pl
-
 from actr_tags.analysis.findings import TooLittle
 from actr_tags.analysis.phrases import counted, percent
 from actr_tags.analysis.rates import FEWEST_CASES
 from actr_tags.report import curves
-from actr_tags.report.analysing import Analysis, short_name
+from actr_tags.report.analysing import Analysis
 from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
 
 
@@ -34,7 +32,7 @@ _SECTIONS = {
             "recency",
             "Recency",
             "Shuffled: each user's posts trade times. What slope remains is not forgetting: "
-            "a user's rare tags are on average the longest unused.",
+            "it comes from how tags and users differ.",
         ),
         Exhibit(
             "frequency",
@@ -116,7 +114,7 @@ _SECTIONS = {
     (
         "Timing and need",
         "Need odds (Anderson and Schooler 1991) are the odds that anyone uses a tag at the next "
-        "step, given its uses in a trailing window. Steps without any post are skipped. In their "
+        "step, given its uses in a trailing window. Only active steps, with a post, count. In the "
         "shuffled curves, all posts trade times.",
     ): [
         Exhibit(
@@ -149,14 +147,14 @@ def analysis_page(analysis: Analysis) -> Page:
     first, others = analysis.first.posts, [other.posts for other in analysis.others]
     sources = [(analysis.labels[0], first)]
     for number, posts in enumerate(others, start=1):
-        label = analysis.labels[1] if len(others) == 1 else f"{short_name(posts)}, no. {number}"
+        label = analysis.labels[1] if len(others) == 1 else f"replication {number}"
         sources.append((label, posts))
     counts, about = first.counts, analysis.first.summary
     lead = (
         f"In {analysis.labels[0]}, {counted(counts['users'], 'user')} made "
-        f"{counted(counts['posts'], 'post')}. Of the tags in them, {percent(about['own_repeats'])} "
-        f"repeat one of the user's own, and {percent(about['resource_repeats'])} one that the "
-        "resource already had."
+        f"{counted(counts['posts'], 'post')}. Of their tag assignments, "
+        f"{percent(about['own_repeats'])} repeat a tag of the user's own, and "
+        f"{percent(about['resource_repeats'])} one that the resource already had."
     )
     if len(others) > 1:
         lead += f" A band spans the {len(others)} replications, and its line is their mean."
@@ -176,7 +174,7 @@ def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:
         svg = as_svg(name, partial(getattr(curves, name), analysis))
     except TooLittle:
         return Figure(name, title, finding, method, None, None)
-    numbers = analysis.table(table or name).filter(pl.col("replication") == 0).drop("replication")
+    numbers = analysis.table(table or name).filter(replication=0).drop("replication")
     if not numbers["shuffled"].any():
         numbers = numbers.drop("shuffled")
     note = "Of the replications, the first" if len(analysis.others) > 1 else ""

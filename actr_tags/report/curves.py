@@ -50,9 +50,9 @@ def last_post_context(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 
 def decay_law(analysis: Analysis, ax: Axes | None = None) -> Axes:
-    """The thesis' counts of reuses by lag, with its two least-squares fits."""
+    """The thesis' counts of reuses by lag, with its two fits. Of replications, the first."""
     ax = _start(analysis, ax, "decay_law", "log", "log")
-    table = analysis.table("recency_pools").filter(pl.col("recency") > 0)
+    table = analysis.table("recency_pools").filter(pl.col("recency") > 0, replication=0)
     overlay(ax, analysis, table, "recency", "reuses", linestyle="", marker=".", alpha=0.6)
     x, y = table.filter(pl.col("reuses") > 0, data=analysis.labels[0])["recency", "reuses"]
     power, rival, lags = power_line(x, y), exponential_line(x, y), np.geomspace(x[0], x[-1])
@@ -114,6 +114,7 @@ def burstiness(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The users by the burstiness of their posting."""
     ax = _start(analysis, ax, "burstiness", "linear", "linear")
     overlay(ax, analysis, analysis.table("burstiness"), "burstiness", "share")
+    ax.set_xticks([-1, -0.5, 0, 0.5, 1])
     return finish(ax, "burstiness (−1 regular, 0 random, 1 bursty)", "share of users at or below")
 
 
@@ -122,13 +123,13 @@ def need_recency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = _start(analysis, ax, "need_recency", "log", "log")
     table = solid(analysis.table("need_recency")).filter(tags="used once")
     overlay(ax, analysis, table, "lag", "odds")
-    return finish(ax, f"{analysis.first.unit}s since the use", "need odds")
+    return finish(ax, f"{analysis.first.step}s since the use", "need odds")
 
 
 def need_frequency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Need odds against the steps of the window at which the tag was used."""
     ax = _rates(analysis, ax, "need_frequency", "uses", "odds")
-    return finish(ax, f"{analysis.first.unit}s of use in the window", "need odds")
+    return finish(ax, f"{analysis.first.step}s of use in the window", "need odds")
 
 
 def spacing(analysis: Analysis, ax: Axes | None = None) -> Axes:
@@ -137,7 +138,7 @@ def spacing(analysis: Analysis, ax: Axes | None = None) -> Axes:
     for gap, line in ("short", "-"), ("long", "--"):
         table = solid(analysis.table("spacing")).filter(gap=gap)
         overlay(ax, analysis, table, "lag", "odds", f", {gap}", linestyle=line)
-    return finish(ax, f"{analysis.first.unit}s since the second use", "need odds")
+    return finish(ax, f"{analysis.first.step}s since the second use", "need odds")
 
 
 def _start(analysis: Analysis, ax: Axes | None, name: str, xscale: str, yscale: str) -> Axes:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 from matplotlib import ticker
 from matplotlib.axes import Axes
@@ -39,8 +38,12 @@ def axes(ax: Axes | None) -> Axes:
 def series(ax: Axes, x: Any, y: Any, number: int, label: str, **style: Any) -> None:
     """A line in the colour and marker of the so-manieth data set or model."""
     marker = MARKERS[number % len(MARKERS)] if len(x) <= _MOST_MARKERS else ""
-    usual = {"color": COLOURS[number % len(COLOURS)], "marker": marker, "markersize": 3.2}
-    style = usual | style
+    usual: dict[str, Any] = {
+        "color": COLOURS[number % len(COLOURS)],
+        "marker": marker,
+        "markersize": 3.2,
+    }
+    style = {**usual, **style}
     ax.plot(x, y, label=plain(label), linewidth=1.4, **style)
 
 
@@ -51,12 +54,8 @@ def overlay(
     if ax.get_xscale() == "log":
         table = table.filter(pl.col(x) > 0)
 
-    def shown(values: pl.Series) -> Any:
-        numbers = values.to_numpy().astype(float)
-        return np.where(numbers > 0, numbers, np.nan) if ax.get_yscale() == "log" else numbers
-
     def draw(rows: pl.DataFrame, number: int, label: str, **more: Any) -> None:
-        rows = rows.filter(~np.isnan(shown(rows[y])))
+        rows = rows.filter(pl.col(y) > 0) if ax.get_yscale() == "log" else rows
         if len(rows):
             series(ax, rows[x], rows[y], number, shortened(label) + kind, **style | more)
 
@@ -65,12 +64,13 @@ def overlay(
     if analysis.others:
         values = pl.col(y).cast(float)
         theirs = table.filter(data=analysis.labels[1]).drop_nulls(y).group_by(x)
+        replications = table["replication"].n_unique()
         band = theirs.agg(values.sort().mean(), low=values.min(), high=values.max(), n=pl.len())
         # A point that few replications reach, such as the last rank of one, is no mean of theirs.
-        band = band.filter(2 * pl.col("n") > len(analysis.others)).sort(x)
+        band = band.filter(2 * pl.col("n") > replications).sort(x)
         draw(band, 1, analysis.labels[1])
-        if len(analysis.others) > 1 and len(band):
-            edges = shown(band["low"]), shown(band["high"])
+        if replications > 1 and (band["high"] > 0).any():
+            edges = band["low"], band["high"]
             ax.fill_between(band[x], *edges, color=COLOURS[1], alpha=0.22, linewidth=0)
     null = {"color": GREY, "marker": "", "linestyle": style.get("linestyle", ":"), "zorder": 1.9}
     draw(ours.filter(shuffled=True), 0, "shuffled", **null)
@@ -108,9 +108,20 @@ def _log_ticks(axis: Axis, seconds: bool) -> None:
     low, high = axis.get_view_interval()
     axis.set_minor_locator(ticker.NullLocator())
     spans = {size: f"1 {_SHORT[name]}" for name, size in SPANS.items() if low <= size <= high}
+    if high > 1e9 * low:
+        spans.pop(SPANS["month"], None)
     if seconds and len(spans) >= 2:
         axis.set_ticks(list(spans), list(spans.values()))
         return
     steps = (1,) if high > 300 * low else (1, 3) if high > 40 * low else (1, 2, 5)
     axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=12 if len(steps) > 1 else 8))
-    axis.set_major_formatter(lambda value, _: f"{value:,.10g}{' s' * seconds}")
+    if high < 6 * low:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: _number(value) + " s" * seconds)
+
+
+def _number(value: float) -> str:
+    for size, suffix in (1e9, "G"), (1e6, "M"), (1e3, "k"):
+        if value >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
