@@ -85,7 +85,7 @@ class SemanticWalk(Process):
     """
 
     words: int = parameter(50_000, low=3, high=1_000_000, whole=True)
-    degree: int = parameter(8, low=2, high=1000, whole=True)
+    degree: int = parameter(8, low=2, high=100, whole=True)
     rewiring: float = parameter(0.1, low=0, high=1)
     focus: str = choice("included", "hidden")
     of: Whose = choice("everyone", "resource")
