@@ -17,7 +17,17 @@ from .fitting.fit import load_fit as load_fit
 from .fitting.individuals import UserFits as UserFits
 from .fitting.individuals import fit_users as fit_users
 from .fitting.uncertainty import Estimate as Estimate
+from .generative import classic as classic
+from .generative.likeness import FittedTaggers as FittedTaggers
+from .generative.likeness import fit_taggers as fit_taggers
+from .generative.schedules import Schedule as Schedule
+from .generative.simulating import Simulation as Simulation
+from .generative.simulating import simulate as simulate
+from .generative.taggers import Process as Process
+from .generative.taggers import Suggestions as Suggestions
+from .generative.taggers import Tagger as Tagger
 from .likelihood.choices import Backoff as Backoff
+from .likelihood.habits import Habits as Habits
 from .memory.chunks import Chunk as Chunk
 from .memory.expressions import Mix as Mix
 from .memory.expressions import log as log
@@ -40,6 +50,7 @@ from .memory.terms.base_level import Recency as Recency
 from .memory.terms.base_level import Spacing as Spacing
 from .memory.terms.counts import Constant as Constant
 from .memory.terms.counts import Frequency as Frequency
+from .memory.terms.counts import Unseen as Unseen
 from .memory.terms.decay import Decay as Decay
 from .memory.terms.decay import Exponential as Exponential
 from .memory.terms.decay import PowerLaw as PowerLaw
@@ -58,8 +69,8 @@ from .report.activation import plot_activation as plot_activation
 from .report.analysing import Analysis as Analysis
 from .report.analysing import analyze as analyze
 from .simulation.contracts import check_model as check_model
-from .simulation.replay import Posted as Posted
 from .simulation.replay import Replay as Replay
 from .simulation.replay import replay as replay
+from .simulation.world import Posted as Posted
 
 __version__: str

@@ -7,24 +7,42 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, grown
-from actr_tags.likelihood.habits import BORROW, COIN, RETRIEVE, Pools
+from actr_tags.generative.taggers import Tagger
+from actr_tags.likelihood.habits import (
+    APPEAL,
+    BORROW,
+    COIN,
+    IMITATE,
+    REPEAT,
+    RETRIEVE,
+    Pools,
+    attractions,
+    crowding,
+)
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.streams import Keys, branch, uniform
 
-_BALLS, _PUBLIC, _TAGS = range(3)
+_BALLS, _PUBLIC, _TAGS, _ASSIGNMENTS = range(4)
+_USERS, _USES, _PLACE = range(3)
 _ADOPT, _SUGGESTION, _SOURCE, _TAG, _PURPOSES = range(5)
+_THRESHOLD, _DISCOUNT, _CAPACITY, _APPEAL = range(4)
+
+
+def traits_of(tagger: Tagger) -> list[float]:
+    """What a draw needs to know of her, in the order of the constants above."""
+    model, habits = tagger.model, tagger.habits
+    appeal = [getattr(habits, name) for name in APPEAL]
+    return [model.floor / model.temperature, habits.discount, habits.capacity or np.inf, *appeal]
 
 
 class Urges(NamedTuple):
-    """For each post: the weights of the sources, and what else its tagger brings to a draw."""
+    """A row for each post: the weights of the sources, `traits_of` its tagger, and suggestions."""
 
     weights: Floats
-    discount: Floats
-    threshold: Floats
-    """Tempered, as the activations are."""
-    adoption: Floats
+    traits: Floats
     suggested: Ints
-    """A row of tags, padded with -1."""
+    """Padded with -1."""
+    adoption: float
 
 
 class Vocabulary:
@@ -32,20 +50,18 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self._urn: Ints = np.zeros(0, np.int32)
-        self._users: Ints = np.zeros(0, np.int32)
-        self._place: Ints = np.zeros(0, np.int64)
-        self._sizes = np.zeros(3, np.int64)
+        self._table: Ints = np.zeros((0, 3), np.int32)
+        self._sizes = np.zeros(4, np.int64)
 
     def draw(self, pools: Pools, urges: Urges, keys: Keys, offsets: Ints, known: int) -> Ints:
         """The tags of consecutive posts, whose `offsets` start at 0. New ids start at `known`."""
         tags = np.empty(offsets[-1], np.int32)
         self._sizes[_TAGS] = known
         self._urn = grown(self._urn, self._sizes[_BALLS] + len(tags))
-        self._users = grown(self._users, known + len(tags))
-        self._place = grown(self._place, known + len(tags))
-        at_hand = pools.tags.offsets, pools.tags.chunk, pools.ends, pools.hers, pools.values
-        state = self._urn, self._users, self._place, self._sizes
-        _draw(at_hand, tuple(urges), state, keys, offsets, tags)
+        self._table = grown(self._table, known + len(tags))
+        values = pools.activation, pools.on_resource, pools.hers
+        at_hand = pools.tags.offsets, pools.tags.chunk, pools.ends, *values
+        _draw(at_hand, tuple(urges), (self._urn, self._table, self._sizes), keys, offsets, tags)
         return tags
 
 
@@ -62,70 +78,83 @@ def _draw(
 
     So runs that differ in an intervention share their random numbers, draw by draw.
     """
-    bounds, tags, ends, hers, values = pools
-    weights, discount, threshold, adoption, suggested = urges
-    urn, users, place, sizes = state
-    is_hers, taken = np.zeros(len(tags), np.bool_), np.zeros(len(tags), np.bool_)
-    is_hers[hers] = True
-    left, chances = np.empty(5, np.int64), np.empty(max(len(tags), 5))
+    bounds, tags, ends, activation, on_resource, hers = pools
+    weights, traits, suggested, adoption = urges
+    urn, table, sizes = state
+    logs, left, chances = activation.copy(), np.empty(5, np.int64), np.empty(5)
     for post in range(len(keys)):
-        first, last, start = bounds[post], bounds[post + 1], offsets[post]
+        first, last, start, her = bounds[post], bounds[post + 1], offsets[post], traits[post]
         edges = (first, first + ends[0, post], first + ends[1, post], last)
         for source in range(3):
             left[source] = edges[source + 1] - edges[source]
         left[BORROW], left[COIN] = sizes[_PUBLIC], 1
         for at in range(first, last):
-            place[tags[at]] = at
-            left[BORROW] -= users[tags[at]] > 0
+            known = table[tags[at]]
+            known[_PLACE] = at
+            left[BORROW] -= known[_USERS] > 0
+            if at >= edges[REPEAT]:
+                logs[at] = np.log(hers[at])
+            elif at >= edges[IMITATE]:
+                logs[at] = -crowding(known[_USES], sizes[_ASSIGNMENTS], her[_CAPACITY])
+                for i, value in enumerate(attractions(on_resource[at], hers[at], known[_USERS])):
+                    logs[at] += her[_APPEAL + i] * value
 
         for slot in range(start, offsets[post + 1]):
             key, tag, so_far = branch(keys[post], slot - start), -1, out[start:slot]
-            if uniform(branch(key, _ADOPT)) < adoption[post]:
+            if uniform(branch(key, _ADOPT)) < adoption:
                 tag = _adopt(suggested[post], so_far, uniform(branch(key, _SUGGESTION)))
             attempt = 0
             while tag < 0:  # again only after a retrieval that failed
                 for source in range(5):
                     chances[source] = weights[post, source] * (left[source] > 0)
-                source = _pick(chances[:5], uniform(branch(key, _SOURCE + attempt)))
+                source = _pick(chances, uniform(branch(key, _SOURCE + attempt)))
                 luck, attempt = branch(key, _TAG + attempt), attempt + _PURPOSES
-                if source in (COIN, -1):
+                if source == COIN or source < 0:
                     tag = sizes[_TAGS]
                     sizes[_TAGS] += 1
                 elif source == BORROW:
-                    tries = 0
-                    while tag < 0 or _at(tag, place, tags, first, last) >= 0 or tag in so_far:
-                        tag = urn[int(uniform(branch(luck, tries)) * sizes[_BALLS])]
-                        if tag < 0 and uniform(branch(luck, tries + 1)) >= discount[post]:
-                            tag = ~tag
-                        tries += 2
+                    while tag < 0 or _at(tag, table, tags, first, last) >= 0 or tag in so_far:
+                        tag, luck = _borrow(state, her, luck), branch(luck, 1)
                 else:
-                    low, high = edges[source], edges[source + 1]
-                    limit = threshold[post] if source == RETRIEVE else np.nan
-                    at = _within(values[low:high], taken[low:high], limit, chances, uniform(luck))
+                    threshold = her[_THRESHOLD] if source == RETRIEVE else -np.inf
+                    at = _softmax(logs[edges[source] : edges[source + 1]], threshold, uniform(luck))
                     if at < 0:
                         left[RETRIEVE] = 0
                     else:
-                        tag = tags[low + at]
-            out[slot], at = tag, _at(tag, place, tags, first, last)
+                        tag = tags[edges[source] + at]
+            out[slot], at = tag, _at(tag, table, tags, first, last)
             if at >= 0:
-                taken[at] = True
-                left[(at >= edges[1]) + (at >= edges[2])] -= 1
+                logs[at] = -np.inf
+                left[(at >= edges[IMITATE]) + (at >= edges[REPEAT])] -= 1
             else:
-                left[BORROW] -= users[tag] > 0
+                left[BORROW] -= table[tag, _USERS] > 0
 
         for tag in out[start : offsets[post + 1]]:
-            at = _at(tag, place, tags, first, last)
-            if at < 0 or not is_hers[at]:
-                urn[sizes[_BALLS]] = tag if users[tag] else ~tag
+            at, known = _at(tag, table, tags, first, last), table[tag]
+            known[_USES] += 1
+            sizes[_ASSIGNMENTS] += 1
+            if at < 0 or not hers[at]:
+                urn[sizes[_BALLS]] = tag if known[_USERS] else ~tag
                 sizes[_BALLS] += 1
-                sizes[_PUBLIC] += users[tag] == 0
-                users[tag] += 1
+                sizes[_PUBLIC] += known[_USERS] == 0
+                known[_USERS] += 1
 
 
 @kernel
-def _at(tag: int, place: Ints, tags: Ints, first: int, last: int) -> int:
+def _at(tag: int, table: Ints, tags: Ints, first: int, last: int) -> int:
     """Where a tag is among those at hand, or -1."""
-    return place[tag] if first <= place[tag] < last and tags[place[tag]] == tag else -1
+    at = table[tag, _PLACE]
+    return at if first <= at < last and tags[at] == tag else -1
+
+
+@kernel
+def _borrow(state: tuple[Ints, ...], her: Floats, luck: Any) -> int:
+    """The tag of a ball from the urn, or -1 if the discount or crowding rejects it."""
+    urn, table, sizes = state
+    ball = urn[int(uniform(luck) * sizes[_BALLS])]
+    tag, worth = (~ball, 1 - her[_DISCOUNT]) if ball < 0 else (ball, 1.0)
+    worth *= np.exp(-crowding(table[tag, _USES], sizes[_ASSIGNMENTS], her[_CAPACITY]))
+    return tag if uniform(branch(luck, 0)) < worth else -1
 
 
 @kernel
@@ -137,18 +166,10 @@ def _adopt(suggested: Ints, so_far: Ints, luck: float) -> int:
 
 
 @kernel
-def _within(values: Floats, taken: Ints, threshold: float, chances: Floats, luck: float) -> int:
-    """One that is not taken: by count if the threshold is NaN, or by softmax. Failure is -1."""
-    chances = chances[: len(values)]
-    if np.isnan(threshold):
-        for i in range(len(values)):
-            chances[i] = 0 if taken[i] else values[i]
-        return _pick(chances, luck)
-    peak = threshold
-    for i in range(len(values)):
-        peak = peak if taken[i] else max(peak, values[i])
-    for i in range(len(values)):
-        chances[i] = 0 if taken[i] else np.exp(values[i] - peak)
+def _softmax(logs: Floats, threshold: float, luck: float) -> int:
+    """A position in proportion to exp(log), or -1 if the threshold wins in their place."""
+    peak = max(threshold, logs.max())
+    chances = np.exp(logs - peak)
     success = chances.sum() / (chances.sum() + np.exp(threshold - peak))
     return _pick(chances, luck / success) if luck < success else -1
 

@@ -8,10 +8,23 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from actr_tags.analysis.summary import is_first
-from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack, ranges
 from actr_tags.fitting.uncertainty import Estimate
 from actr_tags.likelihood.choices import left_over
-from actr_tags.likelihood.habits import BORROW, CIRCUMSTANCES, COIN, SOURCES, Habits, Pools
+from actr_tags.likelihood.draws import Draws
+from actr_tags.likelihood.habits import (
+    APPEAL,
+    BORROW,
+    CIRCUMSTANCES,
+    COIN,
+    IMITATE,
+    RETRIEVE,
+    SOURCES,
+    Habits,
+    Pools,
+    attractions,
+)
+from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.census import Census
@@ -21,7 +34,7 @@ _RATE_PRIOR, _SLOPE_PRIOR = 10.0, 1.0  # standard deviations, which matter only 
 _MOST_STEPS = 60
 
 
-class Draws(NamedTuple):
+class Choices(NamedTuple):
     """For each observed tag: its post's user and circumstances, and where it came from."""
 
     user: Ints
@@ -30,19 +43,24 @@ class Draws(NamedTuple):
     available: Bools
     borrowing: Floats
     """The tag's users, and the total users and the number of the tags that could be borrowed."""
+    on_offer: Ints
+    """For each post with an imitation: how many tags it could have imitated."""
+    attractions: Floats
+    imitated: Bools
+    """These two have a row for each of those tags."""
 
 
 class Estimated(NamedTuple):
     habits: Habits
     estimates: dict[str, Estimate]
-    """Of the discount, and of each rate and slope relative to that of `retrieve`."""
+    """Rates and slopes are relative to those of `retrieve`."""
     factors: Floats
     """A row per user and a column per source."""
     spread: Floats
     """For each source, the standard deviation of the logarithms of the factors."""
 
 
-def observe_draws(stream: Stream, rows: Ints, model: Retrieve) -> Draws:
+def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
     posts, census = stream.posts, Census(stream.log(), OWN)
     adoptions = offsets_of(is_first(pack(posts.user.repeat(posts.sizes), posts.tag)))
     vocabulary = offsets_of(is_first(posts.tag))
@@ -54,13 +72,18 @@ def observe_draws(stream: Stream, rows: Ints, model: Retrieve) -> Draws:
         at_hand, request = pools.tags, chosen.request
         seen = posts.offsets[requests.horizon]
         users = census.holders(chosen.chunk, requests.horizon[request])
-        position = requests.align(chosen, at_hand) - at_hand.offsets[request]
+        place = requests.align(chosen, at_hand)
+        position = place - at_hand.offsets[request]
         local = (position >= pools.ends[:, request]).sum(axis=0)
         source = np.select([position >= 0, users > 0], [local, BORROW], COIN)
         held = [*np.diff(pools.ends, axis=0, prepend=0), vocabulary[seen] - at_hand.sizes]
         left = [left_over(held[kind], source == kind, chosen) for kind in range(COIN)]
         near = census.holders(at_hand.chunk, requests.horizon[at_hand.request])
         pool = adoptions[seen] - at_hand.per_request(np.add, near.astype(float))
+        imitating = np.unique(request[source == IMITATE])
+        on_offer = held[IMITATE][imitating]
+        offered = ranges((at_hand.offsets[:-1] + held[RETRIEVE])[imitating], on_offer)
+        counts = pools.on_resource[offered], pools.hers[offered], near[offered]
         parts.append(
             (
                 requests.owners[OWN][request],
@@ -70,12 +93,24 @@ def observe_draws(stream: Stream, rows: Ints, model: Retrieve) -> Draws:
                 np.column_stack(
                     [users, left_over(pool, users * (source == BORROW), chosen), left[-1]]
                 ),
+                on_offer,
+                np.column_stack(attractions(*counts)),
+                np.isin(offered, place),
             )
         )
-    return Draws(*map(np.concatenate, zip(*parts, strict=True)))
+    return Choices(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def estimate_habits(draws: Draws, users: int) -> Estimated:
+def estimate_habits(choices: Choices, users: int) -> Estimated:
+    """The sources are disjoint, so the choice of one and those within them are separate fits."""
+    within = {"discount": _discount(*choices.borrowing[choices.source == BORROW].T)}
+    within |= _appeal(choices)
+    among = _sources(choices, users)
+    habits = among.habits.with_parameters({name: x.value for name, x in within.items()})
+    return among._replace(habits=habits, estimates=among.estimates | within)
+
+
+def _sources(draws: Choices, users: int) -> Estimated:
     """A multinomial logit of the source, in which each user has a log-normal factor on each rate.
 
     Newton's method finds the slopes and the factors together. The factors' spread comes from the
@@ -132,7 +167,7 @@ def estimate_habits(draws: Draws, users: int) -> Estimated:
     contrast = np.kron(np.eye(5) - np.eye(5)[0], uncentre)
     values = (contrast @ shared).reshape(5, width)
     margins = 1.96 * np.sqrt(np.diag(contrast @ covariance @ contrast.T)).reshape(5, width)
-    estimates = {"discount": _discount(*draws.borrowing[draws.source == BORROW].T)}
+    estimates: dict[str, Estimate] = {}
     offered = draws.available.any(axis=0)
     for source in np.flatnonzero(offered[1:]) + 1:
         bounds = values[source] + np.outer([0, -1, 1], margins[source])
@@ -143,8 +178,33 @@ def estimate_habits(draws: Draws, users: int) -> Estimated:
         }  # type: ignore[call-arg]
     rates = dict(zip(SOURCES, (np.exp(values[:, 0]) * offered).tolist(), strict=True))
     slopes = values[:, 1:] * offered[:, None]
-    habits = Habits(**rates, discount=estimates["discount"].value, slopes=slopes)
+    habits = Habits(**rates, slopes=slopes)
     return Estimated(habits, estimates, np.exp(own), np.sqrt(variance))
+
+
+def _appeal(choices: Choices) -> dict[str, Estimate]:
+    """A conditional logit, by Newton's method, with a weak prior around plain counts."""
+    offers = Candidates(offsets_of(choices.on_offer), np.zeros(len(choices.imitated), np.int32))
+    draws, columns = Draws(offers, np.flatnonzero(choices.imitated)), choices.attractions.T
+    centre = np.array([getattr(Habits(), name) for name in APPEAL])
+    values, prior = centre.copy(), np.eye(len(APPEAL)) / (2 * _SLOPE_PRIOR) ** 2
+    for _ in range(_MOST_STEPS):
+        scores, information = draws.slopes(
+            values @ columns, columns.copy(), np.ones(len(offers.sizes))
+        )
+        covariance = np.linalg.inv(information + prior)
+        step = covariance @ (scores.sum(axis=1) - prior @ (values - centre))
+        values += step / max(1, abs(step).max())
+        if abs(step).max() < 1e-4:
+            break
+    margins = 1.96 * np.sqrt(np.diag(covariance))
+    return {
+        name: Estimate(value, value - margin, value + margin, "free")
+        for name, value, margin, column in zip(
+            APPEAL, values.tolist(), margins.tolist(), columns, strict=True
+        )
+        if column.any()
+    }
 
 
 def _discount(users: Floats, pool: Floats, tags: Floats) -> Estimate:

@@ -11,7 +11,7 @@ from actr_tags.arrays import Floats, Ints, offsets_of, ranges, stable_order
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import ModelError
-from actr_tags.generative.drawing import Urges, Vocabulary
+from actr_tags.generative.drawing import Urges, Vocabulary, traits_of
 from actr_tags.generative.taggers import Suggestions, Tagger
 from actr_tags.likelihood.habits import Pools
 from actr_tags.memory.candidates import Candidates, Scores
@@ -70,12 +70,7 @@ class Generation(Stream):
                 "such as at.BaseLevel(of='followees'), or leave the network out."
             )
         self._stops = _block_ends(self.posts, EVERYONE in read, self._log.links)
-        self._traits = np.array(
-            [
-                (kind.habits.discount, kind.model.floor / kind.model.temperature)
-                for kind in cast.kinds
-            ]
-        ).T
+        self._traits = np.array([traits_of(kind) for kind in cast.kinds], float)
 
     def model_now(self, given: Any, user: int) -> Retrieve:
         if given is None:
@@ -122,9 +117,7 @@ class Generation(Stream):
         if self._suggestions and (adoption := self._suggestions.adoption):
             recommender = self._runs[0].as_of(self.checkpoints(rows).item(0), self)
             suggested = recommender.rank(requests, self._suggestions.shown).chunk
-        urges = Urges(
-            weights, *self._traits.take(kind, axis=1), np.full(size, adoption, float), suggested
-        )
+        urges = Urges(weights, self._traits[kind], suggested, float(adoption))
         known = len(self.tags)
         tags = self._vocabulary.draw(pools, urges, self._keys[rows], offsets - offsets[0], known)
         posts.tag[offsets[0] : offsets[-1]] = tags

@@ -8,28 +8,32 @@ import attrs
 import numpy as np
 import polars as pl
 
+from actr_tags.analysis.summary import ranked_counts
 from actr_tags.arrays import Floats, spread_over
-from actr_tags.data.network import read_network
+from actr_tags.data.network import Network, read_network
+from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.errors import Error
 from actr_tags.fitting.fit import fit_rows, prepare
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.uncertainty import Estimate, show_estimates, tabulate
-from actr_tags.generative.estimating import estimate_habits, observe_draws
-from actr_tags.generative.schedules import shuffled
+from actr_tags.generative.estimating import estimate_habits, observe_choices
+from actr_tags.generative.generation import Cast, Generation
+from actr_tags.generative.schedules import blank, shuffled
 from actr_tags.generative.taggers import Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel
-from actr_tags.memory.terms.counts import Familiarity
+from actr_tags.memory.terms.counts import Unseen
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import RESOURCE
+from actr_tags.policies.running import Progress
 from actr_tags.policies.training import Tuned
 
-REMINDED = Tuned(1.0 * BaseLevel(0.5, offset=60.0) + 1.0 * Familiarity(RESOURCE, scale=0.1))
-"""Her own tags by base level, and the more so the more often she sees them on the resource."""
+RECALL = Tuned(1.0 * BaseLevel(0.5, offset=60.0) + Unseen(RESOURCE))
+"""She recalls her tags by base level. Those in view on the resource, she can only imitate."""
 
-_MODEL_POSTS, _HABIT_POSTS = 20_000, 300_000
+_MODEL_POSTS, _HABIT_POSTS, _PILOT_POSTS = 20_000, 300_000, 100_000
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -66,20 +70,25 @@ def fit_taggers(
     *,
     network: Any = None,
     ties: Literal["shuffled", "file"] = "shuffled",
+    calibrate: bool | None = None,
+    progress: Progress | None = None,
 ) -> FittedTaggers:
     """Estimate by likelihood how people retrieve, repeat, imitate, borrow and coin their tags.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
         model: By which they retrieve. It keeps its values, except those that it leaves to be
-            fitted, as in `"bll(decay=fit)"`. The default is a base level with reminding by the
-            resource's tags, all fitted.
+            fitted, as in `"bll(decay=fit)"`. The default is a fitted base level of her tags
+            that are not on the resource.
         network: Who follows whom, for a model that reads followees.
         ties: Posts of equal time see each other, in a random order or in that of the file.
+        calibrate: Whether pilot runs set the `capacity`, to match the share of the ten commonest
+            tags. By default they do for the default model, and yours is left to show its own.
+        progress: Called with a label, the posts of a pilot run that are done, and their total.
     """
     if ties not in ("shuffled", "file"):
         raise Error(f"ties must be 'shuffled' or 'file', but got {ties!r}.")
-    posts, given = read(posts), REMINDED if model is None else naming.model(model)
+    posts, given = read(posts), RECALL if model is None else naming.model(model)
     if ties == "shuffled":
         posts = shuffled(posts, np.random.default_rng(0))
     start, space = (given, None) if isinstance(given, Retrieve) else prepare(given)
@@ -91,12 +100,47 @@ def fit_taggers(
         found = fit_rows("model", start, space, observed, rows)
         start, estimates, notes = found.model, found.estimates, found.notes
     rows = spread_over(len(posts), _HABIT_POSTS)
-    habits = estimate_habits(observe_draws(observed.stream, rows, start), len(posts.users))
-    factors = pl.DataFrame(habits.factors, SOURCES, orient="row")
+    habits = estimate_habits(observe_choices(observed.stream, rows, start), len(posts.users))
+    tagger, factors = (
+        Tagger(start, habits.habits),
+        pl.DataFrame(habits.factors, SOURCES, orient="row"),
+    )
+    if model is None if calibrate is None else calibrate:
+        pilot = observed.stream.posts[:_PILOT_POSTS]
+        tagger = _calibrated(tagger, habits.factors, pilot, links, progress)
+        notes += (
+            f"capacity, {tagger.habits.capacity:.3g}, is calibrated on the share of the ten "
+            "commonest tags. All else is estimated by likelihood.",
+        )
     return FittedTaggers(
-        tagger=Tagger(start, habits.habits),
+        tagger=tagger,
         estimates=estimates | habits.estimates,
         factors=factors.insert_column(0, posts.users.alias("user"))[np.unique(posts.user[rows])],
         spread=dict(zip(SOURCES, habits.spread.tolist(), strict=True)),
         notes=notes,
     )
+
+
+def _calibrated(
+    tagger: Tagger, factors: Floats, posts: Posts, links: Network | None, progress: Progress | None
+) -> Tagger:
+    """Stochastic approximation (Robbins and Monro 1951), with more pilot runs for less data.
+
+    The likelihood cannot do this: it never sees a tag as common as a run can make one. The share
+    of the ten commonest tags grows about as the root of the capacity.
+    """
+    wanted = ranked_counts(posts.tag)[:10].sum()
+    capacity = 1.25 * wanted / 10 / len(posts.tag)
+    for pilot in range(int(np.clip(_PILOT_POSTS // len(posts), 2, 8))):
+        cast = Cast(
+            [tagger.with_parameters(capacity=capacity)], np.zeros(len(factors), int), factors
+        )
+        report = progress and (lambda _, done, total: progress("Calibrating", done, total))
+        run = Generation(
+            blank(posts, np.random.default_rng(pilot)), cast, None, links, pilot, report
+        )
+        run.posted = len(posts)
+        run.log()
+        shortfall = wanted / ranked_counts(run.posts.tag)[:10].sum()
+        capacity *= float(np.clip(shortfall, 0.5, 2)) ** (2 / (1 + 0.6 * pilot))
+    return tagger.with_parameters(capacity=float(capacity))

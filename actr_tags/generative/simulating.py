@@ -64,7 +64,7 @@ class Simulation(World):
             raise Error("suggestions must be like at.Suggestions('mp_r', adoption=0.3).")
         links = None if network is None else read_network(network)
         like = None if like is None else read(like)
-        self.taggers = settle(taggers, like, links)
+        self.taggers = settle(taggers, like, links, progress)
         timing, casting, tagging = np.random.default_rng([self.seed, self.replication]).spawn(3)
         if like is not None:
             posts = blank(like, timing)
@@ -111,14 +111,16 @@ def simulate(
     return world.run()
 
 
-def settle(taggers: Any, like: Posts | None, network: Network | None) -> Any:
+def settle(
+    taggers: Any, like: Posts | None, network: Network | None, progress: Progress | None
+) -> Any:
     """What was given, with a bare model made into a tagger: by a fit, if there is data."""
     if isinstance(taggers, list | tuple):
         return [_as_tagger(kind) for kind in taggers]
     if isinstance(taggers, Tagger | FittedTaggers | Process | Mapping) or _is_function(taggers):
         return taggers
     if like is not None:
-        return fit_taggers(like, taggers, network=network)
+        return fit_taggers(like, taggers, network=network, progress=progress)
     return Tagger() if taggers is None else Tagger(taggers)
 
 

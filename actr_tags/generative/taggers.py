@@ -36,7 +36,7 @@ class Tagger(Mechanism):
 
     Args:
         model: A model, its name, or a fit.
-        habits: How often she retrieves, repeats, imitates, borrows and coins.
+        habits: How often she retrieves, imitates, repeats, borrows and coins.
         share: In a list of kinds, the relative number of agents of this one.
     """
 

@@ -4,8 +4,8 @@ This refines the `Backoff` of the choice rule, and leaves the model's own draws 
 Each draw picks one of five disjoint sources, among those that have anything left:
 
 1. `retrieve`: the model's candidates of finite activation, by softmax(activation / temperature);
-2. `repeat`: her other tags, by her own counts;
-3. `imitate`: the resource's other tags, by its counts;
+2. `imitate`: the resource's other tags, by their appeal;
+3. `repeat`: her other tags, by her own counts;
 4. `borrow`: all other tags, by the number of their users less a `discount`;
 5. `coin`: a tag that no one has used.
 """
@@ -13,9 +13,11 @@ Each draw picks one of five disjoint sources, among those that have anything lef
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import attrs
 import numpy as np
+from numba.extending import register_jitable
 
 from actr_tags.arrays import Floats, Ints
 from actr_tags.errors import ModelError
@@ -24,10 +26,12 @@ from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.shared.batch import Batch
 
-SOURCES = ("retrieve", "repeat", "imitate", "borrow", "coin")
-RETRIEVE, REPEAT, IMITATE, BORROW, COIN = range(5)
-CIRCUMSTANCES = ("experience", "repertoire", "resource", "community", "size")
-"""Her uses, her distinct tags, the resource's uses, everyone's, and the post's further tags."""
+SOURCES = ("retrieve", "imitate", "repeat", "borrow", "coin")
+RETRIEVE, IMITATE, REPEAT, BORROW, COIN = range(5)
+CIRCUMSTANCES = ("experience", "resource", "community", "size")
+"""The tags given so far by her, to the resource and by everyone, and the post's further tags."""
+APPEAL = ("conformity", "recognition", "practice", "privacy")
+_HEAD_START = 5000  # assignments beside the real ones, or the first tags would crowd at once
 
 
 def _as_slopes(rows: Iterable[Iterable[float]]) -> tuple[tuple[float, ...], ...]:
@@ -44,27 +48,49 @@ class Habits(Mechanism):
     Only the ratios of the rates matter. With no source left, she coins a tag. Borrowing is the top
     level of a hierarchical Pitman-Yor process (Teh 2006, Proceedings of COLING/ACL, 985-992).
 
+    The log appeal of a tag that is n times on the resource is conformity * ln n. If she has used it
+    m times, add recognition + practice * ln m. If it has only one user, subtract privacy.
+
     Args:
-        retrieve, repeat, imitate, borrow, coin: The rates.
-        discount: By how much less than its users a tag counts when it is borrowed.
+        retrieve, imitate, repeat, borrow, coin: The rates.
         slopes: A row per source and a column per circumstance, or none for constant weights.
+        discount: By how much less than its users a tag counts when it is borrowed.
+        capacity: No word suits everything. A tag with the share p of all assignments is imitated
+            and borrowed less, by exp(-(p / capacity) ** 2). None sets no limit.
     """
 
     retrieve: float = parameter(1.0, low=0)
-    repeat: float = parameter(0.0, low=0)
     imitate: float = parameter(0.0, low=0)
+    repeat: float = parameter(0.0, low=0)
     borrow: float = parameter(0.0, low=0)
     coin: float = parameter(0.0, low=0)
-    discount: float = parameter(0.0, low=0, high=0.99)
     slopes: tuple[tuple[float, ...], ...] = attrs.field(default=(), converter=_as_slopes)
+    conformity: float = parameter(1.0, low=-50, high=50)
+    recognition: float = parameter(0.0, low=-50, high=50)
+    practice: float = parameter(0.0, low=-50, high=50)
+    privacy: float = parameter(0.0, low=-50, high=50)
+    discount: float = parameter(0.0, low=0, high=0.99)
+    capacity: float | None = parameter(None, above=0)
 
     def weights(self, circumstances: Floats) -> Floats:
         """A row per request and a column per source."""
-        rates = np.array([self.retrieve, self.repeat, self.imitate, self.borrow, self.coin], float)
+        rates = np.array([self.retrieve, self.imitate, self.repeat, self.borrow, self.coin], float)
         if not self.slopes:
             return rates[None].repeat(len(circumstances), axis=0)
         # Not a matrix product, whose rounding depends on how many rows there are.
         return rates * np.exp((circumstances[:, None] * np.array(self.slopes)).sum(axis=2))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def attractions(on_resource: Any, hers: Any, users: Any) -> Any:
+    """What the parameters of `APPEAL` weigh. Kernels call it on single numbers."""
+    return np.log(on_resource), 1.0 * (hers > 0), np.log(np.maximum(hers, 1)), -1.0 * (users == 1)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def crowding(uses: int, assignments: int, capacity: float) -> float:
+    """What a tag's commonness takes off its log weight. The limit keeps every tag within reach."""
+    return min((uses / (assignments + _HEAD_START) / capacity) ** 2, 7.0)
 
 
 class Pools:
@@ -73,8 +99,8 @@ class Pools:
     Attributes:
         tags: The candidates.
         ends: A row for each of the three sources, with the number of tags up to its last.
-        values: Tempered activations for the first source, and counts for the others.
-        hers: The positions of the asker's own tags.
+        activation, on_resource, hers: For each tag: its activation, if it is the model's, and its
+            uses on the resource and by the asker.
     """
 
     def __init__(self, requests: Batch, activations: Scores) -> None:
@@ -82,24 +108,15 @@ class Pools:
         if len(levels) and levels.item(levels.argmin()) == -np.inf:
             finite = levels > -np.inf
             retrievable, levels = retrievable.where(finite), levels[finite]
-        self._own = own = requests.uses(OWN, timed=False)
-        self._seen = seen = requests.uses(requests.context, timed=False)
-        both, first, hers = requests.unite(retrievable, own.candidates)
-        self.tags, place, on_resource = requests.unite(both, seen.candidates)
+        own, seen = requests.uses(OWN, timed=False), requests.uses(requests.context, timed=False)
+        both, first, in_view = requests.unite(retrievable, seen.candidates)
+        self.tags, place, hers = requests.unite(both, own.candidates)
         self.ends = np.array([retrievable.sizes, both.sizes, self.tags.sizes])
-        self.hers, self.values = place[hers], np.empty(len(self.tags))
-        self.values[on_resource] = seen.count
-        self.values[self.hers] = own.count
-        self.values[place[first]] = levels
+        self.activation, self.on_resource, self.hers = self._columns = np.zeros((3, len(self.tags)))
+        self.activation[place[first]] = levels
+        self.on_resource[place[in_view]], self.hers[hers] = seen.count, own.count
 
     def circumstances(self, community: Ints, sizes: Ints) -> Floats:
         """ln(1 + x), with a row per request and a column for each of `CIRCUMSTANCES`."""
-        own, seen = self._own, self._seen
-        columns = (
-            own.candidates.per_request(np.add, own.count),  # type: ignore[arg-type]
-            own.candidates.sizes,
-            seen.candidates.per_request(np.add, seen.count),  # type: ignore[arg-type]
-            community,
-            sizes - 1,
-        )
-        return np.log1p(np.array(columns, float).T)
+        on_resource, hers = self.tags.per_request(np.add, self._columns[1:])
+        return np.log1p(np.array([hers, on_resource, community, sizes - 1]).T)

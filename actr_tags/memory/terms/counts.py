@@ -48,15 +48,14 @@ class _MostFrequent(Expression):
 
 
 @attrs.frozen(repr=False)
-class Familiarity(Expression):
-    """ln(1 + n / scale), for n uses in the memory `of`: a bonus that is 0 for an unseen chunk."""
+class Unseen(Expression):
+    """Minus infinity for the chunks in the memory `of`, and 0 for others: it bars them in a sum."""
 
-    of: str = OWN
-    scale: float = parameter(1.0, low=1e-4, high=100)
+    of: str
 
     def scores(self, requests: Requests) -> Scores:
-        uses = requests.uses(self.of, timed=False)
-        return Scores(uses.candidates, np.log1p(uses.count / self.scale), 0.0)
+        candidates = requests.uses(self.of, timed=False).candidates
+        return Scores(candidates, np.full(len(candidates), -np.inf), 0.0)
 
     def load(self, requests: Population) -> Floats:
         return requests.load(self.of, 0)
