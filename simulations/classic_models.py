@@ -22,9 +22,6 @@ import actr_tags as at
 from actr_tags.analysis.summary import summary
 from actr_tags.generative import classic
 from actr_tags.generative.classic.sampling import coined, distinct, luck_from, turns
-from actr_tags.generative.likeness import fit_taggers
-from actr_tags.generative.simulating import simulate
-from actr_tags.generative.taggers import Process
 
 STATISTICS = ("vocabulary", "zipf", "used_once", "top_ten", "own_repeats", "resource_repeats")
 SEED = 1
@@ -33,7 +30,7 @@ Ladders = dict[str, Sequence[Any]]
 
 
 @attrs.frozen(repr=False, kw_only=True)
-class Copying(Process):
+class Copying(at.Process):
     """The rule of `polya`, `yule_simon` and, with an `offset`, `cattuto`, as a draw from the urn.
 
     Those weigh every tag at every post, which is too slow for a search. Tests hold both to the same
@@ -150,7 +147,7 @@ def show(name: str, found: dict[str, float], real: dict[str, float]) -> None:
 
 def compare(posts: at.Posts) -> None:
     real = summary(posts)
-    run = cache(lambda model: summary(simulate(model, like=posts, seed=SEED)))
+    run = cache(lambda model: summary(at.simulate(model, like=posts, seed=SEED)))
 
     def cost(model: Any) -> float:
         return mean_error(run(model), real)
@@ -163,7 +160,7 @@ def compare(posts: at.Posts) -> None:
         best = min((descend(cost, *search) for search in tries), key=cost)
         show(f"`{name}`", run(best), real)
         settings.append(f"{name}: {best}")
-    show("fitted agents", run(fit_taggers(posts)), real)
+    show("fitted agents", run(at.fit_taggers(posts)), real)
     print("", *settings, sep="\n")
 
 

@@ -14,11 +14,8 @@ from matplotlib import pyplot
 from scipy import stats
 
 import actr_tags as at
-from actr_tags.generative.schedules import Schedule
-from actr_tags.generative.simulating import simulate
-from actr_tags.generative.taggers import Suggestions
 
-SCHEDULE = Schedule(agents=200, posts=4000, resources=400, tags_per_post=2.5)
+SCHEDULE = at.Schedule(agents=200, posts=4000, resources=400, tags_per_post=2.5)
 RECOMMENDERS = ("mp_r", "bll+mp_r")
 ADOPTIONS = (0.1, 0.25, 0.5, 0.75, 0.9)
 MEASURES = ("vocabulary", "consensus", "own repeats")
@@ -38,10 +35,10 @@ def measure(posts: at.Posts) -> tuple[float, float, float]:
     return len(posts.tags), float(consensus), 1 - own / len(posts.tag)
 
 
-def replicate(suggestions: Suggestions | None) -> at.Floats:
+def replicate(suggestions: at.Suggestions | None) -> at.Floats:
     """A row per replication and a column per measure."""
     runs = (
-        simulate("bll", SCHEDULE, suggestions=suggestions, seed=SEED, replication=replication)
+        at.simulate("bll", SCHEDULE, suggestions=suggestions, seed=SEED, replication=replication)
         for replication in range(REPLICATIONS)
     )
     return np.array([*map(measure, runs)])
@@ -65,7 +62,7 @@ def main(path: str = "suggestions.png") -> None:
     for name in RECOMMENDERS:
         changes = [np.zeros((2, len(MEASURES)))]
         for adoption in ADOPTIONS:
-            changes.append(interval(replicate(Suggestions(name, adoption)) - unaided))
+            changes.append(interval(replicate(at.Suggestions(name, adoption)) - unaided))
             print(f"| `{name}` | {adoption} | {cells(changes[-1], '+')} |", flush=True)
         for ax, (means, margins) in zip(panels, np.transpose(changes), strict=True):
             ax.errorbar([0, *ADOPTIONS], means, margins, marker="o", ms=3, capsize=3, label=name)

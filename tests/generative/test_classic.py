@@ -12,8 +12,6 @@ import actr_tags as at
 from actr_tags.analysis.summary import summary
 from actr_tags.arrays import offsets_of
 from actr_tags.generative import classic
-from actr_tags.generative.schedules import Schedule
-from actr_tags.generative.simulating import simulate
 from actr_tags.policies.folksonomy import held_out_requests
 from classic_models import Copying, descend
 from suggestions import measure
@@ -38,7 +36,7 @@ def rounds(sizes, resources=1):
 
 
 def run(model, sizes, resources=1):
-    return simulate(model, like=rounds(sizes, resources), seed=1)
+    return at.simulate(model, like=rounds(sizes, resources), seed=1)
 
 
 def streams(model, length, resources):
@@ -203,9 +201,9 @@ def test_triggering_grows_linearly_when_novelties_outpace_reinforcement():
 
 @pytest.mark.parametrize("name", classic.CLASSICS)
 def test_any_schedule_and_the_seed(name):
-    schedule = Schedule(agents=10, posts=40, resources=8, tags_per_post=4)
+    schedule = at.Schedule(agents=10, posts=40, resources=8, tags_per_post=4)
     first, again, other = (
-        simulate(classic.CLASSICS[name](), schedule, seed=seed) for seed in (1, 1, 2)
+        at.simulate(classic.CLASSICS[name](), schedule, seed=seed) for seed in (1, 1, 2)
     )
     assert first.digest == again.digest != other.digest
     assert all(len(set(post.tags)) == len(post.tags) for post in first)
