@@ -4,6 +4,7 @@ from .data.posts import Post as Post
 from .data.posts import Posts as Posts
 from .data.reading import read as read
 from .data.splitting import split_last_post as split_last_post
+from .data.writing import write as write
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import ModelError as ModelError
@@ -20,6 +21,7 @@ from .fitting.uncertainty import Estimate as Estimate
 from .generative import classic as classic
 from .generative.likeness import FittedTaggers as FittedTaggers
 from .generative.likeness import fit_taggers as fit_taggers
+from .generative.scenarios import read_scenario as read_scenario
 from .generative.schedules import Schedule as Schedule
 from .generative.simulating import Simulation as Simulation
 from .generative.simulating import simulate as simulate

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import analysing, fitting, options, predicting, terminal
+from actr_tags.cli import analysing, fitting, options, predicting, simulating, terminal
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -56,6 +56,7 @@ def models() -> None:
     from actr_tags.policies.naming import MODELS, SUMMARIES
 
     terminal.show_models(MODELS, SUMMARIES)
+    click.echo(f"`simulate` also takes the classic models: {', '.join(at.classic.CLASSICS)}.")
 
 
 @main.command()
@@ -77,6 +78,7 @@ for command in (
     fitting.fit,
     fitting.compare,
     fitting.recommend,
+    simulating.simulate,
     analysing.analyze,
 ):
     main.add_command(command)

@@ -19,8 +19,7 @@ def _together(*decorators: Decorator) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
-reading = _together(
-    click.argument("data"),
+layout = _together(
     *(
         click.option(f"--{role}-column", role, metavar="NAME", help=f"A table's {role} column.")
         for role in ("user", "resource", "tag", "time")
@@ -38,6 +37,7 @@ reading = _together(
     ),
 )
 """The arguments of `at.read`, under its own names."""
+reading = _together(click.argument("data"), layout)
 
 models = click.option(
     "--model",
@@ -48,7 +48,7 @@ models = click.option(
     help="A name, a name with parameters, a .py file or a saved fit. Repeat it to compare. "
     "`actr-tags models` lists the names.",
 )
-seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes the noise.")
+seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes all chance.")
 ties = click.option(
     "--ties",
     type=click.Choice(["hidden", "file"]),

@@ -163,6 +163,39 @@ def show_comparison(comparison: at.Comparison) -> None:
         console.print(printable(remark))
 
 
+def show_simulation(
+    world: at.Simulation,
+    like: at.Posts | None,
+    real: Mapping[str, float] | None,
+    simulated: Sequence[Mapping[str, float]],
+    written: Sequence[str | None],
+) -> None:
+    console, taggers = _console(), world.taggers
+    if like is not None:
+        _show_reading(like)
+    shown = getattr(taggers, "tagger", None)
+    console.print(printable(f"Agents: {taggers if shown is None else shown.model}"), style="bold")
+    for note in getattr(taggers, "notes", ()):
+        console.print(note)
+    rows = []
+    for name in simulated[0]:
+        mean = sum(run[name] for run in simulated) / len(simulated)
+        values = [mean] if real is None else [real[name], mean]
+        row = [name, *(f"{x:,.0f}" if name == "vocabulary" else f"{x:.3f}" for x in values)]
+        rows.append(
+            row
+            if real is None
+            else [*row, f"{mean / real[name] - 1:+.0%}" if real[name] > 0 else ""]
+        )
+    console.print()
+    console.print(
+        _filled(["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
+    )
+    files = ", ".join(filter(None, written))
+    outcome = f"Wrote {printable(files)}." if files else "To keep the posts, give --out FILE."
+    console.print(f"\nThe tags are synthetic. The seed is {world.seed}. {outcome}")
+
+
 def show_tags(
     table: pl.DataFrame, names: Mapping[str, str | None], known: Mapping[str, bool], explain: bool
 ) -> None:

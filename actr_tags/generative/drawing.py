@@ -149,10 +149,19 @@ def _at(tag: int, table: Ints, tags: Ints, first: int, last: int) -> int:
 
 @kernel
 def _borrow(state: tuple[Ints, ...], her: Floats, luck: Any) -> int:
-    """The tag of a ball from the urn, or -1 if the discount or crowding rejects it."""
+    """The tag of a ball from the urn, or -1 if the discount or crowding rejects it.
+
+    A negative discount is as many more balls for every tag.
+    """
     urn, table, sizes = state
-    ball = urn[int(uniform(luck) * sizes[_BALLS])]
-    tag, worth = (~ball, 1 - her[_DISCOUNT]) if ball < 0 else (ball, 1.0)
+    extra = max(-her[_DISCOUNT], 0)
+    at = uniform(luck) * (sizes[_BALLS] + extra * sizes[_TAGS])
+    if at < sizes[_BALLS]:
+        ball = urn[int(at)]
+        tag, worth = (~ball, 1 - her[_DISCOUNT] - extra) if ball < 0 else (ball, 1.0)
+    else:
+        tag = min(int((at - sizes[_BALLS]) / extra), sizes[_TAGS] - 1)
+        worth = 1.0 * (table[tag, _USERS] > 0)
     worth *= np.exp(-crowding(table[tag, _USES], sizes[_ASSIGNMENTS], her[_CAPACITY]))
     return tag if uniform(branch(luck, 0)) < worth else -1
 

@@ -168,14 +168,13 @@ def _sources(draws: Choices, users: int) -> Estimated:
     values = (contrast @ shared).reshape(5, width)
     margins = 1.96 * np.sqrt(np.diag(contrast @ covariance @ contrast.T)).reshape(5, width)
     estimates: dict[str, Estimate] = {}
-    offered = draws.available.any(axis=0)
+    offered = np.any(draws.available, axis=0)
     for source in np.flatnonzero(offered[1:]) + 1:
         bounds = values[source] + np.outer([0, -1, 1], margins[source])
         bounds[:, 0] = np.exp(bounds[:, 0])
         names = SOURCES[source], *(f"{SOURCES[source]}.{name}" for name in CIRCUMSTANCES)
-        estimates |= {
-            name: Estimate(*x, "free") for name, x in zip(names, bounds.T.tolist(), strict=True)
-        }  # type: ignore[call-arg]
+        for name, (value, low, high) in zip(names, bounds.T.tolist(), strict=True):
+            estimates[name] = Estimate(value, low, high, "free")
     rates = dict(zip(SOURCES, (np.exp(values[:, 0]) * offered).tolist(), strict=True))
     slopes = values[:, 1:] * offered[:, None]
     habits = Habits(**rates, slopes=slopes)
@@ -210,12 +209,17 @@ def _appeal(choices: Choices) -> dict[str, Estimate]:
 def _discount(users: Floats, pool: Floats, tags: Floats) -> Estimate:
     """P(tag) = (its users - discount) / (all users of the tags - discount * their number)."""
 
-    def surprise(discount: float) -> float:
+    def surprise(log_worth: float) -> float:  # of a tag with one user
+        discount = -np.expm1(log_worth)
         return -np.log((users - discount) / (pool - discount * tags)).sum()
 
+    limits = Habits().limits["discount"]
+    low, high = limits.low, limits.high
     if len(users) < 2:
-        return Estimate(0.0, 0.0, 0.99, "not identified")
-    best = float(optimize.minimize_scalar(surprise, bounds=(0, 0.99), method="bounded").x)
-    margin = 1.96 / max(np.linalg.norm(tags / (pool - best * tags) - 1 / (users - best)), 1e-9)
-    status = "free" if 1e-4 < best < 0.9899 else "at bound"
-    return Estimate(best, max(best - float(margin), 0), min(best + float(margin), 0.99), status)
+        return Estimate(0.0, low, high, "not identified")
+    found = optimize.minimize_scalar(surprise, bounds=np.log1p([-high, -low]), method="bounded")
+    best = float(np.clip(-np.expm1(found.x), low, high))
+    scores = tags / (pool - best * tags) - 1 / (users - best)
+    margin = 1.96 / max(float(np.linalg.norm(scores)), 1e-9)
+    status = "free" if 0.999 * low < best < 0.999 * high else "at bound"
+    return Estimate(best, max(best - margin, low), min(best + margin, high), status)

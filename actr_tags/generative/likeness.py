@@ -53,6 +53,16 @@ class FittedTaggers:
         """A row per estimate."""
         return tabulate(self.estimates)
 
+    def to_dict(self) -> dict[str, Any]:
+        """All but the users' factors."""
+        return {
+            "formula": str(self.tagger.model),
+            "parameters": {name: x._asdict() for name, x in self.estimates.items()},
+            "capacity": self.tagger.habits.capacity,
+            "spread": self.spread,
+            "notes": list(self.notes),
+        }
+
     def __repr__(self) -> str:
         return "\n".join([str(self.tagger.model), show_estimates(self.estimates), *self.notes])
 

@@ -40,7 +40,7 @@ class Tagger(Mechanism):
         share: In a list of kinds, the relative number of agents of this one.
     """
 
-    model: Retrieve = attrs.field(default="bll", converter=_ready)
+    model: Retrieve = attrs.field(default=_ready("bll"), converter=_ready)
     habits: Habits = attrs.field(default=USUAL_HABITS)
     share: float = parameter(1.0, above=0, free=False)
 

@@ -54,7 +54,8 @@ class Habits(Mechanism):
     Args:
         retrieve, imitate, repeat, borrow, coin: The rates.
         slopes: A row per source and a column per circumstance, or none for constant weights.
-        discount: By how much less than its users a tag counts when it is borrowed.
+        discount: By how much less than its users a tag counts when it is borrowed. Below 0 it
+            evens the tags out, as in a closed vocabulary.
         capacity: No word suits everything. A tag with the share p of all assignments is imitated
             and borrowed less, by exp(-(p / capacity) ** 2). None sets no limit.
     """
@@ -69,7 +70,7 @@ class Habits(Mechanism):
     recognition: float = parameter(0.0, low=-50, high=50)
     practice: float = parameter(0.0, low=-50, high=50)
     privacy: float = parameter(0.0, low=-50, high=50)
-    discount: float = parameter(0.0, low=0, high=0.99)
+    discount: float = parameter(0.0, low=-1000, high=0.99)
     capacity: float | None = parameter(None, above=0)
 
     def weights(self, circumstances: Floats) -> Floats:
@@ -81,13 +82,13 @@ class Habits(Mechanism):
         return rates * np.exp((circumstances[:, None] * np.array(self.slopes)).sum(axis=2))
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def attractions(on_resource: Any, hers: Any, users: Any) -> Any:
     """What the parameters of `APPEAL` weigh. Kernels call it on single numbers."""
     return np.log(on_resource), 1.0 * (hers > 0), np.log(np.maximum(hers, 1)), -1.0 * (users == 1)
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def crowding(uses: int, assignments: int, capacity: float) -> float:
     """What a tag's commonness takes off its log weight. The limit keeps every tag within reach."""
     return min((uses / (assignments + _HEAD_START) / capacity) ** 2, 7.0)

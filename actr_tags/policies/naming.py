@@ -56,7 +56,7 @@ def model(given: Model, /, **parameters: Any) -> Any:
     Retrieve(BaseLevel(decay=PowerLaw(decay=0.8), offset=1.0), noise=0.25)
     """
     if isinstance(given, str | os.PathLike):
-        name, written = _parse(os.fspath(given))
+        name, written = parse(os.fspath(given))
         given, parameters = _look_up(name), {**written, **parameters}
     if not isinstance(given, Retrieve | Learner):
         given = given.model if isinstance(given, Fitted) else Retrieve(given)
@@ -118,7 +118,7 @@ def _is_saved_fit(name: str) -> bool:
 
 def file_of(given: str) -> str:
     """What precedes the parameters, which for a model in a file is its path."""
-    return _parse(given)[0]
+    return parse(given)[0]
 
 
 def _look_up(name: str) -> Any:
@@ -153,7 +153,7 @@ def _run_file(path: Path) -> Any:
     return model(names["model"])
 
 
-def _parse(text: str) -> tuple[str, dict[str, Any]]:
+def parse(text: str) -> tuple[str, dict[str, Any]]:
     """A name, and the parameters in brackets after it. They are parsed, never run."""
     match = re.fullmatch(r"\s*(.*\.py|.*\.json|[^(]*?)\s*(\(.*)?", text, re.DOTALL | re.IGNORECASE)
     assert match

@@ -33,7 +33,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
             if place >= 0:
                 known.append(phrase(place))
 
-    own, seen = request.uses(OWN, timed=True), request.uses(RESOURCE, timed=False)
+    own, seen = request.indexed(OWN, timed=True), request.indexed(RESOURCE, timed=False)
     if OWN in read:
         ages = own.ages("seconds", own.count - 1, np.ones_like(own.count))
         tell(

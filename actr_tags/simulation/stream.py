@@ -54,7 +54,7 @@ class Stream:
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
         self.ties, self._progress = ties, progress
         self._streams = noise_streams(self.posts, seed)
-        self._log = new_log(self.tags, network and Links(*network.among(posts.users)))
+        self._log = new_log(self.tags, Links(*network.among(posts.users)) if network else None)
         self._logged = self._predicted = 0
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)

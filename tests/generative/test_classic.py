@@ -69,10 +69,10 @@ def test_exact_probabilities_after_abacab(name, parameters, expected, of):
 @pytest.mark.parametrize(
     ("model", "decay"),
     [
-        (classic.yule_simon(innovation=0.3), 0),
+        (classic.yule_simon(innovation=0.3, of="resource"), 0),
         (Copying(innovation=0.3, of="resource"), 0),
         (classic.Halpin(information=0, innovation=0.3, of="resource"), 0),
-        (classic.cattuto(innovation=0.3, offset=0.5), 1),
+        (classic.cattuto(innovation=0.3, offset=0.5, of="resource"), 1),
         (Copying(innovation=0.3, offset=0.5, of="resource"), 1),
     ],
     ids=["yule_simon", "its urn", "halpin", "cattuto", "its urn"],
@@ -93,7 +93,7 @@ def test_whole_histories_are_as_likely_as_the_rule_says(model, decay):
 
 
 def test_polya_shares_settle_anywhere():
-    tags = run(classic.polya(), [2] + [1] * 19, 600).tag
+    tags = run(classic.polya(of="resource"), [2] + [1] * 19, 600).tag
     first, later = tags[:1200:2], tags[1200:].reshape(19, 600)
     assert len(set(tags)) == 1200
     assert stats.chisquare(np.bincount((later == first).sum(axis=0), minlength=20)).pvalue > 0.001
@@ -101,7 +101,8 @@ def test_polya_shares_settle_anywhere():
 
 def test_yule_simon_law_and_the_flat_head_that_memory_gives_it():
     plain, fading = (
-        streams(model, 400, 50) for model in (classic.yule_simon(), classic.cattuto(offset=20))
+        streams(model, 400, 50)
+        for model in (classic.yule_simon(of="resource"), classic.cattuto(of="resource"))
     )
     counts = np.bincount(plain.ravel())
     law = stats.yulesimon(1 / 0.9).pmf([1, 2, 3])

@@ -5,8 +5,8 @@
 The softmax undoes the logarithm, so each past use is copied with the weight (t + offset) ** -d.
 At d = 0 that leaves counts. With nothing left to copy she coins, so the first post seeds the urn.
 
-Each resource has its own urn by default. Everyone's is far slower: its posts cannot be scored
-together, and each weighs the whole vocabulary.
+All posts share one urn by default. An urn for each resource is far quicker, since their posts can
+be scored together.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _LIMITS = {
 }
 
 
-def polya(*, of: Whose = "resource") -> Tagger:
+def polya(*, of: Whose = "everyone") -> Tagger:
     """Pólya's urn: copy any earlier assignment.
 
     P(i) = n_i / N. After Golder and Huberman (2006), Journal of Information Science 32, 198-208.
@@ -40,7 +40,7 @@ def polya(*, of: Whose = "resource") -> Tagger:
     return _copier(log(Frequency(of)), 0.0)
 
 
-def yule_simon(*, innovation: float = 0.1, of: Whose = "resource") -> Tagger:
+def yule_simon(*, innovation: float = 0.1, of: Whose = "everyone") -> Tagger:
     """Yule-Simon: coin a tag at a constant rate, or else copy any earlier assignment.
 
     P(i) = (1 - innovation) * n_i / N. Simon (1955), Biometrika 42, 425-440.
@@ -49,7 +49,7 @@ def yule_simon(*, innovation: float = 0.1, of: Whose = "resource") -> Tagger:
     return _copier(log(Frequency(of)), innovation)
 
 
-def cattuto(*, innovation: float = 0.1, offset: float = 20.0, of: Whose = "resource") -> Tagger:
+def cattuto(*, innovation: float = 0.1, offset: float = 20.0, of: Whose = "everyone") -> Tagger:
     """Yule-Simon with a fat-tailed memory: recent assignments are copied more.
 
     One that is x posts back in the stream has the weight 1 / (x + offset).

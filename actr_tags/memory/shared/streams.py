@@ -57,7 +57,7 @@ def keys_of(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
     return keys[ids]
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def branch(keys: Any, counters: Any) -> Any:
     """The stream that each counter picks within its key's. Kernels call it on single numbers."""
     word = np.uint64
@@ -67,7 +67,7 @@ def branch(keys: Any, counters: Any) -> Any:
     return bits ^ (bits >> word(31))
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def uniform(keys: Any) -> Any:
     """A number in [0, 1) for each key."""
     return (keys >> np.uint64(11)) / 2.0**53

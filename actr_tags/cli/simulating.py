@@ -1,0 +1,129 @@
+"""The command that lets agents tag by themselves."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import actr_tags as at
+from actr_tags.cli import options, terminal
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("scenario", required=False)
+@click.option("--like", metavar="DATA", help="Fit agents to this data, and keep its schedule.")
+@click.option(
+    "--model",
+    "-m",
+    metavar="MODEL",
+    help="By which agents retrieve, or a classic model such as 'yule_simon(innovation=0.1)'.",
+)
+@click.option("--agents", type=_COUNT, metavar="N", help="From scratch.  [default: 100]")
+@click.option("--posts", type=_COUNT, metavar="N", help="From scratch.  [default: 10000]")
+@click.option("--resources", type=_COUNT, metavar="N", help="From scratch.  [default: 1000]")
+@click.option("--suggest", metavar="MODEL", help="Show agents this recommender's five best tags.")
+@click.option(
+    "--adoption", type=float, metavar="P", help="How often they take one.  [default: 0.5]"
+)
+@click.option(
+    "--replications", type=_COUNT, default=1, metavar="N", help="Writes FILE-1.csv and so on."
+)
+@click.option("--out", "-o", metavar="FILE", help="Write the posts, as CSV.")
+@click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
+@options.seed
+@options.as_json
+@options.layout
+def simulate(
+    scenario: str | None,
+    like: str | None,
+    model: str | None,
+    agents: int | None,
+    posts: int | None,
+    resources: int | None,
+    suggest: str | None,
+    adoption: float | None,
+    replications: int,
+    out: str | None,
+    report: str | None,
+    seed: int | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Let agents tag by themselves: like a data set, or from scratch.
+
+    SCENARIO is a TOML file. Options override it.
+
+    \b
+    Examples:
+      actr-tags simulate --like example --seed 1 --out simulated.csv
+      actr-tags simulate --like tags.csv --replications 5 --report likeness.html
+      actr-tags simulate -m 'bll(decay=0.8)' --agents 50 --suggest mp_r --out simulated.csv
+      actr-tags simulate scenario.toml --out simulated.csv
+    """
+    sizes = _given(agents=agents, posts=posts, resources=resources)
+    if like is not None and sizes:
+        raise at.Error(f"--like keeps the data's schedule, so --{next(iter(sizes))} cannot apply.")
+    with terminal.working("Fitting" if like else "Generating") as progress:
+        import attrs
+
+        from actr_tags.analysis.summary import summary
+
+        run = {} if scenario is None else at.read_scenario(scenario)
+        run |= _given(taggers=model, seed=seed, like=like and at.read(like, **reading))
+        schedule = attrs.evolve(run.pop("schedule", at.Schedule()), **sizes)
+        if like is None:
+            run["schedule"] = schedule
+        if suggest is not None:
+            run["suggestions"] = at.Suggestions(suggest)
+        if adoption is not None:
+            if "suggestions" not in run:
+                raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
+            run["suggestions"] = run["suggestions"].with_parameters(adoption=adoption)
+        files = _numbered(out, replications)
+        inputs = [*(run["like"].files if like else ()), *filter(None, [scenario])]
+        for path in *files, report:
+            options.check_output(path, inputs, [*filter(None, [model, suggest])])
+        if report is not None and Path(report).resolve() in [
+            Path(file).resolve() for file in files
+        ]:
+            raise at.Error(f"{report} is named for both the posts and the report. Name another.")
+
+        made = []
+        for replication in range(replications):
+            world = at.Simulation(**run, replication=replication, progress=progress)
+            run |= {"taggers": world.taggers, "seed": world.seed}
+            made.append(world.run())
+            if files:
+                at.write(made[-1], files[replication])
+        if report is not None:
+            first, *others = [run["like"], *made] if like else made
+            at.analyze(first, others).write_report(report)
+        real, simulated = like and summary(run["like"]), [summary(one) for one in made]
+    if as_json:
+        taggers = world.taggers
+        terminal.show_json(
+            run.get("like"),
+            version=at.__version__,
+            seed=world.seed,
+            taggers=taggers.to_dict() if isinstance(taggers, at.FittedTaggers) else str(taggers),
+            real=real,
+            simulated=simulated,
+            files=files,
+        )
+    else:
+        terminal.show_simulation(world, run.get("like"), real or None, simulated, [*files, report])
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _numbered(out: str | None, count: int) -> list[str]:
+    if out is None or count == 1:
+        return [] if out is None else [out]
+    path = Path(out)
+    return [str(path.parent / f"{path.stem}-{n}{path.suffix}") for n in range(1, count + 1)]
