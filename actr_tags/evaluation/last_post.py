@@ -14,6 +14,7 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.seeds import settle_seed
+from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
 from actr_tags.policies.naming import Models
@@ -29,14 +30,14 @@ class EarlierPosts:
     Each round is held out from what is left, just as the test posts were.
     """
 
-    def __init__(self, train: Posts) -> None:
-        self._train = train
+    def __init__(self, train: Posts, log: Log, seed: int) -> None:
+        self._train, self._log, self._seed = train, log, seed
 
     def checkpoints(self, rows: slice) -> Ints:
         return np.zeros(rows.stop - rows.start, int)
 
     def teacher(self, checkpoint: int) -> Teacher:
-        return self._rounds
+        return Teacher(self._log, self._log.size, self._seed, self._rounds)
 
     def _rounds(self, wanted: int) -> list[Examples]:
         rest, rounds = self._train, list[Examples]()
@@ -81,7 +82,8 @@ def evaluate(
         train, tested = pair_up(data, read(test))
         data = train
 
-    requests, curriculum = held_out_requests(train, tested, seed), EarlierPosts(train)
+    requests = held_out_requests(train, tested, seed)
+    curriculum = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]
     for run in runs:
         run.predict(requests, 0, curriculum, progress)

@@ -26,7 +26,7 @@ from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import RESOURCE, memories, new_log
-from actr_tags.policies.training import Learner, later_half
+from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
 
 
@@ -69,10 +69,11 @@ class Recommender:
 
     def train(self) -> None:
         """Fit the model to the posts so far, if it is one that trains itself."""
-        policy = self._policy
-        self.model: Retrieve = (
-            policy.train(self._examples) if isinstance(policy, Learner) else policy
+        policy, teacher = (
+            self._policy,
+            Teacher(self._log, self._log.size, self.seed, self._examples),
         )
+        self.model: Retrieve = policy.train(teacher) if isinstance(policy, Learner) else policy
 
     def observe(
         self, user: str, resource: str, tags: Iterable[str], time: When | None = None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 import attrs
 
@@ -13,11 +12,24 @@ from actr_tags.likelihood.choices import Examples
 from actr_tags.likelihood.estimation import Likelihood, Space
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.retrieval import Retrieve, as_model
-
-Teacher: TypeAlias = Callable[[int], Sequence[Examples]]
-"""Gives about so many training posts, each seeing what a predicted post would see in its place."""
+from actr_tags.memory.shared.log import Log
+from actr_tags.policies.past import Past
 
 _POSTS, _FEWEST_POSTS = 8000, 20
+
+
+@attrs.frozen(eq=False)
+class Teacher:
+    """What a learner may know: the first `horizon` episodes of a log."""
+
+    log: Log
+    horizon: int
+    seed: int
+    examples: Callable[[int], Sequence[Examples]]
+    """About so many training posts, each seeing what a predicted post would see in its place."""
+
+    def past(self) -> Past:
+        return Past.of(self.log, self.horizon)
 
 
 class Learner(Mechanism, ABC):
@@ -52,7 +64,7 @@ class Tuned(Learner):
         self.model.bounds(self.free)
 
     def train(self, teacher: Teacher) -> Retrieve:
-        return self.optimum(self.likelihood(teacher(_POSTS)))
+        return self.optimum(self.likelihood(teacher.examples(_POSTS)))
 
     def likelihood(self, examples: Sequence[Examples]) -> Likelihood:
         space = Space.of(self.model, self.model.bounds(self.free), prior=True)

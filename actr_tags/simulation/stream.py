@@ -77,7 +77,14 @@ class Stream:
         return _checkpoints(self._visible(rows))
 
     def teacher(self, checkpoint: int) -> Teacher:
-        return lambda wanted: [self.examples(later_half(checkpoint, wanted))]
+        log = self.log()
+        horizon = self._position.item(checkpoint - 1) + 1 if checkpoint else 0
+        return Teacher(
+            log,
+            horizon,
+            self._streams.seed,
+            lambda wanted: [self.examples(later_half(checkpoint, wanted))],
+        )
 
     def examples(self, rows: Ints) -> Examples:
         return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))

@@ -55,7 +55,7 @@ class Boosted(Learner):
     def train(self, teacher: Teacher) -> Retrieve:
         import lightgbm
 
-        examples = teacher(_POSTS)
+        examples = teacher.examples(_POSTS)
         likelihood = Tuned(Additive()).likelihood(examples)
         model = Tuned.optimum(likelihood)
         trees = min(self.trees, sum(len(requests) for requests, _ in examples) // _POSTS_PER_TREE)

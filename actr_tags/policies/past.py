@@ -1,0 +1,55 @@
+"""The training posts, for models that read them all at once."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints, locate, offsets_of, ranges
+from actr_tags.data.posts import encode
+from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.policies.folksonomy import RESOURCE
+
+
+class Past(NamedTuple):
+    """Posts in the order met: that of the file under last post, and of the stream in a replay.
+
+    `user`, `resource` and `tag` count from 0 by first appearance here, so they say nothing of any
+    other post. `users`, `resources` and `tags` lead back to the ids that requests use.
+    """
+
+    user: Ints
+    resource: Ints
+    time: Floats
+    offsets: Ints
+    tag: Ints
+    users: Ints
+    resources: Ints
+    tags: Ints
+
+    @classmethod
+    def of(cls, log: Log, horizon: int) -> Past:
+        rows = np.flatnonzero(log.owners[EVERYONE][:horizon] != NOBODY)
+        if log.rank is not None:
+            rows = rows[log.rank[rows].argsort()]
+        sizes = log.offsets[rows + 1] - log.offsets[rows]
+        user, users = _by_appearance(log.owners[OWN][rows])
+        resource, resources = _by_appearance(log.owners[RESOURCE][rows])
+        tag, tags = _by_appearance(log.chunk[ranges(log.offsets[rows], sizes)])
+        return cls(user, resource, log.time[rows], offsets_of(sizes), tag, users, resources, tags)
+
+    def askers(self, requests: Batch) -> tuple[Ints, Ints]:
+        """The user and the resource of each request, or -1 for one that has no post here."""
+        return (
+            locate(self.users, requests.owners[OWN]),
+            locate(self.resources, requests.owners[RESOURCE]),
+        )
+
+
+def _by_appearance(ids: Ints) -> tuple[Ints, Ints]:
+    new, old = encode(pl.Series(ids))
+    return new, old.to_numpy(writable=True)
