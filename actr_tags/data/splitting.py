@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from numbers import Real
+from typing import Any
+
 import attrs
 import numpy as np
 import polars as pl
 
+from actr_tags.arrays import Bools, Ints, offsets_of, stable_order
 from actr_tags.data.posts import Posts, encode
+from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import DataError
 
 
@@ -23,6 +28,59 @@ def split_last_post(posts: Posts) -> tuple[Posts, Posts]:
         raise DataError(
             f"No user in {posts.name} has two posts, so no last post can be held out. "
             "A replay scores every post, a user's first too."
+        )
+    return posts.take(~held_out), posts.take(held_out)
+
+
+def split_last_share(posts: Posts, share: float = 0.2) -> tuple[Posts, Posts]:
+    """Hold out the last floor(share · n) of each user's n posts, by time and then by row."""
+    wanted = share_of(np.bincount(posts.user), share)
+    held_out = _last_of_each_user(posts, posts.time_order(), wanted)
+    return _parted(posts, held_out, f"no user has enough posts for a share of {share:g} to be one")
+
+
+def split_random_post(posts: Posts, rng: np.random.Generator) -> tuple[Posts, Posts]:
+    """Hold out a random post of each user with two or more."""
+    wanted = (np.bincount(posts.user) > 1).astype(np.int64)
+    held_out = _last_of_each_user(posts, rng.permutation(len(posts)), wanted)
+    return _parted(posts, held_out, "no user has two posts")
+
+
+def split_random_share(posts: Posts, share: float, rng: np.random.Generator) -> tuple[Posts, Posts]:
+    """Hold out floor(share · n) of all n posts, at random."""
+    held_out = rng.permutation(len(posts)) < share_of(len(posts), share)
+    return _parted(posts, held_out, f"a share of {share:g} is less than one post")
+
+
+def split_by_date(posts: Posts, start: When) -> tuple[Posts, Posts]:
+    """Hold out every post from this time on."""
+    period = f"its posts run from {show_time(posts.time.min())} to {show_time(posts.time.max())}"
+    return _parted(posts, posts.time >= to_seconds(start), f"{period}. Name a time between")
+
+
+def share_of(count: Any, share: float) -> Any:
+    """floor(share · count), as on paper: in floating point, 0.29 · 100 is just under 29."""
+    if not (isinstance(share, Real) and 0 < share <= 1):
+        raise DataError(f"A share lies between 0 and 1, such as 0.2 for 20%, but got {share!r}.")
+    return np.floor(count * float(share) * (1 + 1e-14)).astype(np.int64)
+
+
+def _last_of_each_user(posts: Posts, order: Ints, wanted: Ints) -> Bools:
+    """Marks the `wanted[user]` posts of each user that come last in `order`."""
+    order = order[stable_order(posts.user[order])]
+    first_marked = offsets_of(np.bincount(posts.user))[1:] - wanted
+    marked = np.empty(len(posts), bool)
+    marked[order] = np.arange(len(posts)) >= first_marked[posts.user[order]]
+    return marked
+
+
+def _parted(posts: Posts, held_out: Bools, why: str) -> tuple[Posts, Posts]:
+    if not held_out.any():
+        raise DataError(f"This split of {posts.name} leaves no test post: {why}.")
+    if held_out.all():
+        raise DataError(
+            f"This split of {posts.name} leaves no training post. "
+            f"Name a share under 1, or a time after {show_time(posts.time.min())}."
         )
     return posts.take(~held_out), posts.take(held_out)
 

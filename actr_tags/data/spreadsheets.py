@@ -1,0 +1,43 @@
+"""Text that a spreadsheet will not run as a formula, and the way back."""
+
+from __future__ import annotations
+
+import polars as pl
+
+
+def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with an apostrophe before each text or heading that could start a formula.
+
+    Text that already looks so guarded gets one more, which lets `unguarded` undo it exactly.
+
+    >>> spreadsheet_safe(pl.DataFrame({"tag": ["=1+1", "'=1+1", "'80s", "-1"]}))["tag"].to_list()
+    ["'=1+1", "''=1+1", "'80s", '-1']
+    """
+    headings = _guarded(pl.Series(table.columns, dtype=pl.String))
+    return pl.DataFrame(
+        (_guarded(column.cast(pl.String)) if _is_text(column) else column).alias(heading)
+        for column, heading in zip(table, headings, strict=True)
+    )
+
+
+def unguarded(table: pl.DataFrame) -> pl.DataFrame:
+    """The cells as they were before `spreadsheet_safe`."""
+    for column in table.select(pl.col(pl.String)):
+        if column.str.starts_with("'").any():
+            bare = column.str.strip_prefix("'")
+            table = table.with_columns(bare.zip_with(_is_risky(bare), column))
+    return table
+
+
+def _is_text(column: pl.Series) -> bool:
+    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _is_risky(text: pl.Series) -> pl.Series:
+    starts_formula = text.str.contains(r"^'*(?:\s*[=+\-@]|[\t\r])")
+    return (starts_formula & ~text.str.contains(r"^-[0-9]+(?:\.[0-9]+)?$")).fill_null(False)
+
+
+def _guarded(text: pl.Series) -> pl.Series:
+    risky = _is_risky(text)
+    return ("'" + text).zip_with(risky, text) if risky.any() else text
