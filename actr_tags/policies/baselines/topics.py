@@ -11,6 +11,7 @@ hold its tag. The priors are learnt along the way, by the fixed point of Minka (
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 import attrs
@@ -24,6 +25,7 @@ from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.selecting import best_of
 
 TOPICS, SWEEPS, FLOOR, MOST = 1000, 200, 0.001, 10
+MOST_TOPICS = 100_000
 _PRIOR, _SMALLEST_PRIOR, _LARGEST_PRIOR = 0.01, 1e-6, 100.0
 _BURN_IN, _INTERVAL = 20, 10
 _GROUP = 32  # topics whose weights are also kept as one sum, to search them in two short steps
@@ -42,10 +44,6 @@ class Counts(NamedTuple):
         offsets = offsets_of(np.bincount(pairs >> 32, minlength=rows))
         return cls(offsets, (pairs & 0xFFFFFFFF).astype(np.int32), count.astype(np.int32))
 
-    @property
-    def totals(self) -> Ints:
-        return np.diff(offsets_of(self.count)[self.offsets])
-
 
 @attrs.frozen(eq=False, repr=False)
 class Topics:
@@ -56,6 +54,11 @@ class Topics:
     by_topic: Counts
     """n(z,t)."""
     alpha: Floats
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """n(z)."""
+        return np.diff(offsets_of(self.by_topic.count)[self.by_topic.offsets])
 
     def shares(self, documents: Ints) -> Floats:
         """P(z|d) = (n(d,z) + alpha_z) / (n(d) + sum(alpha)), with a row for each document."""
@@ -156,7 +159,7 @@ def sample(
 
 
 def _learn_alpha(alpha: Floats, by_document: Counts, lengths: Ints) -> Floats:
-    """alpha_z *= sum_d [psi(n(d,z) + alpha_z) - psi(alpha_z)] / the same for n(d) and sum(alpha)."""
+    """alpha_z *= sum_d [psi(n(d,z) + alpha_z) - psi(alpha_z)] / the same for n(d), sum(alpha)."""
     _, topic, count = by_document
     # psi(n + a) - psi(a) is the sum of 1 / (a + k) for k below n.
     tally = Counts.of(topic.repeat(count), ranges(np.zeros_like(count), count), len(alpha))
