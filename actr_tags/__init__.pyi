@@ -1,9 +1,14 @@
 from . import figures as figures
 from .arrays import Floats as Floats
+from .data.network import Network as Network
+from .data.network import read_network as read_network
 from .data.posts import Post as Post
 from .data.posts import Posts as Posts
+from .data.preparing import Prepared as Prepared
+from .data.preparing import prepare as prepare
 from .data.reading import read as read
 from .data.splitting import split_last_post as split_last_post
+from .data.splitting import split_last_share as split_last_share
 from .data.writing import write as write
 from .errors import DataError as DataError
 from .errors import Error as Error

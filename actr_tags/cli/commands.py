@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import analysing, fitting, options, predicting, simulating, terminal
+from actr_tags.cli import analysing, fitting, options, predicting, preparing, simulating, terminal
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -80,5 +80,6 @@ for command in (
     fitting.recommend,
     simulating.simulate,
     analysing.analyze,
+    preparing.prepare,
 ):
     main.add_command(command)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, rows_of, stable_order
 from actr_tags.data.posts import Posts, encode
+from actr_tags.data.posts import renumbered as renumbered
 from actr_tags.data.times import parse_times
 from actr_tags.errors import DataError
 
@@ -44,9 +45,9 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     if table.is_empty():
         raise DataError(f"{rows.source} has no rows of data.")
     time, notes = parse_times(table["time"], time_format, rows.refuse)
-    user, users = _identify(rows, "user", notes)
+    user, users = identify(rows, "user", notes)
     if "resource" in table.columns:
-        resource, resources = _identify(rows, "resource", notes)
+        resource, resources = identify(rows, "resource", notes)
     else:
         moments = pl.Series(time).cast(pl.String).str.strip_suffix(".0")
         resource, resources = encode(users.gather(user) + "@" + moments)
@@ -107,18 +108,6 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     )
 
 
-def renumbered(posts: Posts) -> Posts:
-    """With ids by first appearance and no unused names, so that equal posts have equal columns."""
-    columns: dict[str, Any] = {}
-    for kind in "user", "resource", "tag":
-        ids, names = getattr(posts, kind), getattr(posts, f"{kind}s")
-        old = pl.Series(ids).unique(maintain_order=True).to_numpy()
-        new = np.empty(len(names), np.int32)
-        new[old] = np.arange(len(old))
-        columns |= {kind: new[ids], f"{kind}s": names.gather(old)}
-    return attrs.evolve(posts, **columns)
-
-
 @lru_cache(maxsize=2**14)
 def clean_tag(text: str) -> str:
     """A tag as reading would leave it."""
@@ -154,16 +143,22 @@ def _normalise(
     return merged[ids], names
 
 
-def _identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series]:
+def identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series]:
+    """The ids and tidy names of a column in which no name may be blank."""
     ids, names = _normalise(rows.table[column], lambda names: names)
     if (blank := names.index_of("")) is not None:
         rows.refuse(
             int(np.argmax(ids == blank)), f"there is no {column}. Add it, or remove the row."
         )
-    if names.str.ends_with(".0").all() and names.str.contains(r"^\d+\.0$").all():
+    if are_floats(names):
         notes.append(f"Every {column} ended in '.0', as from a spreadsheet. That was removed.")
         names = names.str.strip_suffix(".0")
     return ids, names
+
+
+def are_floats(names: pl.Series) -> bool:
+    """Whether every name looks like `9.0`."""
+    return names.str.ends_with(".0").all() and names.str.contains(r"^\d+\.0$").all()
 
 
 def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: float | None) -> Ints:

@@ -124,13 +124,20 @@ class Delimited:
 
 def read_text(file: File, encoding: str | None = None) -> Text:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, or in the encoding that is named."""
+    return decode(read_bytes(file), file, encoding)
+
+
+def read_bytes(file: File) -> bytes:
     size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
     if size > MAX_BYTES:
         raise DataError(f"{file} holds {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30} GiB.")
     try:
-        data = file.read_bytes()
+        return file.read_bytes()
     except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', error)}.") from None
+
+
+def decode(data: bytes, file: File, encoding: str | None) -> Text:
     try:
         decoded = UnicodeDammit(data.decode(encoding) if encoding else data, user_encodings=_USUAL)  # type: ignore[arg-type]
     except (LookupError, UnicodeError) as error:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, offsets_of
+from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
+from actr_tags.data import edges
 from actr_tags.data.cleaning import clean_name
+from actr_tags.data.frames import as_frame
 from actr_tags.errors import DataError
 
 
@@ -20,6 +24,8 @@ class Network:
     links: pl.DataFrame
     users: pl.Series
     name: str
+    files: tuple[str, ...] = ()
+    """The files that were read."""
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.links):,} links>"
@@ -36,6 +42,19 @@ class Network:
         schema = {"follower": pl.String, "followee": pl.String, "weight": pl.Float64}
         users = pl.Series(map(clean_name, graph), dtype=pl.String).unique(maintain_order=True)
         return cls(pl.DataFrame(rows, schema, orient="row"), users, graph.name or "graph")
+
+    @classmethod
+    def of_links(cls, links: pl.DataFrame, name: str, files: tuple[str, ...] = ()) -> Network:
+        """With the users that the links name."""
+        users = pl.concat([links["follower"], links["followee"]]).unique(maintain_order=True)
+        return cls(links, users.alias(""), name, files)
+
+    def within(self, users: pl.Series) -> Network:
+        """The network of the links that `among` finds between these users."""
+        offsets, followees, weights = self.among(users)
+        followers = users.gather(rows_of(np.diff(offsets)))
+        links = {"follower": followers, "followee": users.gather(followees), "weight": weights}
+        return self.of_links(pl.DataFrame(links), self.name, self.files)
 
     def among(self, users: pl.Series) -> tuple[Ints, Ints, Floats]:
         """The links between these users: offsets by follower, followees and weights.
@@ -63,10 +82,26 @@ class Network:
         return offsets_of(degrees), followees, links["weight"].to_numpy(writable=True)
 
 
-def read_network(source: Any) -> Network:
-    """A `Network` from a NetworkX graph."""
+def read_network(source: Any, *, encoding: str | None = None) -> Network:
+    """Read who follows whom: from an edge list, Last.fm 2k, a data frame or a NetworkX graph.
+
+    A row leads from a follower to a followee, and may have a weight. See `docs/data.md`.
+
+    >>> read_network(pl.DataFrame({"followee": ["bob"], "follower": ["ann"]})).links.row(0)
+    ('ann', 'bob', 1.0)
+    """
     if isinstance(source, Network):
         return source
-    if not hasattr(source, "to_directed"):
-        raise DataError(f"A network must be a NetworkX graph, but got {source!r:.60}.")
-    return Network.of_graph(source)
+    if frame := as_frame(source):
+        return Network.of_links(edges.read_links(frame), frame.source)
+    if hasattr(source, "to_directed"):
+        return Network.of_graph(source)
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(
+            f"A network must be a NetworkX graph, a path or a data frame, but got {source!r:.60}."
+        )
+    path = Path(source).expanduser()
+    if not os.path.exists(path) or source == "":
+        raise DataError(f"There is no file or folder {str(source)!r} with a network.")
+    links, file = edges.read_file(path, encoding)
+    return Network.of_links(links, str(source), (file,))

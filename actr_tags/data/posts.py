@@ -70,7 +70,7 @@ class Posts:
         )
 
     def __iter__(self) -> Iterator[Post]:
-        rows = self._named().iter_rows()
+        rows = self.named().iter_rows()
         return (Post(user, resource, time, tuple(tags)) for user, resource, time, tags in rows)
 
     def __repr__(self) -> str:
@@ -95,12 +95,12 @@ class Posts:
 
     @property
     def digest(self) -> str:
-        """A SHA-256 of the cleaned posts, whatever format they came in."""
-        digest = hashlib.sha256()
-        for column in self.user, self.resource, self.offsets, self.tag:
+        """A SHA-256 of the cleaned posts, whatever format or larger set they came from."""
+        digest, own = hashlib.sha256(), renumbered(self)
+        for column in own.user, own.resource, own.offsets, own.tag:
             digest.update(column.astype("<u4").data)
-        digest.update(self.time.astype("<f8").data)
-        for names in self.users, self.resources, self.tags:
+        digest.update(own.time.astype("<f8").data)
+        for names in own.users, own.resources, own.tags:
             digest.update(names.str.join("\0").item().encode() + b"\1")
         return digest.hexdigest()
 
@@ -153,9 +153,10 @@ class Posts:
 
     def to_frame(self) -> pl.DataFrame:
         """A row per post: `user`, `resource`, `time` (UTC) and the list of `tags`."""
-        return self._named().with_columns(as_datetimes(pl.col("time")))
+        return self.named().with_columns(as_datetimes(pl.col("time")))
 
-    def _named(self) -> pl.DataFrame:
+    def named(self) -> pl.DataFrame:
+        """As `to_frame`, with the time in seconds."""
         return pl.DataFrame(
             {
                 "user": self.users.gather(self.user),
@@ -164,6 +165,18 @@ class Posts:
                 "tags": name_lists(self.tags, self.tag, self.sizes),
             }
         )
+
+
+def renumbered(posts: Posts) -> Posts:
+    """With ids by first appearance and no unused names, so that equal posts have equal columns."""
+    columns: dict[str, Any] = {}
+    for kind in "user", "resource", "tag":
+        ids, names = getattr(posts, kind), getattr(posts, f"{kind}s")
+        old = pl.Series(ids).unique(maintain_order=True).to_numpy()
+        new = np.empty(len(names), np.int32)
+        new[old] = np.arange(len(old))
+        columns |= {kind: new[ids], f"{kind}s": names.gather(old)}
+    return attrs.evolve(posts, **columns)
 
 
 def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, cast
 
 import attrs
-import polars as pl
 
 from actr_tags.data import publishers, tables
 from actr_tags.data.cleaning import Rows, clean
 from actr_tags.data.example import example_rows
 from actr_tags.data.files import File, Text, files_in, open_zip, read_text
+from actr_tags.data.frames import Frame, as_frame, load
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
 
 _KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "tags.csv", "tags.dat"]
-_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip")
+_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson")
 
 
 def read(
@@ -36,8 +36,8 @@ def read(
 ) -> Posts:
     """Read posts from a file, a data set's folder or zip, a data frame, or `"example"`.
 
-    The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, or a table with a
-    header. `docs/data.md` describes each, and how rows are cleaned and gathered into posts.
+    The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, Parquet, JSON Lines
+    or a table with a header. `docs/data.md` describes each, and how rows become posts.
 
     Args:
         source: A path, a polars or pandas frame, or `"example"`. `Posts` pass through.
@@ -47,6 +47,7 @@ def read(
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         revisit_after: A return to a resource after more seconds than this is a post of its own.
 
+    >>> import polars as pl
     >>> read(pl.DataFrame({"user": "ann", "item": "007", "tag": ["Spy", "bond"], "time": 5}))[0]
     Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
     """
@@ -62,11 +63,8 @@ def read(
         raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
     named = {"user": user, "resource": resource, "tag": tag, "time": time}
     columns = {role: name for role, name in named.items() if name is not None}
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
-
-    if isinstance(source, pl.DataFrame) or hasattr(source, "iloc"):
-        return clean(tables.read_frame(source, columns, tag_separator), time_format, revisit_after)
+    if frame := as_frame(source):
+        return clean(tables.read_frame(frame, columns, tag_separator), time_format, revisit_after)
     if not isinstance(source, str | os.PathLike):
         raise DataError(f"Posts come from a path or a data frame, not {type(source).__name__}.")
     path = Path(source).expanduser()
@@ -110,7 +108,10 @@ def _read_file(
         raise DataError(
             f"{file} has no exact times. Give its folder, or {publishers.LASTFM_ASSIGNMENTS}."
         )
-    text = read_text(file, encoding)
+    text = load(file, encoding)
+    if isinstance(text, Frame):
+        rows = tables.read_frame(text, columns, tag_separator)
+        return attrs.evolve(rows, files=(str(file),), notes=text.notes)
     rows = attrs.evolve(_read_rows(text, columns, tag_separator), notes=text.notes)
     names = cast(File, file.parent) / publishers.LASTFM_NAMES
     if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():

@@ -92,22 +92,32 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
     would leak the answers. A training post counts as a test post if it has its user and resource
     and is not earlier, since a part of a post's rows may be dated before the whole.
     """
+    train, test = in_same_ids(train, test)
+    shared = also_tested(train, test)
+    if len(shared) == len(train):
+        raise DataError(f"Every post of {train.name} is also in the test set, {test.name}.")
+    if len(shared):
+        dropped = {**train.dropped, "posts that are also in the test set": len(shared)}
+        rest = train.take(np.delete(np.arange(len(train)), shared))
+        train = attrs.evolve(rest, dropped=dropped)
+    return train, test
+
+
+def in_same_ids(train: Posts, test: Posts) -> tuple[Posts, Posts]:
+    """Both with the names of the first, followed by those that only the second has."""
     names, ids = {}, {}
     for column, vocabulary in ("user", "users"), ("resource", "resources"), ("tag", "tags"):
         known, others = getattr(train, vocabulary), getattr(test, vocabulary)
         merged, names[vocabulary] = encode(pl.concat([known, others]))
         ids[column] = merged[len(known) :][getattr(test, column)]
-    train, test = attrs.evolve(train, **names), attrs.evolve(test, **names, **ids)  # type: ignore[arg-type]
+    return attrs.evolve(train, **names), attrs.evolve(test, **names, **ids)  # type: ignore[arg-type]
+
+
+def also_tested(train: Posts, test: Posts) -> Ints:
+    """The training posts that have a test post's user and resource, and are not earlier."""
 
     def identities(posts: Posts) -> pl.DataFrame:
         return pl.DataFrame({"user": posts.user, "resource": posts.resource, "time": posts.time})
 
     pairs = identities(train).with_row_index().join(identities(test), on=["user", "resource"])
-    shared = pairs.filter(pl.col("time") >= pl.col("time_right"))["index"].unique()
-    if len(shared) == len(train):
-        raise DataError(f"Every post of {train.name} is also in the test set, {test.name}.")
-    if len(shared):
-        dropped = {**train.dropped, "posts that are also in the test set": len(shared)}
-        rest = train.take(np.delete(np.arange(len(train)), shared.to_numpy()))
-        train = attrs.evolve(rest, dropped=dropped)
-    return train, test
+    return pairs.filter(pl.col("time") >= pl.col("time_right"))["index"].unique().to_numpy()

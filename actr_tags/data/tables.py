@@ -15,6 +15,8 @@ import polars as pl
 
 from actr_tags.data.cleaning import Rows
 from actr_tags.data.files import Delimited, Text
+from actr_tags.data.frames import Frame
+from actr_tags.data.spreadsheets import unguarded
 from actr_tags.errors import DataError
 
 USUAL_NAMES = {
@@ -28,8 +30,8 @@ USUAL_NAMES = {
 }
 """Column names by role, compared without case, spaces or punctuation."""
 
-_SEPARATORS = ",\t;|"
-_HEADER_WITHIN = 30
+SEPARATORS = ",\t;|"
+HEADER_WITHIN = 30
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _WRITTEN_LIST = rf"^\[(?:\s*(?:{_QUOTED})\s*,?)*\]$"  # as pandas or JSON write a list to a cell
 
@@ -43,14 +45,16 @@ class Header:
 
 def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
     """The early line that names the most roles, if it names at least two."""
-    known = {role: {_plain(chosen.get(role, "?")), *names} for role, names in USUAL_NAMES.items()}
+    known = {
+        role: {plain_name(chosen.get(role, "?")), *names} for role, names in USUAL_NAMES.items()
+    }
     best, most = None, 1
-    for number, line in enumerate(text.head(_HEADER_WITHIN), start=1):
-        for separator in _SEPARATORS:
+    for number, line in enumerate(text.head(HEADER_WITHIN), start=1):
+        for separator in SEPARATORS:
             names = next(
                 csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True), []
             )
-            plain = {_plain(name) for name in names} - {""}
+            plain = {plain_name(name) for name in names} - {""}
             if (roles := sum(bool(plain & usual) for usual in known.values())) > most:
                 best, most = Header(number, separator, names), roles
     return best
@@ -60,6 +64,13 @@ def read_table(
     text: Text, header: Header, chosen: Mapping[str, str], tag_separator: str | None
 ) -> Rows:
     positions = _find_columns(header.names, chosen, text.name)
+    rows = read_columns(text, header, positions)
+    table = _split_tags(rows.table, header.names[positions["tag"]], tag_separator, text.name)
+    return attrs.evolve(rows, table=table)
+
+
+def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Rows:
+    """The text in these columns, by role. A header on line 0 stands for none."""
     records = Delimited(text, header.separator, skip=header.line, width=len(header.names))
     columns = {role: pl.col(str(position)) for role, position in positions.items()}
     table = records.parse().select("row", **columns)
@@ -75,14 +86,20 @@ def read_table(
             f"{text.name}, {records.place(rows[0])}: a double quote opens a value that runs over "
             "whole rows. Close it, or write a quote that is part of a value twice."
         )
-    table = _split_tags(table, header.names[positions["tag"]], tag_separator, text.name)
-    return Rows(table, text.name, records.place)
+    return Rows(unguarded(table) if header.line else table, text.name, records.place)
 
 
-def read_frame(frame: Any, chosen: Mapping[str, str], tag_separator: str | None) -> Rows:
+def read_frame(frame: Frame, chosen: Mapping[str, str], tag_separator: str | None) -> Rows:
     """Rows from a polars or pandas frame."""
-    source, names = "the data frame", [str(name) for name in frame.columns]
-    positions = _find_columns(names, chosen, source)
+    positions = _find_columns(frame.names, chosen, frame.source)
+    rows = frame_columns(frame, positions)
+    table = _split_tags(rows.table, frame.names[positions["tag"]], tag_separator, frame.source)
+    return attrs.evolve(rows, table=table)
+
+
+def frame_columns(given: Frame, positions: Mapping[str, int]) -> Rows:
+    """The values in these columns, by role."""
+    frame, source = given.table, given.source
     if isinstance(frame, pl.DataFrame):
         columns = {role: frame.to_series(at) for role, at in positions.items()}
     else:
@@ -92,9 +109,7 @@ def read_frame(frame: Any, chosen: Mapping[str, str], tag_separator: str | None)
         kind = column.dtype.inner if listed else column.dtype  # type: ignore[attr-defined]
         if kind.is_nested() or kind in (pl.Object, pl.Binary):
             raise DataError(f"In {source}, the {role} column holds {column.dtype}, not text.")
-    table = pl.DataFrame(columns).with_row_index("row")
-    table = _split_tags(table, names[positions["tag"]], tag_separator, source)
-    return Rows(table, source, lambda row: f"row {row}")
+    return Rows(pl.DataFrame(columns).with_row_index("row"), source, given.place)
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -118,21 +133,21 @@ def _as_list(value: Any) -> list[str]:
     return ["" if item is None or item != item else str(item) for item in value]
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) -> dict[str, int]:
     """The position of each role's column. Only the resource may be missing."""
-    plain = [_plain(name) for name in names]
+    plain = [plain_name(name) for name in names]
     listing = ", ".join(repr(name) for name in names[:20])
-    taken = {_plain(name) for name in chosen.values()}
+    taken = {plain_name(name) for name in chosen.values()}
     positions = {}
     for role, usual in USUAL_NAMES.items():
         if role == "resource" and chosen.get(role) == "":
             continue
         option = f"--{role}-column (in Python, {role}=)"
-        wanted = [_plain(chosen[role])] if role in chosen else set(usual) - taken
+        wanted = [plain_name(chosen[role])] if role in chosen else set(usual) - taken
         found = [position for position, name in enumerate(plain) if name in wanted]
         if len(found) > 1 and role in chosen:
             found = [position for position in found if names[position] == chosen[role]] or found
@@ -166,7 +181,7 @@ def _split_tags(table: pl.DataFrame, name: str, separator: str | None, source: s
         table = table.with_columns(pl.col("tag").cast(pl.String))
     if table.schema["tag"] != pl.String:
         return table
-    if separator is None and _plain(name) in ("tags", "hashtags"):
+    if separator is None and plain_name(name) in ("tags", "hashtags"):
         if table["tag"].str.contains(_WRITTEN_LIST).all(ignore_nulls=True):
             quoted = pl.col("tag").str.extract_all(_QUOTED)
             return table.with_columns(

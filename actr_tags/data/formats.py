@@ -1,0 +1,199 @@
+"""The formats that can be written: how each lays out posts and links, and what it cannot hold."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, pack
+from actr_tags.data.cleaning import are_floats
+from actr_tags.data.edges import read_links
+from actr_tags.data.files import Text
+from actr_tags.data.network import Network
+from actr_tags.data.posts import Posts
+from actr_tags.data.spreadsheets import spreadsheet_safe
+from actr_tags.data.times import as_datetimes, parse_times
+from actr_tags.errors import DataError, Error, suggest
+
+_USE_IDS = "Write integer ids and a legend with --ids (in Python, ids=True), or write .jsonl."
+
+
+@attrs.frozen
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    lay_out: Callable[[Posts], pl.DataFrame]
+    save: Callable[[pl.DataFrame, BinaryIO], Any]
+    forbidden: Mapping[str, str] = attrs.field(factory=dict)
+    """By column, a pattern of the names that would not be read back."""
+
+    def posts_table(self, posts: Posts) -> pl.DataFrame:
+        """The posts as they are to be saved. Every name in `posts` must be in use."""
+        if not len(posts) or not posts.sizes.all():
+            raise DataError(f"{posts.name} has no posts, or one with no tag, and is not written.")
+        self._check(user=posts.users, resource=posts.resources, tag=posts.tags)
+        return self.lay_out(posts)
+
+    def links_table(self, network: Network) -> pl.DataFrame:
+        links = network.links
+        if links.is_empty():
+            raise DataError(f"{network.name} has no links to write.")
+        self._check(follower=links["follower"].unique(), followee=links["followee"].unique())
+        weighted = (links["weight"] != 1).any()
+        if self.name != "tagrec":
+            return links if weighted else links.drop("weight")
+        if weighted:
+            raise DataError(
+                f"The links of {network.name} have weights, which TagRec's network file cannot "
+                "hold. Write .csv, or give a network without weights."
+            )
+        lines = (links["follower"] + "\t" + links["followee"]).str.join("\n").item()
+        with contextlib.suppress(DataError):
+            if read_links(Text(network.name, lines)).equals(links):
+                return links.drop("weight")
+        raise DataError(
+            f"In TagRec's network file, a link of {network.name} would be taken for a header or a "
+            f"comment. {_USE_IDS}"
+        )
+
+    def for_links(self) -> Format:
+        """The format of a network that goes with posts in this one."""
+        if self.name not in ("tagrec", "tensor", "mymedialite"):
+            return self
+        return attrs.evolve(self, name="tagrec", save=_save_bare, forbidden=_BARE_LINKS)
+
+    def _check(self, **columns: pl.Series) -> None:
+        for column, names in columns.items():
+            pattern = self.forbidden.get(column)
+            if pattern and len(bad := names.filter(names.str.contains(pattern))):
+                mark = bad.str.extract(pattern, 0)[0]
+                raise DataError(
+                    f"The {self.name} format cannot hold {mark!r:.20} in a {column}, as in "
+                    f"{bad[0]!r:.60} ({len(bad):,} in all). {_USE_IDS}"
+                )
+            if column != "tag" and are_floats(names):
+                raise DataError(
+                    f"Every {column} looks like {names[0]!r}, and would be read back without "
+                    "its '.0'. Write integer ids with --ids (in Python, ids=True)."
+                )
+
+
+def choose_format(path: str | os.PathLike[str], name: str | None) -> Format:
+    """The format that is named, or else that of the path's suffix. With no suffix it is CSV."""
+    if name is not None:
+        if name not in FORMATS:
+            raise Error(f"There is no format {name!r}. {suggest(str(name), FORMATS)}")
+        return FORMATS[name]
+    suffix = Path(path).suffix.lower() or ".csv"
+    for format in FORMATS.values():
+        if suffix in format.suffixes:
+            return format
+    known = ", ".join(format.suffixes[0] for format in FORMATS.values() if format.suffixes)
+    raise Error(
+        f"The format of {path} is unclear. End its name in one of {known}, "
+        "or name the format with --format (in Python, format=)."
+    )
+
+
+def _times(seconds: Floats) -> pl.Series:
+    """Seconds, or ISO 8601 text where reading would take those for years or milliseconds."""
+
+    def refuse(row: int, problem: str) -> NoReturn:
+        raise DataError(problem)
+
+    numbers = pl.Series("time", seconds)
+    dates = pl.lit(numbers).pipe(as_datetimes).dt.to_string("%Y-%m-%dT%H:%M:%S%.6fZ")
+    for spelling in pl.lit(numbers).cast(pl.Float64 if (seconds % 1).any() else pl.Int64), dates:
+        column = pl.select(time=spelling).to_series()
+        with contextlib.suppress(DataError):
+            if np.array_equal(parse_times(column, None, refuse)[0], seconds):
+                return column
+    raise DataError(f"Times such as {seconds.max():g} s would not be read back unchanged.")
+
+
+def _assignments(posts: Posts) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "user": posts.users.gather(posts.user.repeat(posts.sizes)),
+            "resource": posts.resources.gather(posts.resource.repeat(posts.sizes)),
+            "tag": posts.tags.gather(posts.tag),
+        }
+    )
+
+
+def _row_per_tag(posts: Posts) -> pl.DataFrame:
+    pairs = pl.Series(pack(posts.user, posts.resource))
+    if pairs.n_unique() < len(pairs):
+        post = posts[pairs.is_duplicated().arg_true()[0]]
+        raise DataError(
+            f"{post.user!r:.40} has several posts on {post.resource!r:.40}, which a table with a "
+            "row per tag would merge into one. Write .jsonl or .parquet, which keep them apart."
+        )
+    rows = np.arange(len(posts)).repeat(posts.sizes)
+    return _assignments(posts).with_columns(_times(posts.time).gather(rows))
+
+
+def _row_per_post(posts: Posts) -> pl.DataFrame:
+    return posts.named().with_columns(_times(posts.time))
+
+
+def _tagrec_posts(posts: Posts) -> pl.DataFrame:
+    table = _row_per_post(posts)
+    if table.schema["time"] != pl.Int64:
+        raise DataError(
+            f"TagRec's format holds whole seconds since 1970, but the times of {posts.name} have "
+            "fractions, or would be taken for another unit. Round them with --whole-seconds (in "
+            "Python, prepare(whole_seconds=True)), or write .jsonl."
+        )
+    return table.with_columns(pl.col("tags").list.join(","), topics=pl.lit(""))
+
+
+def _pairs(posts: Posts) -> pl.DataFrame:
+    users, resources = posts.users.gather(posts.user), posts.resources.gather(posts.resource)
+    return pl.DataFrame({"user": users, "resource": resources})
+
+
+def _save_delimited(separator: str) -> Callable[[pl.DataFrame, BinaryIO], None]:
+    return lambda table, file: spreadsheet_safe(table).write_csv(
+        file, separator=separator, float_scientific=False
+    )
+
+
+def _save_tagrec(table: pl.DataFrame, file: BinaryIO) -> None:
+    table.write_csv(file, separator=";", include_header=False, quote_style="always")
+
+
+def _save_bare(table: pl.DataFrame, file: BinaryIO) -> None:
+    table.write_csv(file, separator="\t", include_header=False, quote_style="never")
+
+
+def _everywhere(pattern: str) -> dict[str, str]:
+    return dict.fromkeys(["user", "resource", "tag", "follower", "followee"], pattern)
+
+
+_BARE_LINKS = _everywhere(r'[\t\r\n"]')
+# Reading turns every line end into \n, and takes a value that looks like whole rows for a slip.
+_CSV = _everywhere(r"\r|,.*\n.*,")
+_TSV = _everywhere(r'\r|(?s:\t.*\n|\n.*\t)|[\t\n]"')
+_TAGREC = _everywhere(r'["\r\n]') | {"tag": r'[,"\r\n]'}
+_MYMEDIALITE = dict.fromkeys(["user", "resource"], r"[\s,:\[\]]")
+
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("csv", (".csv",), _row_per_tag, _save_delimited(","), _CSV),
+        Format("tsv", (".tsv", ".tab"), _row_per_tag, _save_delimited("\t"), _TSV),
+        Format("parquet", (".parquet", ".pq"), _row_per_post, pl.DataFrame.write_parquet),
+        Format("jsonl", (".jsonl", ".ndjson"), _row_per_post, pl.DataFrame.write_ndjson),
+        Format("tagrec", (".txt",), _tagrec_posts, _save_tagrec, _TAGREC),
+        Format("tensor", (), _assignments, _save_bare, _everywhere(r"\s")),
+        Format("mymedialite", (), _pairs, _save_bare, _MYMEDIALITE),
+    )
+}
