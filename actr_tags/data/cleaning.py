@@ -125,7 +125,8 @@ def _tidy(names: pl.Series) -> pl.Series:
     is_ascii = names.str.len_bytes().equals(names.str.len_chars())
     if is_ascii:
         return names
-    visible = names.str.replace_all("[\u00a0\u202f]", " ").str.strip_chars(" \u200b\ufeff")
+    trimmed = names.str.replace_all(r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$", "")
+    visible = trimmed.str.replace_all("[\u00a0\u202f]", " ")
     return visible.str.normalize("NFC")
 
 

@@ -50,6 +50,10 @@ def test_times_that_look_like_something_else(suffix, time, tmp_path):
     assert at.read(file)[0].time == time
 
 
+def test_trimming_reaches_past_invisible_characters():
+    assert posts_of(("\u200b\na\t\ufeff", "r", 5, ["x"]))[0].user == "a"
+
+
 def test_layouts(tmp_path):
     posts = posts_of(("ann", "007", 5, ["=a", "b"]))
     for format, text in {
