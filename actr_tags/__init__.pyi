@@ -13,7 +13,9 @@ from .data.writing import write as write
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import ModelError as ModelError
+from .evaluation.exporting import export as export
 from .evaluation.last_post import evaluate as evaluate
+from .evaluation.resources import evaluate_resources as evaluate_resources
 from .evaluation.results import Results as Results
 from .fitting.comparison import Comparison as Comparison
 from .fitting.comparison import compare as compare

@@ -25,6 +25,11 @@ def seconds(model: str, posts: int, **shape: Any) -> float:
 
 
 def main(data: Path | None = None) -> None:
+    for name in ("lastfm-2k", "ml-10m") if data else ():
+        with TemporaryDirectory() as folder:
+            like = "--like", f"{data}/{name}", "--seed", 1, "--out", f"{folder}/simulated.csv"
+            took, megabytes = timed("-m", "actr_tags", "simulate", *like)
+        print(f"simulate --like {name}: {took:.1f} s, {megabytes:.0f} MB")
     seconds("bll_ac+mp_r", 2000)
     print("| Agents | Posts | Seconds | Posts a second |\n|---|---|---|---|")
     runs: list[tuple[str, int, dict[str, Any]]] = [
@@ -39,11 +44,6 @@ def main(data: Path | None = None) -> None:
         took = seconds(model, posts, **shape)
         label = f"`{model}`" + (", bursty and unequal" if shape else "")
         print(f"| {label} | {posts:,} | {took:.1f} | {posts / took:,.0f} |", flush=True)
-    for name in ("lastfm-2k", "ml-10m") if data else ():
-        with TemporaryDirectory() as folder:
-            like = "--like", f"{data}/{name}", "--seed", 1, "--out", f"{folder}/simulated.csv"
-            took, megabytes = timed("-m", "actr_tags", "simulate", *like)
-        print(f"simulate --like {name}: {took:.1f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

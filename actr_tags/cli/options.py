@@ -81,6 +81,16 @@ scoring = _together(
         "--predictions", metavar="FILE", help="Write each post's ten best tags as JSON Lines."
     ),
     click.option("--report", metavar="FILE", help="Write the results as one HTML file."),
+    click.option("--table", metavar="FILE", help="Write the means as .csv, .md or .tex."),
+    click.option(
+        "--details",
+        is_flag=True,
+        help="Add intervals, paired tests, kinds of post, diversity, novelty and memory.",
+    ),
+    click.option(
+        "--rankings", multiple=True, metavar="FILE", help="Score an outside tool's rankings too."
+    ),
+    click.option("--tagrec-metrics", metavar="FOLDER", help="Write TagRec's metrics files there."),
     as_json,
 )
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 import actr_tags as at
 from actr_tags.cli import options, terminal
+from actr_tags.cli.outputs import Outputs
 
 
 @click.command()
@@ -22,9 +22,6 @@ def replay(
     models: Sequence[str],
     metrics: Any,
     seed: int | None,
-    predictions: str | None,
-    report: str | None,
-    as_json: bool,
     ties: Any,
     until: str | None,
     **reading: Any,
@@ -39,9 +36,10 @@ def replay(
       actr-tags replay hetrec2011-lastfm-2k.zip -m bll -m bll_ac+mp_r
       actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
     """
+    outputs = Outputs.take(reading)
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
-        _check_outputs(predictions, report, posts.files, models)
+        outputs.check(posts.files, models)
         results = at.replay(
             posts,
             models or None,
@@ -51,22 +49,23 @@ def replay(
             seed=seed,
             progress=progress,
         )
-    _report(results, predictions, report, as_json)
+    outputs.deliver(results)
 
 
 @click.command()
 @options.scoring
 @click.option("--test", metavar="FILE", help="The posts to predict. DATA is then the training set.")
+@click.option(
+    "--resources", is_flag=True, help="Recommend resources: those of each user's last fifth."
+)
 @options.reading
 def evaluate(
     data: str,
     models: Sequence[str],
     metrics: Any,
     seed: int | None,
-    predictions: str | None,
-    report: str | None,
-    as_json: bool,
     test: str | None,
+    resources: bool,
     **reading: Any,
 ) -> None:
     """Predict each user's last post, as the thesis did.
@@ -78,12 +77,15 @@ def evaluate(
       actr-tags evaluate example
       actr-tags evaluate ml-10m.zip -m mp_r -m 'bll+mp_r(beta=0.3)' --metrics thesis
       actr-tags evaluate lastfm_train.txt --test lastfm_test.txt --json
+      actr-tags evaluate example -m bll -m cf --details --table results.tex
+      actr-tags evaluate example --resources -m cf -m cirtt
     """
+    outputs = Outputs.take(reading)
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
         test_posts = None if test is None else at.read(test, **reading)
-        _check_outputs(predictions, report, posts.files + (test_posts or posts).files, models)
-        results = at.evaluate(
+        outputs.check(posts.files + (test_posts or posts).files, models)
+        results = (at.evaluate_resources if resources else at.evaluate)(
             posts,
             models or None,
             test=test_posts,
@@ -91,30 +93,4 @@ def evaluate(
             seed=seed,
             progress=progress,
         )
-    _report(results, predictions, report, as_json)
-
-
-def _check_outputs(
-    predictions: str | None, report: str | None, files: Sequence[str], models: Sequence[str]
-) -> None:
-    for path in predictions, report:
-        options.check_output(path, files, models)
-    if (
-        predictions
-        and report
-        and len({Path(x).expanduser().resolve() for x in (predictions, report)}) == 1
-    ):
-        raise at.Error(f"--predictions and --report both name {report}. Give each its own file.")
-
-
-def _report(
-    results: at.Results, predictions: str | None, report: str | None, as_json: bool
-) -> None:
-    if as_json:
-        terminal.show_json(None, **results.to_dict())
-    else:
-        terminal.show_results(results)
-    if predictions is not None:
-        results.write_predictions(predictions)
-    if report is not None:
-        at.write_report(results, report)
+    outputs.deliver(results)

@@ -32,7 +32,7 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--replications", type=_COUNT, default=1, metavar="N", help="Writes FILE-1.csv and so on."
 )
-@click.option("--out", "-o", metavar="FILE", help="Write the posts, as CSV.")
+@click.option("--out", "-o", metavar="FILE", help="Write the posts: CSV, or .jsonl or .parquet.")
 @click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
 @options.seed
 @options.as_json
@@ -92,13 +92,13 @@ def simulate(
         ]:
             raise at.Error(f"{report} is named for both the posts and the report. Name another.")
 
-        made = []
+        made, format = [], _format(out, run.get("like"))
         for replication in range(replications):
             world = at.Simulation(**run, replication=replication, progress=progress)
             run |= {"taggers": world.taggers, "seed": world.seed}
             made.append(world.run())
             if files:
-                at.write(made[-1], files[replication])
+                at.write(made[-1], files[replication], format)
         if report is not None:
             first, *others = [run["like"], *made] if like else made
             at.analyze(first, others).write_report(report)
@@ -120,6 +120,20 @@ def simulate(
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _format(out: str | None, like: at.Posts | None) -> str:
+    """CSV, unless the name asks for another. One that cannot hold the schedule is refused now."""
+    import numpy as np
+
+    from actr_tags.data.formats import FORMATS
+    from actr_tags.generative.schedules import blank
+
+    suffix = Path(out or "").suffix.lower()[1:]
+    format = suffix if suffix in ("tsv", "jsonl", "parquet") else "csv"
+    if out is not None and like is not None:
+        FORMATS[format].posts_table(blank(like, np.random.default_rng(0)))
+    return format
 
 
 def _numbered(out: str | None, count: int) -> list[str]:

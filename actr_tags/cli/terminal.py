@@ -21,6 +21,14 @@ if TYPE_CHECKING:
     from actr_tags.policies.running import Progress
 
 
+_DETAILS = {
+    "intervals": "Means per post, with 95% intervals over users",
+    "differences": "Paired t-tests over users. p_holm is corrected for their number",
+    "kinds": "By kind of post",
+    "beyond": "Coverage, diversity, novelty and cost",
+}
+
+
 def show_json(posts: at.Posts | None, **content: Any) -> None:
     """One object. JSON has no infinity, so that becomes null."""
 
@@ -66,7 +74,7 @@ def show_data(posts: at.Posts) -> None:
         console.print(note)
 
 
-def show_results(results: at.Results) -> None:
+def show_results(results: at.Results, details: Mapping[str, pl.DataFrame]) -> None:
     from actr_tags.evaluation.results import HEADINGS
 
     console, data, tested = _console(), results.data, results.tested
@@ -74,7 +82,8 @@ def show_results(results: at.Results) -> None:
     _show_reading(data)
 
     per_post, users = results.summary(), tested.counts["users"]
-    tables = {f"mean of {len(tested):,} posts": per_post.drop("tested")}
+    unit = "posts" if results.items == "tags" else "users"
+    tables = {f"mean of {len(tested):,} {unit}": per_post.drop("tested")}
     if users < len(tested):
         tables[f"mean of {users:,} users"] = results.summary(per="user").drop("tested", "seconds")
     for title, means in tables.items():
@@ -84,10 +93,19 @@ def show_results(results: at.Results) -> None:
             table.add_column(HEADINGS.get(name, name), justify="right", no_wrap=True)
         for model, *values in means.iter_rows():
             scores, seconds = values[:4], values[4:]
-            cells = [f"{score:.4f}" for score in scores] + [f"{time:.2f}" for time in seconds]
+            cells = [f"{score:.4f}" for score in scores] + [f"{x:.2f}" for x in seconds if x >= 0]
             table.add_row(printable(model), *cells)
         console.print()
         console.print(table)
+    for name, detail in details.items():
+        from actr_tags.evaluation.exporting import show_number
+
+        rows = [
+            [show_number(x, 0 if x > 99 else 4) if isinstance(x, float) else str(x) for x in row]
+            for row in detail.iter_rows()
+        ]
+        console.print(f"\n{_DETAILS[name]}", style="bold")
+        console.print(_filled([HEADINGS.get(key, key) for key in detail.columns], rows))
     for note in results.notes:
         console.print(printable(note))
 
@@ -236,7 +254,7 @@ def _filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     table = _table()
     table.add_column(headings[0], overflow="fold")
     for heading in headings[1:]:
-        table.add_column(heading, justify="right")
+        table.add_column(heading, justify="right", overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
     return table

@@ -86,11 +86,13 @@ def evaluate(
     curriculum = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]
     for run in runs:
-        run.predict(requests, 0, curriculum, progress)
+        with run.measured():
+            run.predict(requests, 0, curriculum, progress)
     protocol = "last post" if test is None else f"test set {tested.name}"
     return Results(
         protocol=protocol,
         data=data,
+        train=train,
         tested=tested,
         requests=requests,
         runs=runs,

@@ -14,6 +14,8 @@ from actr_tags.errors import Error
 Definitions: TypeAlias = Literal["standard", "thesis"]
 
 NAMES = ("precision", "recall", "f1", "mrr", "map", "ndcg")
+BEYOND = ("coverage", "aild", "aip")
+"""Whether a list has anything, its diversity, and its novelty."""
 HEADLINE = ("f1@5", "mrr@10", "map@10", "ndcg@10")
 
 
@@ -64,9 +66,20 @@ def average(
 ) -> dict[str, Floats]:
     """The means of the metrics. The thesis' F1 is that of the mean precision and mean recall."""
     means = {name: mean(values) for name, values in metrics.items()}
-    if definitions == "thesis":
+    if definitions == "thesis" and "f1" in means:
         means["f1"] = f1(means["precision"], means["recall"])
     return means
+
+
+def linearised(
+    metrics: dict[str, Floats], weights: Floats, definitions: Definitions
+) -> dict[str, Floats]:
+    """Values whose weighted means are the `average`, and which vary as it does (delta method)."""
+    if definitions != "thesis" or "f1" not in metrics:
+        return metrics
+    precision, recall = metrics["precision"], metrics["recall"]
+    p, r = (np.average(values, weights=weights) for values in (precision, recall))
+    return metrics | {"f1": 2 * (r**2 * precision + p**2 * recall) / ((p + r) ** 2 or 1)}
 
 
 def f1(precision: Floats, recall: Floats) -> Floats:

@@ -3,60 +3,44 @@
 from __future__ import annotations
 
 import html
+import math
 import os
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
 from actr_tags import __version__
-from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.arrays import Floats, Ints
 from actr_tags.data.output import replacing
-from actr_tags.data.posts import Posts, name_lists
+from actr_tags.data.posts import name_lists
 from actr_tags.data.times import as_datetimes
-from actr_tags.errors import Error, suggest
+from actr_tags.errors import Error
 from actr_tags.evaluation import metrics as accuracy
-from actr_tags.evaluation.metrics import HEADLINE, Definitions
+from actr_tags.evaluation.kinds import kinds
+from actr_tags.evaluation.metrics import HEADLINE
+from actr_tags.evaluation.scorecard import Metrics, Per, Scorecard
+from actr_tags.evaluation.significance import holm, t_test
 from actr_tags.evaluation.tables import as_text
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.running import LIST_LENGTH, Run, find_run
-
-Per: TypeAlias = Literal["post", "user"]
-Metrics: TypeAlias = str | Sequence[str]
+from actr_tags.policies.running import Run, find_run
 
 HEADINGS = dict(zip(HEADLINE, ("F1@5", "MRR@10", "MAP@10", "nDCG@10"), strict=True))
-ALL_METRICS = tuple(f"{name}@{k}" for name in accuracy.NAMES for k in range(1, LIST_LENGTH + 1))
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
-class Results:
+class Results(Scorecard):
     """Each model's prediction for each tested post, and tables of their accuracy.
 
-    Tables are polars frames. `metrics` arguments take names from `precision@1` to `ndcg@10`.
-    `at.write_report(results, path)` writes them as a page.
+    Tables are polars frames. `metrics` arguments take names from `precision@1` to `ndcg@10`, and
+    `coverage@k`, `aild@k` and `aip@k`. `at.export` and `at.write_report` write them.
     """
-
-    protocol: str
-    data: Posts
-    """What was read: the whole data set, or the training set if the test set was given apart."""
-    tested: Posts
-    requests: Batch
-    runs: Sequence[Run]
-    definitions: Definitions
-    seed: int
-    notes: Sequence[str] = ()
 
     def summary(self, metrics: Metrics = HEADLINE, *, per: Per = "post") -> pl.DataFrame:
         """A row per model: the mean over posts, or over each user's mean."""
-        if per not in ("post", "user"):
-            raise Error(f"per must be 'post' or 'user', but got {per!r}.")
-        weights = np.ones(len(self.tested))
-        if per == "user":
-            weights /= np.bincount(self.tested.user)[self.tested.user]
+        weights = self._weights(per)
         total = weights.sum() or np.nan
 
         def mean(values: Floats) -> Floats:
@@ -65,11 +49,64 @@ class Results:
         table = self._table(pl.DataFrame({"tested": [len(self.tested)]}), metrics, mean)
         return table.with_columns(seconds=pl.Series([run.seconds for run in self.runs]))
 
+    def costs(self) -> pl.DataFrame:
+        """A row per model: its `seconds`, and the `peak_mb` of the process while it worked."""
+        rows = [(run.name, run.seconds, run.peak_mb) for run in self.runs]
+        return pl.DataFrame(rows, ["model", "seconds", "peak_mb"], orient="row")
+
+    def intervals(self, metrics: Metrics = HEADLINE, *, per: Per = "post") -> pl.DataFrame:
+        """A row per model and metric: the `mean`, with its 95% interval over users."""
+        rows = [
+            (run.name, name, mean, max(low, min(values.min(), 0)), min(high, 1))
+            for run, cases in zip(self.runs, self._cases(metrics, per), strict=True)
+            for name, values in cases.items()
+            for mean, low, high, _ in [t_test(values, self._weights(per), self._cluster)]
+        ]
+        return pl.DataFrame(rows, ["model", "metric", "mean", "low", "high"], orient="row")
+
+    def differences(
+        self, metrics: Metrics = "ndcg@10", *, against: str | None = None, per: Per = "post"
+    ) -> pl.DataFrame:
+        """Paired t-tests over users, between all models or `against` one.
+
+        `low` and `high` are the plain 95% interval of the `difference`. `p_holm` is `p` corrected
+        for the number of rows.
+        """
+        if len(self.runs) < 2:
+            raise Error("A difference needs two models. Give another.")
+        base = None if against is None else find_run(self.runs, against)
+        scored = list(zip(self.runs, self._cases(metrics, per), strict=True))
+        weights = self._weights(per)
+        rows = [
+            (run.name, other.name, name, *t_test(mine[name] - theirs[name], weights, self._cluster))
+            for at, (other, theirs) in enumerate(scored)
+            for run, mine in (scored if base else scored[at:])
+            for name in mine
+            if run is not other and base in (None, other)
+        ]
+        columns = ["model", "against", "metric", "difference", "low", "high", "p"]
+        table = pl.DataFrame(rows, columns, orient="row")
+        return table.with_columns(p_holm=holm(table["p"].to_numpy()))
+
+    def by_kind(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
+        """A row per model and kind of post: cold or known resource, light or heavy user, and
+        categorizer or describer."""
+        self._require_posts()
+        masks = {
+            name: mask for name, mask in kinds(self.train, self.tested, self.requests) if mask.any()
+        }
+        keys = pl.DataFrame(
+            {"kind": list(masks), "tested": [mask.sum() for mask in masks.values()]}
+        )
+        return self._table(
+            keys, metrics, lambda x: np.array([x[mask].mean() for mask in masks.values()])
+        )
+
     def by_post(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
         """A row per model and post, with its true `tags` and those `predicted`."""
         table = self._table(self.tested.to_frame(), metrics, lambda values: values)
         predicted = pl.concat([self._predicted(run) for run in self.runs]).alias("predicted")
-        return table.insert_column(table.get_column_index("tags") + 1, predicted)
+        return self._named(table.insert_column(table.get_column_index("tags") + 1, predicted))
 
     def by_user(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
         """A row per model and user."""
@@ -86,15 +123,35 @@ class Results:
         periods = starts.unique().sort()
         return self._grouped(periods, periods.search_sorted(starts).to_numpy(), metrics)
 
-    def by_k(self, *, per: Per = "post") -> pl.DataFrame:
+    def by_k(self, metrics: Sequence[str] = accuracy.NAMES, *, per: Per = "post") -> pl.DataFrame:
         """A row per model and list length k, with a column per metric."""
-        summary = self.summary(ALL_METRICS, per=per)
         rows = [
-            {"model": row["model"], "k": k, **{name: row[f"{name}@{k}"] for name in accuracy.NAMES}}
-            for row in summary.iter_rows(named=True)
-            for k in range(1, LIST_LENGTH + 1)
+            {"model": row["model"], "k": k, **{name: row[f"{name}@{k}"] for name in metrics}}
+            for row in self.summary(self._at_every_k(metrics), per=per).iter_rows(named=True)
+            for k in range(1, self.length + 1)
         ]
         return pl.DataFrame(rows)
+
+    def with_rankings(self, source: Any, name: str | None = None) -> Results:
+        """These results, and those of an outside tool's rankings of the same tested posts.
+
+        `source` is a file or a polars frame. A post that it has no list for scores 0.
+        """
+        from actr_tags.evaluation.rankings import Outside, as_predictions, read_rankings
+
+        name = name or ("outside" if isinstance(source, pl.DataFrame) else str(source))
+        rankings = read_rankings(source, self.items)
+        predicted, names = as_predictions(rankings, self.tested, self.length)
+        missing = int((predicted[:, 0] < 0).sum())
+        note = (
+            f"{name} has no list for {missing:,} of {len(predicted):,} tested posts. They score 0."
+        )
+        return attrs.evolve(
+            self,
+            tested=attrs.evolve(self.tested, tags=names),
+            runs=[*self.runs, Run(name, Outside(name), predicted, math.nan, math.nan)],  # type: ignore[arg-type]
+            notes=[*self.notes, *[note] * bool(missing)],
+        )
 
     def explain(self, post: int, model: str | None = None) -> pl.DataFrame:
         """Why a model, by default the first, predicted what it did for `tested[post]`.
@@ -102,8 +159,9 @@ class Results:
         The table has a row per candidate, best first, and a column per term.
         """
         row = range(len(self.tested))[post]
-        request = self.requests.part(slice(row, row + 1))
-        return find_run(self.runs, model).model_at(row).explain(request, noisy=True)
+        found = find_run(self.runs, model).model_at(row)
+        assert self.requests is not None
+        return found.explain(self.requests.part(slice(row, row + 1)), noisy=True)
 
     def trained(self, model: str | None = None) -> Retrieve:
         """What a model, by default the first, had become by the last tested post."""
@@ -111,9 +169,9 @@ class Results:
 
     def to_dict(self) -> dict[str, Any]:
         """The means, and all that is needed to repeat the run, ready for JSON."""
+        names = self._at_every_k([*accuracy.NAMES, "coverage"])
         per_post, per_user = (
-            self.summary(ALL_METRICS, per=per).select(ALL_METRICS).to_dicts()
-            for per in ("post", "user")
+            self.summary(names, per=per).select(names).to_dicts() for per in ("post", "user")
         )
         return {
             "version": __version__,
@@ -130,6 +188,7 @@ class Results:
                     "trained": self.trained(run.name).parameters if run.trained else None,
                     "tested": len(self.tested),
                     "seconds": run.seconds,
+                    "peak_mb": run.peak_mb,
                     "metrics": by_post,
                     "metrics_per_user": by_user,
                 }
@@ -150,7 +209,23 @@ class Results:
         with replacing(path) as file:
             for run in self.runs:
                 model = pl.lit(run.name).alias("model")
-                posts.select(model, pl.all(), tags=self._predicted(run)).write_ndjson(file)
+                lists = posts.select(model, pl.all(), tags=self._predicted(run))
+                self._named(lists).write_ndjson(file)
+
+    def write_tagrec_metrics(self, path: str | os.PathLike[str], model: str | None = None) -> None:
+        """TagRec's metrics file for a model, by default the first, in the thesis' definitions."""
+        run = find_run(self.runs, model)
+        names = ["recall", "precision", "f1", "mrr", "map", "ndcg", *self.beyond]
+        table = attrs.evolve(self, runs=[run], definitions="thesis").by_k(names).select(names)
+        table = table.with_columns(**({} if "aip" in names else {"aip": 0.0}))
+        with replacing(path) as file:
+            table.write_csv(
+                file,
+                include_header=False,
+                separator=";",
+                decimal_comma=True,
+                float_scientific=False,
+            )
 
     def __repr__(self) -> str:
         return "\n".join([self.caption, as_text(self.summary()), *self.notes])
@@ -163,10 +238,6 @@ class Results:
         protocol = self.protocol[0].upper() + self.protocol[1:]
         return f"{protocol} on {self.data.name}: {self.definitions} metrics, seed {self.seed}"
 
-    @cached_property
-    def _hits(self) -> list[Bools]:
-        return [accuracy.find_hits(run.predicted, self.tested) for run in self.runs]
-
     def _predicted(self, run: Run) -> pl.Series:
         listed = run.predicted >= 0
         return name_lists(self.tested.tags, run.predicted[listed], listed.sum(axis=1))
@@ -176,23 +247,7 @@ class Results:
         keys = labels.to_frame().with_columns(tested=sizes)
         return self._table(keys, metrics, lambda values: np.bincount(group, values) / sizes)
 
-    def _table(
-        self, keys: pl.DataFrame, metrics: Metrics, mean: Callable[[Floats], Floats]
-    ) -> pl.DataFrame:
-        """For each model, the rows `keys` beside the means that belong to them."""
-        wanted = [name.lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
-        for name in wanted:
-            if name not in ALL_METRICS:
-                kinds = [f"{kind}@{LIST_LENGTH}" for kind in accuracy.NAMES]
-                raise Error(f"There is no metric {name!r}. {suggest(name, kinds)} k is 1 to 10.")
-        tables = []
-        for run, hits in zip(self.runs, self._hits, strict=True):
-            columns: dict[str, Floats] = {}
-            by_k = accuracy.measure(hits, self.tested.sizes, self.definitions)
-            for k, values in enumerate(by_k, start=1):
-                if any(name.endswith(f"@{k}") for name in wanted):
-                    means = accuracy.average(values, mean, self.definitions)
-                    columns |= {f"{name}@{k}": column for name, column in means.items()}
-            chosen = [pl.Series(name, columns[name]) for name in wanted]
-            tables.append(keys.select(pl.lit(run.name).alias("model"), pl.all(), *chosen))
-        return pl.concat(tables)
+    def _named(self, table: pl.DataFrame) -> pl.DataFrame:
+        return (
+            table if self.items == "tags" else table.drop("resource").rename({"tags": self.items})
+        )

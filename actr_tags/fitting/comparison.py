@@ -12,11 +12,11 @@ import polars as pl
 from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error
+from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.fit import Fit, fit_rows, prepare, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
-from actr_tags.fitting.uncertainty import half_widths
 from actr_tags.likelihood.estimation import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
 from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
 from actr_tags.likelihood.estimation import Gradient, Likelihood
 
@@ -84,23 +84,6 @@ def redundant_offsets(likelihood: Likelihood, values: Floats) -> list[str]:
     basis = _identify(information[np.ix_(order, order)])[0].tolist()
     needless = (space.names[at] for place, at in enumerate(order) if place not in basis)
     return [name for name in needless if name.endswith("offset")]
-
-
-def half_widths(influence: Floats, sizes: Ints, cluster: Ints) -> Floats:
-    """Half the 95% interval of each row's sum, whose terms are centred and clustered.
-
-    A few users make most posts, which makes the plain estimator too narrow. So each cluster's sum
-    is inflated by its leverage, as a jackknife would, and the degrees of freedom of Student's t
-    come from the effective number of clusters.
-    """
-    share = np.bincount(cluster, sizes) / max(sizes.sum(), 1)
-    if share.max() >= 1 or not share.any():
-        return np.full(len(influence), math.inf)
-    sums = np.array([np.bincount(cluster, row) for row in influence]) / (1 - share)
-    effective = 1 / (share**2).sum()
-    return stdtrit(max(effective - 1, 1), 0.975) * np.sqrt(
-        (sums**2).sum(axis=1) * (1 - 1 / len(share))
-    )
 
 
 def _identify(information: Floats) -> tuple[Ints, Bools]:

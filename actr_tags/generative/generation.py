@@ -12,6 +12,7 @@ from actr_tags.data.network import Network
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import ModelError
 from actr_tags.generative.drawing import Urges, Vocabulary, traits_of
+from actr_tags.generative.schedules import tag_name
 from actr_tags.generative.taggers import Suggestions, Tagger
 from actr_tags.likelihood.habits import Pools
 from actr_tags.memory.candidates import Candidates, Scores
@@ -35,10 +36,6 @@ class Cast(NamedTuple):
     factors: Floats
 
 
-def tag_name(id: int) -> str:
-    return f"synthetic-{id + 1}"
-
-
 class Generation(Stream):
     """Each post sees all before it, those of equal time too, so choices feed back.
 
@@ -57,6 +54,7 @@ class Generation(Stream):
     ) -> None:
         shown = [] if suggestions is None else [("suggestions", suggestions.model)]
         super().__init__(schedule, shown, "file", seed, progress, network)
+        self.tags.clear()
         self._cast, self._suggestions = cast, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
         self._drawing = False

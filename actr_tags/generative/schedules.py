@@ -69,7 +69,7 @@ class Schedule(Mechanism):
             tag=np.zeros(sizes.sum(), np.int32),
             users=users,
             resources=_numbered("resource", self.resources or self.posts),
-            tags=pl.Series(dtype=pl.String),
+            tags=pl.Series([tag_name(0)]),
             name="simulation",
         )
         return posts.take(posts.time_order())
@@ -120,13 +120,17 @@ class Schedule(Mechanism):
         return picked
 
 
+def tag_name(id: int) -> str:
+    return f"synthetic-{id + 1}"
+
+
 def blank(posts: Posts, rng: np.random.Generator) -> Posts:
     """The schedule of real posts: no tags, and those of equal time in a random order."""
     posts = shuffled(posts, rng)
     return attrs.evolve(
         posts,
         tag=np.zeros(len(posts.tag), np.int32),
-        tags=pl.Series(dtype=pl.String),
+        tags=pl.Series([tag_name(0)]),
         name=f"simulation like {posts.name}",
         dropped={},
         notes=(),

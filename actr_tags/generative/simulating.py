@@ -18,9 +18,9 @@ from actr_tags.data.reading import read
 from actr_tags.data.times import When
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.generative.classic import CLASSICS
-from actr_tags.generative.generation import Cast, Generation, tag_name
+from actr_tags.generative.generation import Cast, Generation
 from actr_tags.generative.likeness import FittedTaggers, fit_taggers
-from actr_tags.generative.schedules import Schedule, blank
+from actr_tags.generative.schedules import Schedule, blank, tag_name
 from actr_tags.generative.taggers import Process, Suggestions, Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.parameters import Mechanism

@@ -15,7 +15,8 @@ from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies import rivals, saving, thesis
+from actr_tags.policies import episodic, rivals, saving, thesis
+from actr_tags.policies.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.fitted.boosted import Boosted
 from actr_tags.policies.running import Policy
@@ -39,9 +40,15 @@ class Fitted(Protocol):
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
 
-_TABLE: dict[str, tuple[str, Expression]] = {**thesis.TABLE, **rivals.TABLE}
+_MODULES = thesis, episodic, girp, cf, folkrank, lda, factorisation, rivals
+_TABLE: dict[str, tuple[str, Any]] = {
+    name: entry for module in _MODULES for name, entry in module.TABLE.items()
+}
 SUMMARIES = {name: summary for name, (summary, _) in _TABLE.items()}
-MODELS: dict[str, Policy] = {name: Retrieve(activation) for name, (_, activation) in _TABLE.items()}
+MODELS: dict[str, Policy] = {
+    name: given if isinstance(given, Learner) else Retrieve(given)
+    for name, (_, given) in _TABLE.items()
+}
 MODELS["fitted"] = Tuned(Additive())
 SUMMARIES["fitted"] = "many memory terms, fitted on the training data"
 MODELS["boosted"] = Boosted()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from time import perf_counter
 from typing import Protocol, TypeAlias
@@ -16,6 +17,7 @@ from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.candidates import Ranking
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.policies.peak import PeakMemory
 from actr_tags.policies.training import Learner, Teacher
 
 LIST_LENGTH = 10
@@ -42,6 +44,8 @@ class Run:
     model: Policy
     predicted: Ints
     seconds: float = 0.0
+    peak_mb: float = 0.0
+    """The most memory that the process held while this model worked."""
     trained: dict[int, Retrieve] = attrs.field(factory=dict)
     """What a learner became, by checkpoint."""
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
@@ -54,6 +58,8 @@ class Run:
         """The model that predicted a post."""
         if isinstance(self.model, Retrieve):
             return self.model
+        if not self._since:
+            raise Error(f"{self.name} gave only its lists, so there is no model to look into.")
         return self.trained[self._since[bisect_right(self._since, (row, np.inf)) - 1][1]]
 
     def as_of(self, checkpoint: int, curriculum: Curriculum) -> Retrieve:
@@ -63,11 +69,19 @@ class Run:
             self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
         return self.trained[checkpoint]
 
+    @contextlib.contextmanager
+    def measured(self) -> Iterator[None]:
+        began = perf_counter()
+        with PeakMemory() as peak:
+            yield
+        self.seconds += perf_counter() - began
+        self.peak_mb = max(self.peak_mb, peak.megabytes)
+
     def predict(
         self, requests: Batch, row: int, curriculum: Curriculum, progress: Progress | None
     ) -> None:
         """Answer requests in blocks, and keep the answers from `row` on."""
-        began, total = perf_counter(), len(requests)
+        total = len(requests)
         report = progress or (lambda *_: None)
         checkpoints = np.zeros(total, int)
         if isinstance(self.model, Learner):
@@ -85,7 +99,6 @@ class Run:
                     check_independence(self.name, model, block, ranking)
                 self.predicted[row + start :][rows] = ranking.chunk
                 report(self.name, start + rows.stop, total)
-        self.seconds += perf_counter() - began
 
 
 def check_independence(name: str, model: Retrieve, block: Batch, ranking: Ranking) -> None:

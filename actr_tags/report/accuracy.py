@@ -65,11 +65,16 @@ def _page(results: Results) -> Page:
     tables = [_means(f"Mean of {counted(len(tested), 'post')}", means)]
     if users < len(tested):
         tables.append(_means(f"Mean of {counted(users, 'user')}", results.summary(per="user")))
+    tables += [Table.of("Means per post, with 95% intervals over users", results.intervals())]
+    if len(results.runs) > 1:
+        title = "Paired t-tests over users. p_holm is corrected for their number"
+        tables += [Table.of(title, results.differences())]
+    tables += [Table.of("By kind of post", results.by_kind())]
     formulas = [f"{run.name}: {run.model}" for run in results.runs]
     accuracy = Section(
         "Accuracy",
-        f"Each model ranks ten tags for each post. The metrics have the {results.definitions} "
-        "definitions, and higher is better.",
+        f"Each model ranks {results.length} {results.items}. The metrics have the "
+        f"{results.definitions} definitions, and higher is better.",
         tables,
         [_by_k(results), _by_time(results)],
         list(map(printable, results.notes)),
@@ -83,14 +88,20 @@ def _page(results: Results) -> Page:
     lead = f"{_protocol(results)} {_leaders(means, _NDCG)}"
     noisy = any(
         "noise" in key and x for run in results.runs for key, x in run.model.parameters.items()
-    )
+    ) or any(run.trained for run in results.runs)
     sections = [accuracy, models, data_section(sources[:1])]
     return Page(
-        f"Predicting tags in {name}", lead, sections, sources, results.seed if noisy else None
+        f"Predicting {results.items} in {name}",
+        lead,
+        sections,
+        sources,
+        results.seed if noisy else None,
     )
 
 
 def _protocol(results: Results) -> str:
+    if results.items == "resources":
+        return "Each user gets one list of resources, which is scored as one post."
     if results.protocol == "last post":
         return (
             "Each user's last post is predicted from all the posts that are not held out, "
@@ -127,14 +138,14 @@ def _by_k(results: Results) -> Figure:
     best = table.filter(pl.col("f1") == pl.col("f1").max()).row(0, named=True)
     finding = (
         f"The highest F1, {best['f1']:.3f}, is that of {best['model']} with "
-        f"{counted(best['k'], 'tag')}: precision {best['precision']:.3f} and recall "
+        f"{counted(best['k'], results.items[:-1])}: precision {best['precision']:.3f} and recall "
         f"{best['recall']:.3f}."
     )
     return Figure(
         name,
         "Precision against recall",
         printable(finding) if best["f1"] else "No predicted tag was right.",
-        "Each point is a length of the list, from 1 tag on the left to 10 on the right.",
+        f"Each point is a length of the list, from 1 on the left to {results.length} on the right.",
         as_svg(name, partial(precision_recall, results)),
         Table.of("", table),
     )

@@ -61,6 +61,7 @@ class Replay(World):
             protocol=self._protocol
             + ("" if self._until is None else f" until {show_time(self._until)}"),
             data=self.posts,
+            train=self._stream.so_far(),
             tested=self._stream.so_far(),
             requests=self._stream.requests(slice(self._stream.posted)),
             runs=self._stream.runs(),

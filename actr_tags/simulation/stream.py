@@ -111,7 +111,8 @@ class Stream:
         if self._predicted < self.posted:
             requests = self.requests(slice(self._predicted, self.posted))
             for run in self._runs:
-                run.predict(requests, self._predicted, self, self._progress)
+                with run.measured():
+                    run.predict(requests, self._predicted, self, self._progress)
             self._predicted = self.posted
         return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
 

@@ -1,0 +1,135 @@
+"""Reading the rankings of an outside tool."""
+
+from __future__ import annotations
+
+import os
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Ints
+from actr_tags.data.cleaning import clean_name, clean_tag
+from actr_tags.data.files import read_text
+from actr_tags.data.posts import Posts, encode
+from actr_tags.errors import DataError
+from actr_tags.memory.parameters import Mechanism
+
+_MYMEDIALITE = r"^(?<user>[^\t]+)\t\[(?<items>.*)\]\s*$"
+_TAGREC = r"^(?<user>[^|-]+)(?:-(?<resource>[^|]+))?\|[^|]*\|(?<items>[^|]*)$"
+_TABBED = r"^(?<user>[^\t]+)\t(?<resource>[^\t]+)\t(?<item>[^\t]+)\t(?<score>[-+.\deE]+)\s*$"
+_SPACED = r"^\s*(?<user>\S+) +(?<resource>\S+) +(?<item>\S.*?) +(?<score>[-+.\deE]+)\s*$"
+
+
+@attrs.frozen(repr=False)
+class Outside(Mechanism):
+    """Stands for the tool that made some rankings."""
+
+    source: str
+
+
+def read_rankings(source: Any, items: str) -> pl.DataFrame:
+    """A row per ranked `item`, best first, with its `user` and perhaps `resource` and `time`."""
+    name = str(source) if isinstance(source, str | os.PathLike) else "the rankings"
+    try:
+        table = source if isinstance(source, pl.DataFrame) else _parse(Path(source).expanduser())
+        table = table.rename(lambda column: column.strip().lower())
+        table = table.rename(dict.fromkeys([items, items[:-1], "items"], "item"), strict=False)
+        if "model" in table.columns and table["model"].n_unique() > 1:
+            raise DataError(f"{name} has the rankings of several models. Give each its own file.")
+        if isinstance(table["item"].dtype, pl.List):
+            table = table.explode("item", empty_as_null=False)
+        for column, descending in ("score", True), ("rank", False):
+            if column in table.columns:
+                order = pl.col(column).cast(pl.Float64).fill_nan(None)
+                table = table.sort(
+                    order, descending=descending, nulls_last=True, maintain_order=True
+                )
+        keys = [
+            _cleaned(table[key], clean_name)
+            for key in ("user", "resource")
+            if key == "user" or key in table.columns
+        ]
+        times = table.select(
+            pl.selectors.by_name("time", require_all=False) & pl.selectors.numeric()
+        ).cast(pl.Float64)
+        item = _cleaned(table["item"], clean_tag if items == "tags" else clean_name)
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        raise DataError(
+            f"{name} cannot be read as rankings ({str(error).splitlines()[0]:.100}). A table needs "
+            f"the columns user, resource, {items[:-1]} and score. docs/comparing.md has the others."
+        ) from None
+    return pl.DataFrame([*keys, *times, item]).filter(pl.col("item") != "")
+
+
+def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[Ints, pl.Series]:
+    """A padded row of ids for each tested post, and the names, with any that it did not have."""
+    posts = pl.DataFrame(
+        {
+            "user": tested.users.gather(tested.user),
+            "resource": tested.resources.gather(tested.resource),
+            "time": tested.time,
+        }
+    )
+    keys = [key for key in posts.columns if key in rankings.columns]
+    if posts.select(keys).is_duplicated().any():
+        raise DataError(
+            f"These rankings name only the {' and '.join(keys)}, which several tested posts share. "
+            "Give them the columns user, resource and time."
+        )
+    found = (
+        rankings.unique([*keys, "item"], keep="first", maintain_order=True)
+        .join(posts.with_row_index("row"), keys, maintain_order="left")
+        .with_columns(rank=pl.int_range(pl.len()).over("row"))
+        .filter(pl.col("rank") < length)
+    )
+    if found.is_empty():
+        raise DataError(
+            f"No ranking is for a tested post. They are for {rankings.select(keys).head(1).rows()} "
+            f"and the like, and the posts are {posts.select(keys).head(1).rows()}. Mind the split."
+        )
+    ids, names = encode(pl.concat([tested.tags, found["item"]]))
+    if ids[len(tested.tags) :].min() >= len(tested.tags):
+        raise DataError(
+            f"Nothing in the rankings, such as {found['item'][0]!r}, is in the data, which has "
+            f"{tested.tags[0]!r}. If the tool was given ids, score it on the files with ids."
+        )
+    predicted = np.full((len(tested), length), -1, np.int32)
+    predicted[found["row"].to_numpy(), found["rank"].to_numpy()] = ids[len(tested.tags) :]
+    return predicted, names
+
+
+def _cleaned(values: pl.Series, clean: Any) -> pl.Series:
+    ids, names = encode(values.cast(pl.String).fill_null(""))
+    return pl.Series(values.name, [clean(name) for name in names], pl.String).gather(ids)
+
+
+def _parse(path: Path) -> pl.DataFrame:
+    if not os.path.isfile(path):
+        raise DataError(f"There is no file of rankings {str(path)!r}. Check the path.")
+    text = read_text(path)
+    lines = text.lines()
+    first = lines["line"][0] if len(lines) else ""
+    if first.startswith("{"):
+        return pl.read_ndjson(StringIO(text.content), infer_schema_length=None)
+    for pattern in _MYMEDIALITE, _TAGREC, _TABBED, _SPACED:
+        if lines["line"].head(1).str.contains(pattern).any():
+            table = lines.select("row", pl.col("line").str.extract_groups(pattern)).unnest("line")
+            if table["user"].has_nulls():
+                line = table.filter(pl.col("user").is_null())["row"][0]
+                raise DataError(f"{path}, line {line}: this is not laid out like the first line.")
+            table = table.select(column for column in table if column.count())
+            if "items" not in table.columns:
+                return table
+            listed = pl.col("items").str.split(",")
+            if pattern == _MYMEDIALITE:
+                listed = listed.list.eval(pl.element().str.replace(r":[^:]*$", ""))
+            return table.with_columns(listed)
+    return pl.read_csv(
+        StringIO("\n".join(lines["line"])),
+        separator=max(",;\t ", key=first.count),
+        infer_schema=False,
+    )

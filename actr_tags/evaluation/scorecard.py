@@ -1,0 +1,127 @@
+"""From predictions to the value of any metric at any post."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Literal, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.data.posts import Posts
+from actr_tags.errors import Error, suggest
+from actr_tags.evaluation import metrics as accuracy
+from actr_tags.evaluation.metrics import Definitions
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.policies.running import Run
+
+Per: TypeAlias = Literal["post", "user"]
+Metrics: TypeAlias = str | Sequence[str]
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Scorecard:
+    """Each model's list for each tested post. `Results` makes its tables from these."""
+
+    protocol: str
+    data: Posts
+    """What was read: the whole data set, or the training set if the test set was given apart."""
+    train: Posts
+    """What the models could learn from. In a replay, that is every post so far."""
+    tested: Posts
+    requests: Batch | None
+    """None if resources were ranked. A tested post is then a user, with resources for tags."""
+    runs: Sequence[Run]
+    definitions: Definitions
+    seed: int
+    notes: Sequence[str] = ()
+
+    @property
+    def items(self) -> str:
+        """What the lists hold."""
+        return "resources" if self.requests is None else "tags"
+
+    @property
+    def length(self) -> int:
+        """Of a full list."""
+        return self.runs[0].predicted.shape[1]
+
+    @property
+    def beyond(self) -> tuple[str, ...]:
+        """The metrics beyond accuracy that these lists have. Novelty is that on a resource."""
+        return accuracy.BEYOND[:-1] if self.requests is None else accuracy.BEYOND
+
+    @cached_property
+    def _cluster(self) -> Ints:
+        return np.unique(self.tested.user, return_inverse=True)[1]
+
+    @cached_property
+    def _hits(self) -> list[Bools]:
+        return [accuracy.find_hits(run.predicted, self.tested) for run in self.runs]
+
+    def _weights(self, per: Per) -> Floats:
+        if per not in ("post", "user"):
+            raise Error(f"per must be 'post' or 'user', but got {per!r}.")
+        user = self.tested.user
+        return 1 / np.bincount(user)[user] if per == "user" else np.ones(len(user))
+
+    def _at_every_k(self, names: Sequence[str]) -> list[str]:
+        return [f"{name}@{k}" for name in names for k in range(1, self.length + 1)]
+
+    def _require_posts(self) -> None:
+        if not len(self.tested):
+            raise Error("No post has been predicted yet. Run the replay first.")
+
+    def _cases(self, metrics: Metrics, per: Per) -> list[dict[str, Floats]]:
+        self._require_posts()
+        linear = partial(
+            accuracy.linearised, weights=self._weights(per), definitions=self.definitions
+        )
+        return self._measured(metrics, linear)
+
+    def _table(
+        self, keys: pl.DataFrame, metrics: Metrics, mean: Callable[[Floats], Floats]
+    ) -> pl.DataFrame:
+        """For each model, the rows `keys` beside the means that belong to them."""
+        means = self._measured(metrics, lambda x: accuracy.average(x, mean, self.definitions))
+        return pl.concat(
+            keys.select(pl.lit(run.name).alias("model"), pl.all(), *pl.DataFrame(columns))
+            for run, columns in zip(self.runs, means, strict=True)
+        )
+
+    def _measured(
+        self, metrics: Metrics, reduce: Callable[[dict[str, Floats]], dict[str, Floats]]
+    ) -> list[dict[str, Floats]]:
+        """For each model: these metrics, as `reduce` leaves the posts' values at each k."""
+        wanted = [name.lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
+        names = [*accuracy.NAMES, *self.beyond]
+        for name in set(wanted) - set(self._at_every_k(names)):
+            known = suggest(name, [f"{kind}@10" for kind in names])
+            raise Error(f"There is no metric {name!r}. {known} k is 1 to {self.length}.")
+        tables, asked = [], {name.partition("@")[0] for name in wanted}
+        for run, hits in zip(self.runs, self._hits, strict=True):
+            beyond = {name: self._beyond(run, name) for name in self.beyond if name in asked}
+            columns: dict[str, Floats] = {}
+            by_k = accuracy.measure(hits, self.tested.sizes, self.definitions)
+            for k, values in enumerate(by_k, start=1):
+                if any(name.endswith(f"@{k}") for name in wanted):
+                    values |= {name: rows[k - 1] for name, rows in beyond.items()}
+                    columns |= {f"{name}@{k}": column for name, column in reduce(values).items()}
+            tables.append({name: columns[name] for name in wanted})
+        return tables
+
+    def _beyond(self, run: Run, name: str) -> Floats:
+        if name == "coverage" or not len(self.tested):
+            return np.broadcast_to(1.0 * (run.predicted[:, 0] >= 0), run.predicted.T.shape)
+        from actr_tags.evaluation import variety
+
+        thesis, train = self.definitions == "thesis", self.train
+        tag, resource = train.tag, train.resource.repeat(train.sizes)
+        if self.requests is None:
+            return variety.diversity(run.predicted, resource, tag, thesis)
+        if name == "aild":
+            return variety.diversity(run.predicted, tag, resource, thesis)
+        return variety.novelty(run.predicted, self.requests, thesis)

@@ -1,0 +1,1 @@
+"""The recommenders that are no models of memory."""
