@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, TypeAlias
+from typing import TypeAlias, cast
 
 import attrs
 import numba
@@ -17,6 +17,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.shared.compiling import Function
 from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.folksonomy import RESOURCE
 from actr_tags.policies.training import Learner, Teacher
@@ -24,7 +25,11 @@ from actr_tags.policies.training import Learner, Teacher
 Singles: TypeAlias = NDArray[np.float32]
 _SPREAD = 0.01
 _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much more rarely
-_vectorised: Any = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+
+
+def _vectorised(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, in a way that is fixed on any one machine."""
+    return cast(Function, numba.njit(cache=True, fastmath={"reassoc", "contract"})(function))
 
 
 @attrs.frozen(repr=False)
@@ -38,17 +43,20 @@ class PITF(Learner):
         factors: The length of each vector.
         iterations: How often each tag assignment is visited.
         draws: How many tags t' are drawn at each visit.
+        cooling: The share of the learning rate that is gone by the end, in even steps.
+        popular: The share of the draws that go by the tags' frequency. The others are uniform.
+            Frequent tags are the harder rivals, so they teach more. Drawing t' with the chance q
+            would lower its score by ln q, and half of that is given back during training.
         gigabytes: The most that the factors may take.
     """
 
     factors: int = parameter(256, low=1, whole=True)
-    iterations: int = parameter(50, low=1, whole=True)
-    draws: int = parameter(10, low=1, whole=True)
-    learning_rate: float = parameter(0.01, above=0, high=1)
-    regularisation: float = parameter(0.0, low=0, high=1)
-    cor: float = parameter(0.0)
-    ann: float = parameter(0.0)
-    pop: float = parameter(0.0)
+    iterations: int = parameter(30, low=1, whole=True)
+    draws: int = parameter(5, low=1, whole=True)
+    learning_rate: float = parameter(0.2, above=0, high=1)
+    cooling: float = parameter(1.0, low=0, high=1)
+    regularisation: float = parameter(0.005, low=0, high=1)
+    popular: float = parameter(0.5, low=0, high=1)
     gigabytes: float = parameter(3.0, above=0)
 
     @property
@@ -71,11 +79,13 @@ class PITF(Learner):
             table *= _SPREAD
         vectors = user, resource, tag, np.zeros(len(tag), np.float32)
         posts = past.user, past.resource, past.offsets, past.tag, rows_of(np.diff(past.offsets))
-        rates = float(self.learning_rate), float(self.regularisation), self.pop
-        lq = (self.cor*np.log(self.pop*np.bincount(past.tag)/max(len(past.tag),1)+(1-self.pop)/max(len(tag),1))).astype(np.float32)
+        chances = self.popular * np.bincount(past.tag) / max(len(past.tag), 1)
+        chances += (1 - self.popular) / max(len(tag), 1)
+        rivals = int(self.draws), float(self.popular), (np.log(chances) / 2).astype(np.float32)
         for done in range(self.iterations if len(tag) > 1 else 0):
-            rates = self.learning_rate * (1 - self.ann * done / self.iterations), *rates[1:]
-            _climb(vectors, posts, random.permutation(len(past.tag)), self.draws, rates, random, lq)
+            rate = self.learning_rate * (1 - self.cooling * done / self.iterations)
+            order = random.permutation(len(past.tag))
+            _climb(vectors, posts, order, rivals, (rate, float(self.regularisation)), random)
             if not np.abs(user).max() < 1e6:
                 raise ModelError(f"The factors of {self} grow without end. Lower learning_rate.")
         return Retrieve(Interactions(Factors(Known.of(past, teacher.log), *vectors)))
@@ -191,15 +201,15 @@ def _climb(
     vectors: tuple[Singles, ...],
     posts: tuple[Ints, ...],
     order: Ints,
-    draws: int,
+    rivals: tuple[int, float, Singles],
     rates: tuple[float, float],
     random: np.random.Generator,
-    lq: Singles,
 ) -> None:
     """One iteration. During a visit, the user's and the resource's steps gather in `query`."""
     users, resources, tags, bias = vectors
     user_of, resource_of, offsets, tag_of, post_of = posts
-    (rate, regularisation), factors, width = rates[:2], users.shape[1], tags.shape[1]
+    (draws, popular, handicap), (rate, regularisation) = rivals, rates
+    factors, width = users.shape[1], tags.shape[1]
     shared = width == factors
     query, given_in = np.empty(width, np.float32), np.full(len(tags), -1)
     for assignment in order:
@@ -215,16 +225,17 @@ def _climb(
         for f in range(factors):
             end[f] += resource[f]
         for _ in range(draws):
-            other = int(random.random() * len(tags))
-            if random.random() < rates[2]:
+            if random.random() < popular:
                 other = tag_of[int(random.random() * len(tag_of))]
+            else:
+                other = int(random.random() * len(tags))
             if given_in[other] == post:
                 continue
-            bad, margin = tags[other], bias[t] - bias[other] - lq[t] + lq[other]
+            bad, margin = tags[other], bias[t] - handicap[t] - bias[other] + handicap[other]
             for f in range(width):
                 margin += query[f] * (good[f] - bad[f])
             gradient = 1 / (1 + math.exp(margin))
-            chance = min(max(gradient / _SLIGHT, regularisation / _SLIGHT), 1.0)
+            chance = min(max(gradient, regularisation) / _SLIGHT, 1.0)
             if random.random() >= chance:
                 continue
             step = np.float32(rate * gradient / chance)

@@ -36,7 +36,7 @@ class Counts(NamedTuple):
 
     offsets: Ints
     column: Ints
-    count: Ints
+    times: Ints
 
     @classmethod
     def of(cls, row: Ints, column: Ints, rows: int) -> Counts:
@@ -58,7 +58,7 @@ class Topics:
     @cached_property
     def sizes(self) -> Ints:
         """n(z)."""
-        return np.diff(offsets_of(self.by_topic.count)[self.by_topic.offsets])
+        return np.diff(offsets_of(self.by_topic.times)[self.by_topic.offsets])
 
     def shares(self, documents: Ints) -> Floats:
         """P(z|d) = (n(d,z) + alpha_z) / (n(d) + sum(alpha)), with a row for each document."""
@@ -165,7 +165,7 @@ def _learn_alpha(alpha: Floats, by_document: Counts, lengths: Ints) -> Floats:
     tally = Counts.of(topic.repeat(count), ranges(np.zeros_like(count), count), len(alpha))
     topic, longer = rows_of(np.diff(tally.offsets)), _exceeding(lengths)
     for _ in range(5):
-        gains = np.bincount(topic, tally.count / (alpha[topic] + tally.column), len(alpha))
+        gains = np.bincount(topic, tally.times / (alpha[topic] + tally.column), len(alpha))
         alpha = alpha * gains / _rise(longer, alpha.sum())
         alpha = alpha.clip(_SMALLEST_PRIOR, _LARGEST_PRIOR)
     return alpha
