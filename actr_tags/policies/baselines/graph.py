@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from actr_tags.arrays import Floats, Ints, offsets_of, pack
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.policies.past import Past
 
@@ -57,36 +57,47 @@ class Graph:
             [self._users + users[users >= 0], self._resources + resources[resources >= 0]]
         )
         now, then = np.zeros((2, self._size, len(users)), np.float32)
+        reached = np.zeros(self._size, np.bool_)
         for left in reversed(range(steps)):
             now[node, lane] += weight
-            _pull(
-                self._offsets[: None if left else self._users + 1],
-                self._source,
-                self._shares,
-                now,
-                then,
-            )
+            reached[node] = True
+            offsets = self._offsets if left else self._offsets[: self._users + 1]
+            reached = _pull(offsets, self._source, self._shares, reached, now, then)
             now, then = then, now
-        return now[: self._users].T.astype(float, order="C")
+        return _transposed(now[: self._users])
 
 
 @kernel
-def _pull(offsets: Ints, source: Ints, shares: Singles, old: Singles, new: Singles) -> None:
-    """A sparse matrix times a dense one. Four edges at a time make it thrice as fast as SciPy."""
-    lanes = old.shape[1]
+def _pull(
+    offsets: Ints, source: Ints, shares: Singles, reached: Bools, old: Singles, new: Singles
+) -> Bools:
+    """A sparse matrix times `old`, whose rows are 0 unless `reached`. Returns that for `new`."""
+    lanes, touched = old.shape[1], np.zeros(len(reached), np.bool_)
     for node in range(len(offsets) - 1):
         for lane in range(lanes):
             new[node, lane] = 0
         edge, stop = offsets[node], offsets[node + 1]
-        while edge + 4 <= stop:
+        while edge + 4 <= stop:  # four at a time, to spare writes
             a, b, c, d = source[edge], source[edge + 1], source[edge + 2], source[edge + 3]
-            p, q, r, s = shares[edge], shares[edge + 1], shares[edge + 2], shares[edge + 3]
-            for lane in range(lanes):
-                new[node, lane] += (p * old[a, lane] + q * old[b, lane]) + (
-                    r * old[c, lane] + s * old[d, lane]
-                )
+            if reached[a] or reached[b] or reached[c] or reached[d]:
+                touched[node] = True
+                p, q, r, s = shares[edge], shares[edge + 1], shares[edge + 2], shares[edge + 3]
+                for lane in range(lanes):
+                    first = p * old[a, lane] + q * old[b, lane]
+                    new[node, lane] += first + (r * old[c, lane] + s * old[d, lane])
             edge += 4
         for rest in range(edge, stop):
             a, p = source[rest], shares[rest]
-            for lane in range(lanes):
-                new[node, lane] += p * old[a, lane]
+            if reached[a]:
+                touched[node] = True
+                for lane in range(lanes):
+                    new[node, lane] += p * old[a, lane]
+    return touched
+
+
+def _transposed(table: Singles) -> Floats:
+    """In strips that fit the cache."""
+    turned = np.empty(table.shape[::-1])
+    for start in range(0, len(table), 1024):
+        turned[:, start : start + 1024] = table[start : start + 1024].T
+    return turned

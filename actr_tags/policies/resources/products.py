@@ -12,6 +12,7 @@ from actr_tags.memory.shared.compiling import kernel
 
 Matrix: TypeAlias = Any
 """A `csr_array`. SciPy is imported when the first is made."""
+_Parts: TypeAlias = tuple[Ints, Ints, Floats]
 
 
 def matrix(values: Floats | float, row: Ints, column: Ints, shape: tuple[int, int]) -> Matrix:
@@ -64,16 +65,16 @@ def sampled(left: Matrix, right: Matrix, wanted: Matrix) -> Matrix:
     return refilled(wanted, values)
 
 
-def _parts(rows: Matrix) -> tuple[Ints, Ints, Floats]:
+def _parts(rows: Matrix) -> _Parts:
     indices = rows.indices.astype(np.int32, copy=False).view(np.uint32)
     return rows.indptr.astype(np.int64), indices, rows.data
 
 
 @kernel
 def _largest(
-    left: tuple[Ints, Ints, Floats],
-    right: tuple[Ints, Ints, Floats],
-    barred: tuple[Ints, Ints, Floats],
+    left: _Parts,
+    right: _Parts,
+    barred: _Parts,
     fill: bool,
     sums: Floats,
     columns: Ints,
@@ -124,9 +125,9 @@ def _offer(
 
 @kernel
 def _sample(
-    left: tuple[Ints, Ints, Floats],
-    right: tuple[Ints, Ints, Floats],
-    wanted: tuple[Ints, Ints, Floats],
+    left: _Parts,
+    right: _Parts,
+    wanted: _Parts,
     dense: Floats,
     values: Floats,
 ) -> None:
