@@ -49,7 +49,7 @@ class Echo(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         known, features = self.trained.known, self.trained.features
-        batch, topics = known.batch(requests), len(self.trained.topics.alpha)
+        batch, topics = known.batch(requests), len(self.trained.chain.last.alpha)
         uses = batch.indexed(OWN, timed=True)
         posts = Episodes(uses, latest=batch.log.size)
         cues = known.rows(RESOURCE, batch.owners[RESOURCE])
@@ -72,7 +72,7 @@ class Echo(Expression):
 
     def __str__(self) -> str:
         fading = "" if self.decay is None else f", decay={self.decay:g}, level={self.level!r}"
-        return f"Echo({len(self.trained.topics.alpha)} topics, power={self.power:g}{fading})"
+        return f"Echo({len(self.trained.chain.last.alpha)} topics, power={self.power:g}{fading})"
 
     def _activations(self) -> Floats:
         """A_i, by the number of shared topics and by the product of the two sets' sizes."""

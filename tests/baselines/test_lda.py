@@ -94,10 +94,10 @@ def test_lda_sums_over_the_topics_of_the_user_and_of_the_resource(stream):
     tags = list(dict.fromkeys(tag for post in stream for tag in post.tags))
     parts = []
     for term in recommender.model.activation.terms():
-        fitted = term.trained.topics
+        fitted = term.trained.chain.mean
         by_topic = dense(fitted.by_topic, len(tags))
-        assert by_topic.sum() == sum(len(post.tags) for post in stream)
-        shares = dense(fitted.by_document, 9)[0] + fitted.alpha
+        assert by_topic.sum() == 10 * sum(len(post.tags) for post in stream)
+        shares = dense(fitted.by_document, 9)[0] / 10 + fitted.alpha
         shares /= shares.sum()
         given_topic = by_topic / np.maximum(by_topic.sum(axis=1, keepdims=True), 1)
         parts.append(shares * (shares > 0.05) @ given_topic)

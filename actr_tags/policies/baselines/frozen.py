@@ -14,7 +14,7 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.requests import OWN, Requests
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import Log
-from actr_tags.policies.baselines.topics import FLOOR, MOST, Topics, sample
+from actr_tags.policies.baselines.topics import FLOOR, MOST, Chain, sample
 from actr_tags.policies.folksonomy import RESOURCE
 from actr_tags.policies.past import Past
 from actr_tags.policies.training import Teacher
@@ -65,12 +65,12 @@ class KnownTopics:
     """A topic model whose documents are the known users, or the known resources."""
 
     known: Known
-    topics: Topics
+    chain: Chain
 
     @cached_property
     def features(self) -> Ints:
         """Each document's leading topics, padded with -1. Row -1 is for an unknown document."""
-        found = self.topics.leading(FLOOR).candidates
+        found = self.chain.last.leading(FLOOR).candidates
         table = np.full((len(found.sizes), MOST), -1, np.int32)
         table[np.arange(MOST) < found.sizes[:, None]] = found.chunk
         return table

@@ -56,7 +56,7 @@ class TopicMixture(Expression):
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:
-        known, topics = self.trained.known, self.trained.topics
+        known, topics = self.trained.known, self.trained.chain.mean
         documents = known.rows(self.of, known.batch(requests).owners[self.of])
         asking = np.flatnonzero(documents >= 0)
         shares = np.zeros((len(documents), len(topics.alpha)))
@@ -67,10 +67,10 @@ class TopicMixture(Expression):
         return Scores(Candidates(found.offsets, known.tags[found.chunk]), values, 0.0)
 
     def load(self, requests: Population) -> float:
-        return (len(self.trained.known.tags) + len(self.trained.topics.alpha)) / 2
+        return (len(self.trained.known.tags) + len(self.trained.chain.mean.alpha)) / 2
 
     def __str__(self) -> str:
-        return f"TopicMixture({self.of!r}, {len(self.trained.topics.alpha)} topics)"
+        return f"TopicMixture({self.of!r}, {len(self.trained.chain.mean.alpha)} topics)"
 
 
 @kernel

@@ -18,7 +18,16 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, rows_of, stable_order
+from actr_tags.arrays import (
+    Floats,
+    Ints,
+    offsets_of,
+    pack,
+    ranges,
+    rows_of,
+    spread_over,
+    stable_order,
+)
 from actr_tags.data.posts import encode
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.shared.compiling import kernel
@@ -28,6 +37,7 @@ TOPICS, SWEEPS, FLOOR, MOST = 1000, 200, 0.001, 10
 MOST_TOPICS = 100_000
 _PRIOR, _SMALLEST_PRIOR, _LARGEST_PRIOR = 0.01, 1e-6, 100.0
 _BURN_IN, _INTERVAL = 20, 10
+_STATES = 10  # that are averaged, spread over the later half of the sweeps
 _GROUP = 32  # topics whose weights are also kept as one sum, to search them in two short steps
 
 
@@ -47,13 +57,14 @@ class Counts(NamedTuple):
 
 @attrs.frozen(eq=False, repr=False)
 class Topics:
-    """The last state of a chain."""
+    """Counts, summed over some `states` of a chain."""
 
     by_document: Counts
     """n(d,z)."""
     by_topic: Counts
     """n(z,t)."""
     alpha: Floats
+    states: int
 
     @cached_property
     def sizes(self) -> Ints:
@@ -66,7 +77,7 @@ class Topics:
         sizes = offsets[documents + 1] - offsets[documents]
         places = ranges(offsets[documents], sizes)
         weights = np.tile(self.alpha, (len(documents), 1))
-        weights[rows_of(sizes), topic[places]] += count[places]
+        weights[rows_of(sizes), topic[places]] += count[places] / self.states
         weights /= weights.sum(axis=1, keepdims=True)
         return weights
 
@@ -87,6 +98,13 @@ class Topics:
             for column in zip(*((c.sizes, c.chunk, v) for c, v, _ in parts), strict=True)
         )
         return Scores(Candidates(offsets_of(sizes), topic), share, 0.0)
+
+
+class Chain(NamedTuple):
+    """The mean of late states predicts tags better. One state gives crisper sets of topics."""
+
+    mean: Topics
+    last: Topics
 
 
 def above(table: Floats, floor: float) -> Scores:
@@ -125,7 +143,7 @@ def resource_topics(
     """
     (document, ids), (word, _) = encode(pl.Series(resource)), encode(pl.Series(tag))
     fitted = sample(document, offsets, word, topics=topics, sweeps=sweeps, seed=seed)
-    found, shares, _ = fitted.leading(floor)
+    found, shares, _ = fitted.last.leading(floor)
     order, known = ids.to_numpy().argsort(), np.sort(ids.to_numpy())
     sizes = np.zeros(int(resource.max(initial=-1)) + 1, np.int64)
     sizes[known] = found.sizes[order]
@@ -136,7 +154,7 @@ def resource_topics(
 
 def sample(
     document: Ints, offsets: Ints, tag: Ints, *, topics: int, sweeps: int, seed: int
-) -> Topics:
+) -> Chain:
     """Fit topics to posts, each of which adds its tags to a document. Ids count from 0, no gaps.
 
     The first sweep places each token given those before it, which is a better start than chance.
@@ -150,12 +168,19 @@ def sample(
     held = room, np.zeros(len(uses), np.int32), *np.zeros((2, room[-1]), np.int32)
     tokens, sizes = (offsets_of(lengths), tag, topic), np.zeros(topics)
     random = np.random.default_rng(seed)
+    kept = sweeps - spread_over((sweeps + 1) // 2, _STATES)
+    states = np.empty((len(kept), len(tag)), np.int32)
     for sweep in range(1, sweeps + 1 if len(tag) else 0):
         _sweep(tokens, held, sizes, alpha, beta, random.random(len(tag)))
         if sweep >= _BURN_IN and sweep % _INTERVAL == 0:
             alpha = _learn_alpha(alpha, Counts.of(owner, topic, len(lengths)), lengths)
             beta = _learn_beta(beta, held[3][ranges(room[:-1], held[1])], sizes, len(uses))
-    return Topics(Counts.of(owner, topic, len(lengths)), Counts.of(topic, tag, topics), alpha)
+        states[kept == sweep] = topic
+    mean, last = (
+        Topics(Counts.of(owner, z, len(lengths)), Counts.of(z, tag, topics), alpha, len(z))
+        for z in (states, topic[None])
+    )
+    return Chain(mean, last)
 
 
 def _learn_alpha(alpha: Floats, by_document: Counts, lengths: Ints) -> Floats:
