@@ -88,6 +88,12 @@ scoring = _together(
         help="Add intervals, paired tests, kinds of post, diversity, novelty and memory.",
     ),
     click.option(
+        "--per",
+        type=click.Choice(["post", "user"]),
+        default="post",
+        help="Which means --table and --details take.  [default: post]",
+    ),
+    click.option(
         "--rankings", multiple=True, metavar="FILE", help="Score an outside tool's rankings too."
     ),
     click.option("--tagrec-metrics", metavar="FOLDER", help="Write TagRec's metrics files there."),

@@ -20,6 +20,7 @@ class Outputs(NamedTuple):
     tagrec_metrics: str | None
     rankings: Sequence[str]
     details: bool
+    per: Any
     as_json: bool
 
     @classmethod
@@ -27,7 +28,7 @@ class Outputs(NamedTuple):
         """Remove them from a command's options."""
         return cls(*(given.pop(name) for name in cls._fields))
 
-    def check(self, files: Sequence[str], models: Sequence[str]) -> None:
+    def check(self, files: Sequence[str], models: Sequence[str], items: str = "tags") -> None:
         """Refuse now what would fail after the work."""
         from actr_tags.evaluation.exporting import format_of
 
@@ -42,23 +43,29 @@ class Outputs(NamedTuple):
         if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
             raise at.Error("Two of the outputs name the same file. Give each its own file.")
         for name in self.rankings:
-            if not Path(name).expanduser().is_file():
-                raise at.Error(f"There is no file of rankings {name!r}. Check the path.")
+            from actr_tags.evaluation.rankings import read_rankings
+
+            read_rankings(name, items)
 
     def deliver(self, results: at.Results) -> None:
-        for name in self.rankings:
-            results = results.with_rankings(name)
-        details = {name: make(results) for name, make in _DETAILS.items() if self.details}
+        try:
+            for name in self.rankings:
+                results = results.with_rankings(name)
+        finally:  # rankings of other posts lose no work
+            self._deliver(results)
+
+    def _deliver(self, results: at.Results) -> None:
+        details = {name: make(results, self.per) for name, make in _DETAILS.items() if self.details}
         details = {name: table for name, table in details.items() if table is not None}
         if self.as_json:
             tables = {name: table.to_dicts() for name, table in details.items()}
             terminal.show_json(None, **results.to_dict(), **tables)
         else:
-            terminal.show_results(results, details)
+            terminal.show_results(results, details, self.per)
         if self.predictions is not None:
             results.write_predictions(self.predictions)
         if self.table is not None:
-            at.export(results, self.table)
+            at.export(results.summary(per=self.per), self.table)
             for name, table in details.items():
                 at.export(table, self._beside(name))
         for run in results.runs if self.tagrec_metrics is not None else ():
@@ -75,18 +82,20 @@ class Outputs(NamedTuple):
         return str(Path(str(self.tagrec_metrics), f"{name}_metrics_avg.txt"))
 
 
-def _beyond(results: at.Results) -> Any:
+def _beyond(results: at.Results, per: Any) -> Any:
     names = [f"{name}@10" for name in results.beyond]
     return (
-        results.summary(names)
+        results.summary(names, per=per)
         .select("model", *names)
         .join(results.costs(), "model", maintain_order="left")
     )
 
 
 _DETAILS = {
-    "intervals": lambda results: results.intervals(),
-    "differences": lambda results: results.differences() if len(results.runs) > 1 else None,
-    "kinds": lambda results: results.by_kind(),
+    "intervals": lambda results, per: results.intervals(per=per),
+    "differences": lambda results, per: (
+        results.differences(per=per) if len(results.runs) > 1 else None
+    ),
+    "kinds": lambda results, per: results.by_kind(),
     "beyond": _beyond,
 }

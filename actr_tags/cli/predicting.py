@@ -84,7 +84,9 @@ def evaluate(
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
         test_posts = None if test is None else at.read(test, **reading)
-        outputs.check(posts.files + (test_posts or posts).files, models)
+        outputs.check(
+            posts.files + (test_posts or posts).files, models, "resources" if resources else "tags"
+        )
         results = (at.evaluate_resources if resources else at.evaluate)(
             posts,
             models or None,

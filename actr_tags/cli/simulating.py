@@ -68,17 +68,20 @@ def simulate(
     if like is not None and sizes:
         raise at.Error(f"--like keeps the data's schedule, so --{next(iter(sizes))} cannot apply.")
     with terminal.working("Fitting" if like else "Generating") as progress:
-        import attrs
-
         from actr_tags.analysis.summary import summary
+        from actr_tags.generative.scenarios import load
 
-        run = {} if scenario is None else at.read_scenario(scenario)
+        run, named = (
+            (_given(schedule=at.Schedule(**sizes) if sizes else None), [])
+            if scenario is None
+            else load(scenario, sizes)
+        )
         run |= _given(taggers=model, seed=seed, like=like and at.read(like, **reading))
-        schedule = attrs.evolve(run.pop("schedule", at.Schedule()), **sizes)
-        if like is None:
-            run["schedule"] = schedule
         if suggest is not None:
-            run["suggestions"] = at.Suggestions(suggest)
+            settings = {
+                key: getattr(run.get("suggestions"), key, None) for key in ("adoption", "shown")
+            }
+            run["suggestions"] = at.Suggestions(suggest, **_given(**settings))
         if adoption is not None:
             if "suggestions" not in run:
                 raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
@@ -86,7 +89,7 @@ def simulate(
         files = _numbered(out, replications)
         inputs = [*(run["like"].files if like else ()), *filter(None, [scenario])]
         for path in *files, report:
-            options.check_output(path, inputs, [*filter(None, [model, suggest])])
+            options.check_output(path, inputs, [*named, *filter(None, [model, suggest])])
         if report is not None and Path(report).resolve() in [
             Path(file).resolve() for file in files
         ]:
@@ -131,6 +134,8 @@ def _format(out: str | None, like: at.Posts | None) -> str:
 
     suffix = Path(out or "").suffix.lower()[1:]
     format = suffix if suffix in ("tsv", "jsonl", "parquet") else "csv"
+    if suffix in ("gz", "zip", "xlsx"):
+        raise at.Error(f"{out} would hold plain CSV. End its name in .csv, or in .parquet.")
     if out is not None and like is not None:
         FORMATS[format].posts_table(blank(like, np.random.default_rng(0)))
     return format

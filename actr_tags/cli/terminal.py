@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 
 _DETAILS = {
-    "intervals": "Means per post, with 95% intervals over users",
-    "differences": "Paired t-tests over users. p_holm is corrected for their number",
+    "intervals": "Means per {per}, with 95% intervals over users",
+    "differences": "Paired t-tests per {per}, with Holm's correction and the effective users",
     "kinds": "By kind of post",
     "beyond": "Coverage, diversity, novelty and cost",
 }
@@ -74,7 +74,7 @@ def show_data(posts: at.Posts) -> None:
         console.print(note)
 
 
-def show_results(results: at.Results, details: Mapping[str, pl.DataFrame]) -> None:
+def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: str) -> None:
     from actr_tags.evaluation.results import HEADINGS
 
     console, data, tested = _console(), results.data, results.tested
@@ -104,7 +104,7 @@ def show_results(results: at.Results, details: Mapping[str, pl.DataFrame]) -> No
             [show_number(x, 0 if x > 99 else 4) if isinstance(x, float) else str(x) for x in row]
             for row in detail.iter_rows()
         ]
-        console.print(f"\n{_DETAILS[name]}", style="bold")
+        console.print(f"\n{_DETAILS[name].format(per=per)}", style="bold")
         console.print(_filled([HEADINGS.get(key, key) for key in detail.columns], rows))
     for note in results.notes:
         console.print(printable(note))

@@ -39,6 +39,8 @@ def export(
         format: `"csv"`, `"markdown"` or `"latex"`, if there is no path. LaTeX needs booktabs.
         decimals: In Markdown and LaTeX. CSV has every digit.
     """
+    if not (isinstance(decimals, int) and 0 <= decimals <= 17):
+        raise Error(f"decimals must be a whole number from 0 to 17, but got {decimals!r}.")
     format, table = format_of(path, format), _as_frame(table)
     lists = pl.selectors.list().cast(pl.List(pl.String)).list.join(", ")
     table = table.with_columns(lists)

@@ -18,10 +18,11 @@ from actr_tags.data.posts import Posts, encode
 from actr_tags.errors import DataError
 from actr_tags.memory.parameters import Mechanism
 
+_KEYS = "model", "post", "user", "resource", "time", "truth"
 _MYMEDIALITE = r"^(?<user>[^\t]+)\t\[(?<items>.*)\]\s*$"
-_TAGREC = r"^(?<user>[^|-]+)(?:-(?<resource>[^|]+))?\|[^|]*\|(?<items>[^|]*)$"
+_TAGREC = r"^(?<post>[^|]+)\|(?<truth>[^|]*)\|(?<items>[^|]*)$"
 _TABBED = r"^(?<user>[^\t]+)\t(?<resource>[^\t]+)\t(?<item>[^\t]+)\t(?<score>[-+.\deE]+)\s*$"
-_SPACED = r"^\s*(?<user>\S+) +(?<resource>\S+) +(?<item>\S.*?) +(?<score>[-+.\deE]+)\s*$"
+_SPACED = r'^\s*(?<user>\S+) +(?<resource>\S+) +"?(?<item>\S.*?)"? +(?<score>[-+.\deE]+)\s*$'
 
 
 @attrs.frozen(repr=False)
@@ -32,53 +33,71 @@ class Outside(Mechanism):
 
 
 def read_rankings(source: Any, items: str) -> pl.DataFrame:
-    """A row per ranked `item`, best first, with its `user` and perhaps `resource` and `time`."""
+    """A row per ranked `item`, best first, with what tells its post, and perhaps the `truth`."""
     name = str(source) if isinstance(source, str | os.PathLike) else "the rankings"
     try:
         table = source if isinstance(source, pl.DataFrame) else _parse(Path(source).expanduser())
-        table = table.rename(lambda column: column.strip().lower())
-        table = table.rename(dict.fromkeys([items, items[:-1], "items"], "item"), strict=False)
-        if "model" in table.columns and table["model"].n_unique() > 1:
-            raise DataError(f"{name} has the rankings of several models. Give each its own file.")
-        if isinstance(table["item"].dtype, pl.List):
-            table = table.explode("item", empty_as_null=False)
-        for column, descending in ("score", True), ("rank", False):
-            if column in table.columns:
-                order = pl.col(column).cast(pl.Float64).fill_nan(None)
-                table = table.sort(
-                    order, descending=descending, nulls_last=True, maintain_order=True
-                )
-        keys = [
-            _cleaned(table[key], clean_name)
-            for key in ("user", "resource")
-            if key == "user" or key in table.columns
+        table = _ordered(_listed(table.rename(lambda x: x.strip().lower()), items), name)
+        keys = (
+            {"post"}
+            if "post" in table.columns
+            else {"user"} | {"resource", "truth"} & {*table.columns}
+        )
+        columns = [
+            _cleaned(table[key], clean_name) for key in sorted(keys | {"truth"} & {*table.columns})
         ]
-        times = table.select(
-            pl.selectors.by_name("time", require_all=False) & pl.selectors.numeric()
-        ).cast(pl.Float64)
-        item = _cleaned(table["item"], clean_tag if items == "tags" else clean_name)
+        if "time" in table.columns and not table["time"].dtype.is_temporal():
+            columns.append(table["time"].cast(pl.Float64))
+        columns.append(_cleaned(table["item"], clean_tag if items == "tags" else clean_name))
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise DataError(
             f"{name} cannot be read as rankings ({str(error).splitlines()[0]:.100}). A table needs "
             f"the columns user, resource, {items[:-1]} and score. docs/comparing.md has the others."
         ) from None
-    return pl.DataFrame([*keys, *times, item]).filter(pl.col("item") != "")
+    return pl.DataFrame(columns).filter(pl.col("item") != "")
+
+
+def _listed(table: pl.DataFrame, items: str) -> pl.DataFrame:
+    """With a row per `item`. A list is in rank order, so what stands beside it is no score."""
+    plural = next((name for name in ("predicted", "items", items) if name in table.columns), None)
+    if plural is None:
+        return table.rename({items[:-1]: "item"}, strict=False)
+    lists = table[plural].str.split(",") if table[plural].dtype == pl.String else table[plural]
+    keys = pl.selectors.by_name(_KEYS, require_all=False)
+    return table.select(keys, item=lists).explode("item", empty_as_null=False)
+
+
+def _ordered(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    if "model" in table.columns and table["model"].n_unique() > 1:
+        raise DataError(f"{name} has the rankings of several models. Give each its own file.")
+    by = next((column for column in ("rank", "score") if column in table.columns), None)
+    if by is None:
+        if others := [x for x in table.columns if x not in (*_KEYS, "item")]:
+            raise DataError(f"In {name}, call the column score or rank if {others[0]!r} is one.")
+        return table
+    order = pl.col(by).cast(pl.Float64).fill_nan(None)
+    post = [key for key in _KEYS if key in table.columns]
+    counting = table.select(
+        (order == pl.int_range(1, pl.len() + 1).over(post)).all() & (order.max() > 2)
+    )
+    if by == "score" and counting.item():
+        raise DataError(f"The scores in {name} count 1, 2, 3. If they are ranks, head them `rank`.")
+    return table.sort(order, descending=by == "score", nulls_last=True, maintain_order=True)
 
 
 def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[Ints, pl.Series]:
     """A padded row of ids for each tested post, and the names, with any that it did not have."""
-    posts = pl.DataFrame(
-        {
-            "user": tested.users.gather(tested.user),
-            "resource": tested.resources.gather(tested.resource),
-            "time": tested.time,
-        }
-    )
-    keys = [key for key in posts.columns if key in rankings.columns]
+    posts = tested.named()
+    if "post" in rankings.columns:  # TagRec names the user alone, or joins the resource to her
+        alone = rankings["post"].is_in(posts["user"].implode()).any()
+        posts = posts.with_columns(
+            post=posts["user"] if alone else posts["user"] + "-" + posts["resource"]
+        )
+    keys = [key for key in _KEYS if key in rankings.columns and key in posts.columns]
     if posts.select(keys).is_duplicated().any():
         raise DataError(
             f"These rankings name only the {' and '.join(keys)}, which several tested posts share. "
-            "Give them the columns user, resource and time."
+            "Give them the columns user, resource and time, in seconds."
         )
     found = (
         rankings.unique([*keys, "item"], keep="first", maintain_order=True)
@@ -91,6 +110,13 @@ def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[
             f"No ranking is for a tested post. They are for {rankings.select(keys).head(1).rows()} "
             f"and the like, and the posts are {posts.select(keys).head(1).rows()}. Mind the split."
         )
+    if "truth" in found.columns:
+        theirs = pl.col("truth").str.to_lowercase().str.split(",")
+        shared = theirs.list.eval(pl.element().str.strip_chars()).list.set_intersection("tags")
+        if found.select((shared.list.len() == 0).mean()).item() > 0.5:
+            raise DataError(
+                "The true tags in the rankings are not the tested posts'. Mind the ids."
+            )
     ids, names = encode(pl.concat([tested.tags, found["item"]]))
     if ids[len(tested.tags) :].min() >= len(tested.tags):
         raise DataError(
@@ -118,8 +144,8 @@ def _parse(path: Path) -> pl.DataFrame:
     for pattern in _MYMEDIALITE, _TAGREC, _TABBED, _SPACED:
         if lines["line"].head(1).str.contains(pattern).any():
             table = lines.select("row", pl.col("line").str.extract_groups(pattern)).unnest("line")
-            if table["user"].has_nulls():
-                line = table.filter(pl.col("user").is_null())["row"][0]
+            if table.to_series(1).has_nulls():
+                line = table.filter(table.to_series(1).is_null())["row"][0]
                 raise DataError(f"{path}, line {line}: this is not laid out like the first line.")
             table = table.select(column for column in table if column.count())
             if "items" not in table.columns:

@@ -70,7 +70,8 @@ class Results(Scorecard):
         """Paired t-tests over users, between all models or `against` one.
 
         `low` and `high` are the plain 95% interval of the `difference`. `p_holm` is `p` corrected
-        for the number of rows.
+        for the number of rows. `users` is their effective number, which is small for a mean per
+        post if a few make most posts.
         """
         if len(self.runs) < 2:
             raise Error("A difference needs two models. Give another.")
@@ -86,7 +87,12 @@ class Results(Scorecard):
         ]
         columns = ["model", "against", "metric", "difference", "low", "high", "p"]
         table = pl.DataFrame(rows, columns, orient="row")
-        return table.with_columns(p_holm=holm(table["p"].to_numpy()))
+        users = np.bincount(self._cluster, weights)
+        return table.with_columns(
+            pl.col("low", "high").clip(-1, 1),
+            p_holm=holm(table["p"].to_numpy()),
+            users=round(users.sum() ** 2 / (users**2).sum()),
+        )
 
     def by_kind(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
         """A row per model and kind of post: cold or known resource, light or heavy user, and
@@ -125,6 +131,7 @@ class Results(Scorecard):
 
     def by_k(self, metrics: Sequence[str] = accuracy.NAMES, *, per: Per = "post") -> pl.DataFrame:
         """A row per model and list length k, with a column per metric."""
+        metrics = [metrics] if isinstance(metrics, str) else metrics
         rows = [
             {"model": row["model"], "k": k, **{name: row[f"{name}@{k}"] for name in metrics}}
             for row in self.summary(self._at_every_k(metrics), per=per).iter_rows(named=True)
@@ -140,17 +147,20 @@ class Results(Scorecard):
         from actr_tags.evaluation.rankings import Outside, as_predictions, read_rankings
 
         name = name or ("outside" if isinstance(source, pl.DataFrame) else str(source))
+        name += f" #{len(self.runs) + 1}" * any(run.name == name for run in self.runs)
         rankings = read_rankings(source, self.items)
         predicted, names = as_predictions(rankings, self.tested, self.length)
         missing = int((predicted[:, 0] < 0).sum())
         note = (
             f"{name} has no list for {missing:,} of {len(predicted):,} tested posts. They score 0."
         )
+        strange = (predicted >= len(self.tested.tags)).sum() / (predicted >= 0).sum()
+        unknown = f"{strange:.0%} of what {name} lists is not in the data. Check its spelling."
         return attrs.evolve(
             self,
             tested=attrs.evolve(self.tested, tags=names),
             runs=[*self.runs, Run(name, Outside(name), predicted, math.nan, math.nan)],  # type: ignore[arg-type]
-            notes=[*self.notes, *[note] * bool(missing)],
+            notes=[*self.notes, *[note] * bool(missing), *[unknown] * bool(strange > 0.01)],
         )
 
     def explain(self, post: int, model: str | None = None) -> pl.DataFrame:

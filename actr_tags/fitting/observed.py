@@ -102,5 +102,6 @@ def require_choices(covered: int, posts: Posts) -> None:
     if not covered:
         raise DataError(
             f"No tag in {posts.name} was among the model's candidates when it was chosen, so "
-            "there is nothing to fit. A post sees only posts with a strictly earlier time."
+            "there is nothing to fit. Give the model fixed values, or more data. Posts of "
+            "equal time are hidden from each other, unless --ties file says otherwise."
         )

@@ -176,7 +176,7 @@ def _sources(draws: Choices, users: int) -> Estimated:
         for name, (value, low, high) in zip(names, bounds.T.tolist(), strict=True):
             estimates[name] = Estimate(value, low, high, "free")
     rates = dict(zip(SOURCES, (np.exp(values[:, 0]) * offered).tolist(), strict=True))
-    slopes = values[:, 1:] * offered[:, None]
+    slopes = np.clip(values[:, 1:], -8, 8) * offered[:, None]
     habits = Habits(**rates, slopes=slopes)
     return Estimated(habits, estimates, np.exp(own), np.sqrt(variance))
 

@@ -13,7 +13,7 @@ from actr_tags.arrays import Floats, spread_over
 from actr_tags.data.network import Network, read_network
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
-from actr_tags.errors import Error
+from actr_tags.errors import Error, ModelError
 from actr_tags.fitting.fit import fit_rows, prepare
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.uncertainty import Estimate, show_estimates, tabulate
@@ -102,6 +102,11 @@ def fit_taggers(
     if ties == "shuffled":
         posts = shuffled(posts, np.random.default_rng(0))
     start, space = (given, None) if isinstance(given, Retrieve) else prepare(given)
+    if start.threshold is not None:
+        raise ModelError(
+            "Data shows no failed retrievals, so habits cannot be fitted beside a threshold. "
+            "Leave it out, or give a Tagger with habits of your own."
+        )
     links = None if network is None else read_network(network)
     observed = Observed(posts, [start], "file", None, None, links)
     estimates, notes = {}, tuple[str, ...]()

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from actr_tags.errors import Error, suggest
+from actr_tags.generative.classic import by_name
 from actr_tags.generative.schedules import Schedule
 from actr_tags.generative.taggers import USUAL_HABITS, Suggestions, Tagger
 from actr_tags.likelihood.habits import Habits
@@ -21,13 +22,33 @@ _MAX_BYTES, _MAX_LINKS = 2**20, 20_000_000
 _SHAPES = "small_world", "scale_free", "random"
 
 
-def read_scenario(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The arguments of `simulate` that a scenario stands for. It runs no code."""
-    file = Path(path).expanduser()
+def read_scenario(path: str | os.PathLike[str], **schedule: Any) -> dict[str, Any]:
+    """The arguments of `simulate` that a scenario stands for. It runs no code.
+
+    Keywords override the settings of its schedule.
+    """
+    return load(path, schedule)[0]
+
+
+def load(
+    path: str | os.PathLike[str], schedule: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """Those arguments, and the models that it names, with paths that start from its folder."""
+    file, models = Path(path).expanduser(), list[str]()
+
+    def located(value: Any, key: str = "") -> Any:
+        if key == "model":
+            beside = file.parent / file_of(_model(value))
+            models.append(str(file.parent / value) if os.path.isfile(beside) else value)
+            return models[-1]
+        if isinstance(value, list):
+            return [located(item) for item in value]
+        return {k: located(x, k) for k, x in value.items()} if isinstance(value, dict) else value
+
     try:
         if file.stat().st_size > _MAX_BYTES or file.suffix.lower() != ".toml":
             raise Error("a scenario is a small .toml file. To tag like a data set, use --like.")
-        return _arguments(tomllib.loads(file.read_text("utf-8-sig")))
+        return _arguments(located(tomllib.loads(file.read_text("utf-8-sig"))), schedule), models
     except OSError as error:
         raise Error(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -36,10 +57,17 @@ def read_scenario(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise Error(f"{path}: {error}") from None
 
 
-def _arguments(scenario: dict[str, Any]) -> dict[str, Any]:
+def _arguments(scenario: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     _table(scenario, "the file", ["seed", "model", "schedule", "taggers", "suggestions", "network"])
-    schedule = _build(Schedule, scenario.get("schedule", {}), "schedule")
-    arguments: dict[str, Any] = {"schedule": schedule, "seed": scenario.get("seed")}
+    timing = (
+        _table(scenario.get("schedule", {}), "schedule", attrs.fields_dict(Schedule)) | overrides
+    )
+    if timing.get("resources") == "new":
+        timing["resources"] = None
+    schedule = Schedule(**timing)
+    arguments: dict[str, Any] = {"seed": scenario.get("seed")}
+    if timing:
+        arguments["schedule"] = schedule
     if "model" in scenario and "taggers" in scenario:
         raise Error("give one model or a list of [[taggers]], not both.")
     if "model" in scenario:
@@ -58,6 +86,8 @@ def _arguments(scenario: dict[str, Any]) -> dict[str, Any]:
 
 def _tagger(table: Any) -> Tagger:
     habits = _table(table, "taggers", attrs.fields_dict(Tagger)).get("habits")
+    if isinstance(classic := by_name(table.get("model")), Tagger) and habits is None:
+        return classic.with_parameters(share=table.get("share", 1))
     built = USUAL_HABITS if habits is None else _build(Habits, habits, "habits")
     return _build(Tagger, table | {"habits": built}, "taggers")
 

@@ -29,7 +29,8 @@ class Schedule(Mechanism):
         popularity: The resource of rank r is picked in proportion to r ** -popularity.
         tags_per_post: The mean. A post has one tag and a Poisson number of others.
         arrivals: `"poisson"`, or `"bursty"` for log-normal waits between an agent's posts.
-        burstiness: Of those waits: (sd - mean) / (sd + mean). Goh and Barabási (2008).
+        burstiness: Of those waits: (sd - mean) / (sd + mean), after Goh and Barabási (2008).
+            Few posts cannot be very bursty: 10 an agent reach 0.45, and 100 reach 0.75.
         inequality: The standard deviation of the logarithm of an agent's number of posts.
         days, start: How long the run lasts, and when it begins.
     """
@@ -40,7 +41,7 @@ class Schedule(Mechanism):
     popularity: float = parameter(0.5, low=0, high=5)
     tags_per_post: float = parameter(2.0, low=1, high=1000)
     arrivals: Literal["poisson", "bursty"] = choice("poisson", "bursty")
-    burstiness: float = parameter(0.7, low=0, high=0.99)
+    burstiness: float = parameter(0.5, low=0, high=0.99)
     inequality: float = parameter(0.0, low=0, high=10)
     days: float = parameter(365.0, above=0, high=365_000)
     start: When = attrs.field(default="2020-01-01")
@@ -91,15 +92,21 @@ class Schedule(Mechanism):
 
     def _arrive(self, rng: np.random.Generator, counts: Ints) -> Floats:
         """Each agent's waits, scaled to fill the run. Times are whole milliseconds."""
-        size = self.posts + len(counts)
+        size, ends = self.posts + len(counts), offsets_of(counts + 1)
+
+        def scaled(waits: Floats) -> Floats:
+            return waits / np.add.reduceat(waits, ends[:-1]).repeat(counts + 1)
+
         if self.arrivals == "poisson":
-            waits = rng.exponential(size=size)
-        else:
-            variation = (1 + self.burstiness) / (1 - self.burstiness)
-            waits = rng.lognormal(0, np.sqrt(np.log1p(variation**2)), size)
-        clock, ends = np.append(0, waits.cumsum()), offsets_of(counts + 1)
-        passed = np.delete(clock, ends) - clock[ends[:-1]].repeat(counts)
-        share = passed / np.diff(clock[ends]).repeat(counts)
+            waits = scaled(rng.exponential(size=size))
+        else:  # by bisection, since scaling takes off the tail that a formula would count on
+            normal, low, high = rng.normal(size=size), 0.0, 6.0
+            for _ in range(10):
+                waits = scaled(np.exp(normal * (middle := (low + high) / 2)))
+                variation = (waits * (counts + 1).repeat(counts + 1)).std()
+                too_even = (variation - 1) / (variation + 1) < self.burstiness
+                low, high = (middle, high) if too_even else (low, middle)
+        share = np.delete(waits.cumsum(), ends[1:] - 1) - rows_of(counts)
         return np.round((to_seconds(self.start) + share * self.days * 86_400) * 1000) / 1000
 
     def _pick(self, rng: np.random.Generator, user: Ints, counts: Ints) -> Ints:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
@@ -16,8 +15,8 @@ from actr_tags.data.network import Network, read_network
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.data.times import When
-from actr_tags.errors import Error, ModelError, suggest
-from actr_tags.generative.classic import CLASSICS
+from actr_tags.errors import Error, ModelError
+from actr_tags.generative.classic import by_name
 from actr_tags.generative.generation import Cast, Generation
 from actr_tags.generative.likeness import FittedTaggers, fit_taggers
 from actr_tags.generative.schedules import Schedule, blank, tag_name
@@ -25,7 +24,6 @@ from actr_tags.generative.taggers import Process, Suggestions, Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.seeds import settle_seed
-from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Stream
 from actr_tags.simulation.world import Posted, World
@@ -118,8 +116,10 @@ def settle(
     taggers: Any, like: Posts | None, network: Network | None, progress: Progress | None
 ) -> Any:
     """What was given, with a bare model made into a tagger: by a fit, if there is data."""
-    taggers = _classic(taggers)
+    taggers = by_name(taggers)
     if isinstance(taggers, list | tuple):
+        if len(taggers) == 1:
+            return settle(taggers[0], like, network, progress)
         return [_as_tagger(kind) for kind in taggers]
     if isinstance(taggers, Tagger | FittedTaggers | Process | Mapping) or _is_function(taggers):
         return taggers
@@ -128,24 +128,14 @@ def settle(
     return Tagger() if taggers is None else Tagger(taggers)
 
 
-def _classic(given: Any) -> Any:
-    """A classic model for its name, with any parameters. All else stays as it is."""
-    name, parameters = naming.parse(given) if isinstance(given, str) else ("", {})
-    if (make := CLASSICS.get(name.lower().replace("-", "_"))) is None:
-        return given
-    for key in parameters:
-        if key not in (known := inspect.signature(make).parameters):
-            raise ModelError(f"{name} has no parameter {key!r}. {suggest(key, known)}")
-    return make(**parameters)
-
-
 def _is_function(given: Any) -> bool:
     return callable(given) and not isinstance(given, type | Mechanism)
 
 
 def _as_tagger(given: Any) -> Tagger:
-    if isinstance(given := _classic(given), Process):
-        raise ModelError(f"{given} makes all the tags of a run, so it cannot be mixed with others.")
+    if isinstance(given := by_name(given), Process | FittedTaggers):
+        kind = type(given).__name__
+        raise ModelError(f"{kind} makes all the tags of a run, so it cannot be mixed with others.")
     return given if isinstance(given, Tagger) else Tagger(given)
 
 

@@ -12,6 +12,7 @@ Each draw picks one of five disjoint sources, among those that have anything lef
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,10 +36,16 @@ _HEAD_START = 5000  # assignments beside the real ones, or the first tags would 
 
 
 def _as_slopes(rows: Iterable[Iterable[float]]) -> tuple[tuple[float, ...], ...]:
-    slopes = tuple(tuple(map(float, row)) for row in rows)
-    if slopes and not (np.shape(slopes) == (5, len(CIRCUMSTANCES)) and np.isfinite(slopes).all()):
-        raise ModelError(f"slopes needs a row for each of {SOURCES}, over {CIRCUMSTANCES}.")
-    return slopes
+    with contextlib.suppress(TypeError, ValueError):
+        slopes = tuple(tuple(map(float, row)) for row in rows)
+        if not slopes or (
+            np.shape(slopes) == (5, len(CIRCUMSTANCES)) and np.abs(slopes).max() <= 8
+        ):
+            return slopes
+    raise ModelError(
+        f"slopes needs a row for each of {SOURCES}, "
+        f"with a number from -8 to 8 for each of {CIRCUMSTANCES}."
+    )
 
 
 @attrs.frozen(repr=False, kw_only=True)

@@ -208,7 +208,6 @@ def test_any_schedule_and_the_seed(name):
     )
     assert first.digest == again.digest != other.digest
     assert all(len(set(post.tags)) == len(post.tags) for post in first)
-    assert 20 < len(classic.summary(name)) < 100
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_no_adoption_is_no_intervention():
 
 
 def test_schedules():
-    for arrivals, low, high in ("poisson", -0.03, 0.03), ("bursty", 0.35, 0.8):
+    for arrivals, low, high in ("poisson", -0.03, 0.03), ("bursty", 0.48, 0.52):
         schedule = at.Schedule(
             agents=5, posts=5000, resources=1200, popularity=1, arrivals=arrivals
         )

@@ -177,3 +177,27 @@ def test_every_output_of_the_command(task, tmp_path, monkeypatch):
     assert float(lines[4].split(";")[2]) == pytest.approx(found["results"][-1]["metrics"]["f1@5"])
     assert found["beyond"][0]["peak_mb"] > 10
     assert (tmp_path / "t-kinds.tex").exists()
+
+
+def test_our_own_tables_are_read_by_their_predictions(results, tmp_path):
+    table = results.by_post().filter(model="mp_r")
+    at.export(table.drop("time"), tmp_path / "r.csv")
+    both = results.with_rankings(table).with_rankings(tmp_path / "r.csv").with_rankings(table)
+    scores = both.summary()["ndcg@10"]
+    assert scores[3:].to_list() == [scores[1]] * 3
+    assert both.summary()["model"].n_unique() == 6
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["user,resource,tag,probability", "{u},{r},jazz,0.1"], "score or rank"),
+        (["{u} {r} jazz 1", "{u} {r} folk 2", "{u} {r} rock 3"], "If they are ranks"),
+        (["{u}-{r}|5, 7|jazz"], "true tags"),
+    ],
+)
+def test_ambiguous_rankings_are_refused(results, tmp_path, lines, message):
+    user, resource, *_ = results.tested[0]
+    (tmp_path / "r.txt").write_text("\n".join(lines).format(u=user, r=resource))
+    with pytest.raises(at.DataError, match=message):
+        results.with_rankings(tmp_path / "r.txt")

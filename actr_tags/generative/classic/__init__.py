@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import Any
 
+from actr_tags.errors import ModelError, suggest
 from actr_tags.generative.classic.memories import cattuto, polya, yule_simon
 from actr_tags.generative.classic.semantic import SemanticImitation, SemanticWalk
 from actr_tags.generative.classic.streams import Epistemic, Halpin, Triggering
 from actr_tags.generative.taggers import Process, Tagger
+from actr_tags.policies import naming
 
 __all__ = [
     "CLASSICS",
@@ -19,7 +23,6 @@ __all__ = [
     "Triggering",
     "cattuto",
     "polya",
-    "summary",
     "yule_simon",
 ]
 
@@ -38,6 +41,12 @@ CLASSICS: Mapping[str, Callable[..., Tagger | Process]] = MappingProxyType(
 """Each takes its parameters by keyword, and has a default for all of them."""
 
 
-def summary(name: str) -> str:
-    """One of the `CLASSICS` in a line."""
-    return (CLASSICS[name].__doc__ or "").partition("\n")[0]
+def by_name(given: Any) -> Any:
+    """A classic model for its name, with any parameters. All else stays as it is."""
+    name, parameters = naming.parse(given) if isinstance(given, str) else ("", {})
+    if (make := CLASSICS.get(name.lower().replace("-", "_"))) is None:
+        return given
+    for key in parameters:
+        if key not in (known := inspect.signature(make).parameters):
+            raise ModelError(f"{name} has no parameter {key!r}. {suggest(key, known)}")
+    return make(**parameters)
