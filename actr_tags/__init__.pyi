@@ -73,6 +73,8 @@ from .memory.traces import Traces as Traces
 from .policies.live import Recommender as Recommender
 from .policies.naming import model as model
 from .policies.training import Tuned as Tuned
+from .policies.verbal import Similar as Similar
+from .policies.verbal import Words as Words
 from .report.accuracy import write_report as write_report
 from .report.activation import plot_activation as plot_activation
 from .report.analysing import Analysis as Analysis

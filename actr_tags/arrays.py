@@ -67,6 +67,13 @@ def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
     return larger
 
 
+def written(column: NDArray[Any], start: int, values: NDArray[Any]) -> NDArray[Any]:
+    """The column, `grown` if need be, with these values from `start` on."""
+    column = grown(column, start + len(values))
+    column[start : start + len(values)] = values
+    return column
+
+
 def locate(keys: Ints, wanted: Ints) -> Ints:
     """A position of each wanted value among `keys`, or -1.
 

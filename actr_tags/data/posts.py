@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import attrs
 import numpy as np
@@ -13,6 +13,9 @@ import polars as pl
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
 from actr_tags.data.times import as_datetimes, show_time
 from actr_tags.errors import DataError
+
+if TYPE_CHECKING:
+    from actr_tags.data.network import Network
 
 
 class Post(NamedTuple):
@@ -47,6 +50,10 @@ class Posts:
     """How much was left out in reading, by cause."""
     notes: tuple[str, ...] = ()
     """How the source was interpreted, wherever that was not plain."""
+    text: pl.Series | None = None
+    """Each post's own text or its resource's, if the data has any."""
+    network: Network | None = None
+    """Who follows whom, if that was given."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -148,6 +155,7 @@ class Posts:
             resource=self.resource[rows],
             time=self.time[rows],
             offsets=offsets_of(sizes),
+            text=None if self.text is None else self.text.gather(np.arange(len(self))[rows]),
             tag=self.tag[ranges(starts, sizes)],
         )
 

@@ -15,11 +15,21 @@ from actr_tags.data.cleaning import Rows, clean
 from actr_tags.data.example import example_rows
 from actr_tags.data.files import File, Text, files_in, open_zip, read_text
 from actr_tags.data.frames import Frame, as_frame, load
+from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
 
 _KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "tags.csv", "tags.dat"]
 _DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson")
+
+
+def linked(posts: Posts, network: Any) -> Posts:
+    """The posts with a network, which must join some of their users. None changes nothing."""
+    if network is None:
+        return posts
+    links = read_network(network)
+    links.among(posts.users)
+    return attrs.evolve(posts, network=links, files=(*posts.files, *links.files))
 
 
 def read(

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
+import attrs
 import numpy as np
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.data.splitting import pair_up, split_last_post
+from actr_tags.data.words import are_retweets
+from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.likelihood.choices import Examples
@@ -54,6 +57,8 @@ def evaluate(
     models: Models = None,
     *,
     test: Any = None,
+    network: Any = None,
+    scenario: Literal[1, 2] | None = None,
     metrics: Definitions = "standard",
     seed: int | None = None,
     progress: Progress | None = None,
@@ -67,6 +72,9 @@ def evaluate(
         posts: `Posts`, or anything that `read` takes.
         models: A model or its name, a list of them, or a mapping from labels to them.
         test: The posts to predict. `posts` is then the training set.
+        network: Who follows whom, for the social models.
+        scenario: The thesis' two for hashtags. In both, only users who follow someone are tested,
+            if there is a network. In 1 no model sees any text, and in 2 no retweet is tested.
         metrics: `"standard"` or `"thesis"` definitions.
         seed: Fixes the noise, if a model has any.
         progress: Called with a model's name, the posts that it has predicted, and their total.
@@ -74,13 +82,15 @@ def evaluate(
     check_definitions(metrics)
     given = naming.listed(models)
     named = [(name, naming.model(model)) for name, model in given]
-    seed, data = settle_seed(seed), read(posts)
+    seed, data = settle_seed(seed), linked(read(posts), network)
     notes = naming.leak_notes(given, lambda: (data if test is None else read(test)).digest)
     if test is None:
         train, tested = split_last_post(data)
     else:
         train, tested = pair_up(data, read(test))
         data = train
+    if scenario is not None:
+        train, tested = _in_scenario(scenario, train, tested)
 
     requests = held_out_requests(train, tested, seed)
     curriculum = EarlierPosts(train, requests.log, seed)
@@ -90,7 +100,7 @@ def evaluate(
             run.predict(requests, 0, curriculum, progress)
     protocol = "last post" if test is None else f"test set {tested.name}"
     return Results(
-        protocol=protocol,
+        protocol=protocol if scenario is None else f"{protocol}, scenario {scenario}",
         data=data,
         train=train,
         tested=tested,
@@ -100,3 +110,20 @@ def evaluate(
         seed=seed,
         notes=notes,
     )
+
+
+def _in_scenario(scenario: int, train: Posts, tested: Posts) -> tuple[Posts, Posts]:
+    if scenario not in (1, 2):
+        raise Error(f"scenario must be 1 or 2, but got {scenario!r}.")
+    kept = np.ones(len(tested), bool)
+    if train.network is not None:
+        kept = np.diff(train.network.among(train.users)[0])[tested.user] > 0
+    if scenario == 1:
+        train, tested = (attrs.evolve(part, text=None) for part in (train, tested))
+    elif tested.text is None:
+        raise DataError(f"Scenario 2 needs the text of each post, and {tested.name} has none.")
+    else:
+        kept &= ~are_retweets(tested.text).to_numpy()
+    if not kept.any():
+        raise DataError(f"No post is left to test in scenario {scenario}. Leave the scenario out.")
+    return train, tested.take(kept)

@@ -88,9 +88,10 @@ def compare(
     if not 0 < held_out < 1:
         raise Error(f"held_out must be a share between 0 and 1, but got {held_out!r}.")
     starts: dict[str, tuple[Retrieve, Space]] = {}
+    posts = read(posts)
     for number, (name, model) in enumerate(naming.listed(models), start=1):
-        starts[f"{name} #{number}" if name in starts else name] = prepare(model)
-    observed = Observed(read(posts), [start for start, _ in starts.values()], ties, where, sample)
+        starts[f"{name} #{number}" if name in starts else name] = prepare(model, posts)
+    observed = Observed(posts, [start for start, _ in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)
     )

@@ -13,6 +13,7 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
+from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
@@ -27,6 +28,7 @@ from actr_tags.likelihood.choices import MODEL, Backoff
 from actr_tags.likelihood.estimation import Likelihood, Optimum, Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming, saving
+from actr_tags.policies.folksonomy import roles_of
 from actr_tags.policies.training import Tuned
 from actr_tags.simulation.stream import Ties
 
@@ -141,13 +143,15 @@ def fit(
         where: A mask of the posts to explain. The others are still remembered.
         sample: At most how many posts to explain. By default all, unless the data is very large.
     """
-    start, space = prepare(model, free, fixed, bounds)
-    observed = Observed(read(posts), [start], ties, where, sample)
+    posts = read(posts)
+    start, space = prepare(model, posts, free, fixed, bounds)
+    observed = Observed(posts, [start], ties, where, sample)
     return fit_rows(naming.label(model), start, space, observed, observed.rows)
 
 
 def prepare(
     given: naming.Model,
+    posts: Posts,
     free: Iterable[str] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
     bounds: Bounds | None = None,
@@ -160,7 +164,7 @@ def prepare(
         free = list(given.estimates)
     if isinstance(model, Tuned):
         free = model.free if free is None else free
-        model, prior = model.model, True
+        model, prior = model.suited(roles_of(posts)).model, True
     if not isinstance(model, Retrieve):
         raise ModelError(f"{naming.label(given)} has no parameters for a likelihood. Fit 'fitted'.")
     if model.permanent_noise or model.threshold is not None:

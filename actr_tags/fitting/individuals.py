@@ -188,8 +188,9 @@ def fit_users(
     `parameter` is by default the decay, or else the first. The options are those of `fit`.
     """
     also_free: Bounds = {parameter: (None, None)} if parameter else {}
-    start, space = prepare(model, free, fixed, {**also_free, **(bounds or {})})
-    observed = Observed(read(posts), [start], ties, where, sample)
+    posts = read(posts)
+    start, space = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
+    observed = Observed(posts, [start], ties, where, sample)
     pooled = fit_rows(naming.label(model), start, space, observed, observed.rows)
     name = start.full_name(parameter) if parameter else main_parameter(pooled)
     if name is None or not can_vary(pooled, name):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, spread_over
-from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
@@ -37,11 +36,10 @@ class Observed:
         ties: Ties,
         where: Any,
         sample: int | None,
-        network: Network | None = None,
     ) -> None:
         self.posts, self.stream = (
             posts,
-            Stream(posts, [], ties, seed=0, progress=None, network=network),
+            Stream(posts, [], ties, seed=0, progress=None),
         )
         self.stream.posted = len(posts)
         self.stream.log()

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, offsets_of, ranges, stable_order
-from actr_tags.data.network import Network
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import ModelError
 from actr_tags.generative.drawing import Urges, Vocabulary, traits_of
@@ -48,12 +47,11 @@ class Generation(Stream):
         schedule: Posts,
         cast: Cast,
         suggestions: Suggestions | None,
-        network: Network | None,
         seed: int,
         progress: Progress | None,
     ) -> None:
         shown = [] if suggestions is None else [("suggestions", suggestions.model)]
-        super().__init__(schedule, shown, "file", seed, progress, network)
+        super().__init__(schedule, shown, "file", seed, progress)
         self.tags.clear()
         self._cast, self._suggestions = cast, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
@@ -62,7 +60,7 @@ class Generation(Stream):
         read = _memories_read(
             [*(kind.model for kind in cast.kinds), *(model for _, model in shown)]
         )
-        if network is not None and FOLLOWEES not in read:
+        if schedule.network is not None and FOLLOWEES not in read:
             raise ModelError(
                 "No agent reads the network, so it would change nothing. Give the model a term "
                 "such as at.BaseLevel(of='followees'), or leave the network out."

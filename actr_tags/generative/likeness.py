@@ -10,9 +10,8 @@ import polars as pl
 
 from actr_tags.analysis.summary import ranked_counts
 from actr_tags.arrays import Floats, spread_over
-from actr_tags.data.network import Network, read_network
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.errors import Error, ModelError
 from actr_tags.fitting.fit import fit_rows, prepare
 from actr_tags.fitting.observed import Observed
@@ -22,6 +21,8 @@ from actr_tags.generative.generation import Cast, Generation
 from actr_tags.generative.schedules import blank, shuffled
 from actr_tags.generative.taggers import Tagger
 from actr_tags.likelihood.habits import SOURCES
+from actr_tags.memory.expressions import Mix, log, softmax
+from actr_tags.memory.requests import FOLLOWEES
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.counts import Unseen
@@ -32,6 +33,16 @@ from actr_tags.policies.training import Tuned
 
 RECALL = Tuned(1.0 * BaseLevel(0.5, offset=60.0) + Unseen(RESOURCE))
 """She recalls her tags by base level. Those in view on the resource, she can only imitate."""
+SOCIAL_RECALL = Tuned(
+    log(
+        Mix(
+            softmax(BaseLevel(0.5, offset=60.0)),
+            softmax(BaseLevel(1.0, of=FOLLOWEES, offset=60.0, window=500)),
+        )
+    )
+    + Unseen(RESOURCE)
+)
+"""In a network, she also recalls what her followees posted."""
 
 _MODEL_POSTS, _HABIT_POSTS, _PILOT_POSTS = 20_000, 300_000, 100_000
 
@@ -98,17 +109,18 @@ def fit_taggers(
     """
     if ties not in ("shuffled", "file"):
         raise Error(f"ties must be 'shuffled' or 'file', but got {ties!r}.")
-    posts, given = read(posts), RECALL if model is None else naming.model(model)
+    posts = linked(read(posts), network)
+    default = RECALL if posts.network is None else SOCIAL_RECALL
+    given = default if model is None else naming.model(model)
     if ties == "shuffled":
         posts = shuffled(posts, np.random.default_rng(0))
-    start, space = (given, None) if isinstance(given, Retrieve) else prepare(given)
+    start, space = (given, None) if isinstance(given, Retrieve) else prepare(given, posts)
     if start.threshold is not None:
         raise ModelError(
             "Data shows no failed retrievals, so habits cannot be fitted beside a threshold. "
             "Leave it out, or give a Tagger with habits of your own."
         )
-    links = None if network is None else read_network(network)
-    observed = Observed(posts, [start], "file", None, None, links)
+    observed = Observed(posts, [start], "file", None, None)
     estimates, notes = {}, tuple[str, ...]()
     if space is not None:
         rows = observed.rows[spread_over(len(observed.rows), _MODEL_POSTS)]
@@ -122,7 +134,7 @@ def fit_taggers(
     )
     if model is None if calibrate is None else calibrate:
         pilot = observed.stream.posts[:_PILOT_POSTS]
-        tagger = _calibrated(tagger, habits.factors, pilot, links, progress)
+        tagger = _calibrated(tagger, habits.factors, pilot, progress)
         notes += (
             f"capacity, {tagger.habits.capacity:.3g}, is calibrated on the share of the ten "
             "commonest tags. All else is estimated by likelihood.",
@@ -136,9 +148,7 @@ def fit_taggers(
     )
 
 
-def _calibrated(
-    tagger: Tagger, factors: Floats, posts: Posts, links: Network | None, progress: Progress | None
-) -> Tagger:
+def _calibrated(tagger: Tagger, factors: Floats, posts: Posts, progress: Progress | None) -> Tagger:
     """Stochastic approximation (Robbins and Monro 1951), with more pilot runs for less data.
 
     The likelihood cannot do this: it never sees a tag as common as a run can make one. The share
@@ -151,9 +161,7 @@ def _calibrated(
             [tagger.with_parameters(capacity=capacity)], np.zeros(len(factors), int), factors
         )
         report = progress and (lambda _, done, total: progress("Calibrating", done, total))
-        run = Generation(
-            blank(posts, np.random.default_rng(pilot)), cast, None, links, pilot, report
-        )
+        run = Generation(blank(posts, np.random.default_rng(pilot)), cast, None, pilot, report)
         run.posted = len(posts)
         run.log()
         shortfall = wanted / ranked_counts(run.posts.tag)[:10].sum()

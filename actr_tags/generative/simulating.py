@@ -11,9 +11,9 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.data.cleaning import renumbered
-from actr_tags.data.network import Network, read_network
+from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When
 from actr_tags.errors import Error, ModelError
 from actr_tags.generative.classic import by_name
@@ -64,17 +64,18 @@ class Simulation(World):
         if not isinstance(suggestions, Suggestions | None):
             raise Error("suggestions must be like at.Suggestions('mp_r', adoption=0.3).")
         links = None if network is None else read_network(network)
-        like = None if like is None else read(like)
-        self.taggers = settle(taggers, like, links, progress)
+        like = None if like is None else linked(read(like), links)
+        self.taggers = settle(taggers, like, progress)
         timing, casting, tagging = np.random.default_rng([self.seed, self.replication]).spawn(3)
         if like is not None:
             posts = blank(like, timing)
         else:
             posts = (schedule or Schedule()).draw(timing, links.users if links else None)
+            posts = attrs.evolve(posts, network=links)
         if not isinstance(self.taggers, Process):
             cast, key = _cast(self.taggers, posts.users, casting), int(tagging.integers(2**63))
-            super().__init__(Generation(posts, cast, suggestions, links, key, progress))
-        elif suggestions or links:
+            super().__init__(Generation(posts, cast, suggestions, key, progress))
+        elif suggestions or posts.network:
             raise ModelError(
                 f"{self.taggers} makes tags without memories, so it can see no suggestions or "
                 "followees. Use a Tagger."
@@ -90,7 +91,7 @@ class Simulation(World):
             f"This data set is synthetic: actr-tags {__version__} generated its tags, with seed "
             f"{self.seed} in replication {self.replication}."
         )
-        return attrs.evolve(renumbered(self._stream.so_far()), notes=(note,))
+        return attrs.evolve(renumbered(self._stream.so_far()), notes=(note,), text=None)
 
     def run(self, until: When | None = None) -> Posts:
         """Run to the last post, or through the posts before `until`. It can then be run on."""
@@ -112,19 +113,17 @@ def simulate(
     return world.run()
 
 
-def settle(
-    taggers: Any, like: Posts | None, network: Network | None, progress: Progress | None
-) -> Any:
+def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
     """What was given, with a bare model made into a tagger: by a fit, if there is data."""
     taggers = by_name(taggers)
     if isinstance(taggers, list | tuple):
         if len(taggers) == 1:
-            return settle(taggers[0], like, network, progress)
+            return settle(taggers[0], like, progress)
         return [_as_tagger(kind) for kind in taggers]
     if isinstance(taggers, Tagger | FittedTaggers | Process | Mapping) or _is_function(taggers):
         return taggers
     if like is not None:
-        return fit_taggers(like, taggers, network=network, progress=progress)
+        return fit_taggers(like, taggers, progress=progress)
     return Tagger() if taggers is None else Tagger(taggers)
 
 

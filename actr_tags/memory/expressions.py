@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -90,6 +90,10 @@ class Expression(Mechanism, ABC):
         """Roughly how many numbers each request needs, which sets the size of a block."""
         return sum(part.load(requests) for part in self.parts)
 
+    def suited(self, memories: Collection[str]) -> Expression:
+        """Itself or, if it adapts before it is fitted, a form for data with these memories."""
+        return self
+
     def for_best(self, best: int) -> Expression:
         """An expression with the same `best` leading candidates, which may leave out the others."""
         return self
@@ -116,6 +120,11 @@ def an_expression(owner: object, field: attrs.Attribute[Any], value: object) -> 
 
 
 def _require_expression(owner: str, value: object) -> None:
+    if hasattr(value, "train"):
+        raise ModelError(
+            f"{value} is trained on many users' posts, so it cannot be a term or serve a lone "
+            "Memory. Use it in evaluate, replay or a Recommender."
+        )
     if not isinstance(value, Expression):
         hint = "at.BaseLevel(), at.Spreading(rule) or at.Constant(number)"
         if isinstance(value, type):

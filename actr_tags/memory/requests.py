@@ -24,6 +24,8 @@ EVERYONE = "everyone"
 """The memory of all that anyone did in public."""
 FOLLOWEES = "followees"
 """The memory of what those whom the asker follows did in public."""
+TEXT = "text"
+"""The memory of the episodes that came with the same text as the request."""
 
 
 class Uses(ABC):
@@ -40,6 +42,15 @@ class Uses(ABC):
     @abstractmethod
     def count(self) -> Ints:
         """The number of uses of each candidate."""
+
+    @property
+    def mass(self) -> Floats:
+        """The sum of the `weights` of each candidate's uses."""
+        return self.count.astype(float)
+
+    def weights(self, skip: Ints, take: Ints) -> Floats | None:
+        """How much each use counts, or None if each counts once."""
+        return None
 
     @abstractmethod
     def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
@@ -63,7 +74,7 @@ class Uses(ABC):
 
     @abstractmethod
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        """For each candidate, the sum of `strength` over the ages of its uses."""
+        """For each candidate, the weighted sum of `strength` over the ages of its uses."""
 
 
 class Memos:
@@ -119,6 +130,10 @@ class Requests(ABC):
     @abstractmethod
     def uses(self, of: str, timed: bool) -> Uses:
         """The uses in a memory. With `timed`, only those that are no later than the request."""
+
+    def recent(self, of: str, window: int) -> Uses:
+        """The uses in the latest episodes of a memory that are no later than the request."""
+        raise ModelError("A lone Memory has no window. To bound its cost, use BaseLevel(keep=10).")
 
     def most_used(self, best: int) -> Uses:
         """Everyone's uses of at least the `best` most used chunks."""

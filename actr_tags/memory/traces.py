@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
+from actr_tags.memory.expressions import ln
 from actr_tags.memory.requests import Clock, Uses
 
 
@@ -85,6 +86,22 @@ class Traces(Groups):
         return self._sizes.astype(float)
 
     @property
+    def mass(self) -> Floats:
+        """Per candidate: the `count`, with each use taken at its weight."""
+        return self.sum(self.weights) if self._keep else self._uses.mass
+
+    @property
+    def weights(self) -> Floats:
+        """Per use: 1, or for a followee's the weight of the link to her."""
+        weights = self._uses.weights(*self._span)
+        return np.ones(self._sizes.sum()) if weights is None else weights
+
+    def weighted(self, logs: Floats) -> Floats:
+        """Per use: a log strength, plus the logarithm of its weight."""
+        weights = self._uses.weights(*self._span)
+        return logs if weights is None else logs + ln(weights)
+
+    @property
     def lags(self) -> Floats:
         """Per use: max(now - then + offset, min_lag)."""
         if self._lags is None:
@@ -122,9 +139,9 @@ class Traces(Groups):
         return Traces(self._uses, self._clock, self._offset, self._min_lag, keep)
 
     def decayed(self, law: Callable[[Floats], Floats]) -> Floats:
-        """Per candidate: `sum(law(lags))`, but quicker, as the uses of an episode share a lag."""
+        """Per candidate: `sum(law(lags) * weights)`, but quicker: an episode has one lag."""
         if self._keep:
-            return self.sum(law(self.lags))
+            return self.sum(law(self.lags) * self.weights)
         return self._uses.total(self._clock, lambda ages: law(self._as_lags(ages)))
 
     def fixed_at_use(

@@ -7,38 +7,81 @@ resource's, and everyone's. The tags in the resource's memory are the cues of a 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from actr_tags.arrays import Ints, ranges, stable_order
 from actr_tags.data.cleaning import clean_tag
-from actr_tags.data.posts import Posts
+from actr_tags.data.posts import Posts, encode
+from actr_tags.data.words import words_of
 from actr_tags.memory.candidates import Candidates
-from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.feeds import Links
-from actr_tags.memory.shared.log import Log
+from actr_tags.memory.shared.log import NOBODY, Log
 from actr_tags.memory.shared.streams import Streams
+from actr_tags.memory.shared.texts import Bags, Texts
 
 RESOURCE = "resource"
 
 
-def new_log(tags: Sequence[Hashable], links: Links | None = None) -> Log:
-    roles = (OWN, RESOURCE, EVERYONE, *([FOLLOWEES] if links else []))
+def new_log(tags: Sequence[Hashable], links: Links | None = None, texts: bool = False) -> Log:
+    roles = (OWN, RESOURCE, EVERYONE, *[FOLLOWEES] * bool(links), *[TEXT] * texts)
     log = Log(tags, roles, context=RESOURCE, spell=clean_tag)
-    log.links = links
+    log.links, log.texts = links, Texts(_bags) if texts else None
     return log
+
+
+def log_for(tags: Sequence[Hashable], *parts: Posts) -> tuple[Log, list[Ints]]:
+    """An empty log for parts of one data set, and the number of the text of each of their posts."""
+    first, links = parts[0], None
+    if first.network is not None:
+        offsets, followees, weights = first.network.among(first.users)
+        links = Links(offsets, followees, weights if (weights != 1).any() else None)
+    texts = [part.text for part in parts if part.text is not None]
+    log = new_log(tags, links, len(texts) == len(parts))
+    numbers = np.broadcast_to(np.int32(NOBODY), sum(map(len, parts)))
+    if log.texts is not None:
+        numbers, distinct = encode(pl.concat(texts).fill_null(""))
+        log.texts.add(distinct)  # type: ignore[arg-type]
+    return log, np.split(numbers, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+
+
+def roles_of(posts: Posts) -> set[str]:
+    """The memories that only some data has."""
+    return {role for role, x in ((TEXT, posts.text), (FOLLOWEES, posts.network)) if x is not None}
 
 
 def held_out_requests(train: Posts, test: Posts, seed: int) -> Batch:
     """A request for each test post, which sees all of `train`, met in the order of its file."""
     order = train.time_order()
-    log, train = new_log(train.tags), train.take(order)  # type: ignore[arg-type]
-    log.extend(train.time, train.sizes, train.tag, memories(train.user, train.resource))
+    train = train.take(order)
+    log, (texts, asked) = log_for(train.tags, train, test)  # type: ignore[arg-type]
+    log.extend(
+        train.time, train.sizes, train.tag, memories(train.user, train.resource, None, texts)
+    )
     log.rank, log.asked = order, {RESOURCE: test.resource}
-    horizon = np.full(len(test), log.size, np.int32)
-    return Batch(
-        log, test.time, horizon, memories(test.user, test.resource), noise_streams(test, seed)
+    horizon, owners = (
+        np.full(len(test), log.size, np.int32),
+        memories(test.user, test.resource, None, asked),
+    )
+    return Batch(log, test.time, horizon, owners, noise_streams(test, seed))
+
+
+def _bags(texts: Any) -> Bags:
+    table = words_of(pl.Series(texts, dtype=pl.String))
+    words, names = encode(table["word"])
+    spelt = table["spelt"].filter(table["word"].is_first_distinct())
+    sizes = np.bincount(table["text"].to_numpy(), minlength=len(texts))
+    return Bags(
+        sizes,
+        words,
+        names.to_list(),
+        spelt.to_list(),
+        table["count"].to_numpy(),
+        table["title"].to_numpy(),
     )
 
 
@@ -47,13 +90,17 @@ def chosen_in(posts: Posts) -> Candidates:
     return Candidates(posts.offsets, posts.tag)
 
 
-def memories(own: Ints, resource: Ints, user: Ints | None = None) -> dict[str, Ints]:
+def memories(
+    own: Ints, resource: Ints, user: Ints | None = None, text: Ints | None = None
+) -> dict[str, Ints]:
     """Whose memory, in each role, a post enters or a request reads.
 
     A `user` who has forgotten has another memory of her `own`, but keeps her place in a network.
     """
-    user = own if user is None else user
-    return {OWN: own, RESOURCE: resource, EVERYONE: np.zeros(len(own), np.int32), FOLLOWEES: user}
+    owners = {OWN: own, RESOURCE: resource, EVERYONE: np.zeros(len(own), np.int32)}
+    owners[FOLLOWEES] = own if user is None else user
+    owners[TEXT] = np.full(len(own), NOBODY, np.int32) if text is None else text
+    return owners
 
 
 def noise_streams(posts: Posts, seed: int) -> Streams:

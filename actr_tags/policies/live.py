@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time as clock
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import offsets_of, ranges
+from actr_tags.arrays import Ints, offsets_of, ranges
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import several
-from actr_tags.memory.requests import OWN
+from actr_tags.memory.requests import TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.log import NOBODY
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.policies import naming
-from actr_tags.policies.folksonomy import RESOURCE, memories, new_log
+from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
 from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
 
@@ -39,6 +41,7 @@ class Recommender:
     Args:
         posts: What has happened so far: `Posts`, or anything that `read` takes.
         model: A model, its name, or a fit.
+        network: Who follows whom among the users of `posts`.
         seed: Fixes the noise, if the model has any.
 
     >>> recommender = Recommender(model="bll+mp_r")
@@ -48,15 +51,22 @@ class Recommender:
     """
 
     def __init__(
-        self, posts: Any = None, model: naming.Model = "fitted", *, seed: int | None = None
+        self,
+        posts: Any = None,
+        model: naming.Model = "fitted",
+        *,
+        network: Any = None,
+        seed: int | None = None,
     ) -> None:
         self._policy, self.seed = naming.model(model), settle_seed(seed)
         self._tags: list[str] = []
         self._users: dict[str, int] = {}
         self._resources: dict[str, int] = {}
-        self._log, self._asked = new_log(self._tags), 0
+        self._log, self._asked = new_log(self._tags, texts=True), 0
         if posts is not None:
-            self._load(read(posts))
+            self._load(linked(read(posts), network))
+        elif network is not None:
+            raise Error("A network needs posts, by whose users it is read.")
         self.train()
 
     def __repr__(self) -> str:
@@ -76,7 +86,13 @@ class Recommender:
         self.model: Retrieve = policy.train(teacher) if isinstance(policy, Learner) else policy
 
     def observe(
-        self, user: str, resource: str, tags: Iterable[str], time: When | None = None
+        self,
+        user: str,
+        resource: str,
+        tags: Iterable[str],
+        time: When | None = None,
+        *,
+        text: str | None = None,
     ) -> None:
         """Remember a post. Its time is by default the present, and is never before the latest."""
         when = max(clock.time(), self.latest) if time is None else self._checked(time)
@@ -87,11 +103,11 @@ class Recommender:
         user, resource = clean_name(user), clean_name(resource)
         if not (user and resource and 0 < len(names) <= MAX_TAGS_IN_POST):
             raise Error(f"A post needs a user, a resource and 1 to {MAX_TAGS_IN_POST:,} tags.")
+        about = self._text(resource, text)
         self._tags += [name for name in names if self._log.id_of(name) < 0]
-        owners = memories(
-            np.array([self._users.setdefault(user, len(self._users))]),
-            np.array([self._resources.setdefault(resource, len(self._resources))]),
-        )
+        self._users.setdefault(user, len(self._users))
+        self._resources.setdefault(resource, len(self._resources))
+        owners = self._owners(user, resource, about)
         ids = np.array([self._log.id_of(name) for name in names])
         self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
         self._log.catch_up()
@@ -103,14 +119,14 @@ class Recommender:
         k: int = 10,
         *,
         time: When | None = None,
+        text: str | None = None,
     ) -> list[str]:
         """At most k tags, best first. The user and the resource may be unknown, or None.
 
-        `time` is by default that of the latest post.
+        `time` is by default that of the latest post, and `text` that of the resource.
         """
-        ranked = self.model.rank(
-            self._request(user, resource, k, time), min(k, len(self._tags) + 1)
-        ).chunk[0]
+        with self._request(user, resource, k, time, text) as request:
+            ranked = self.model.rank(request, min(k, len(self._tags) + 1)).chunk[0]
         self._asked += 1
         return [self._tags[id] for id in ranked.tolist() if id >= 0]
 
@@ -121,13 +137,17 @@ class Recommender:
         k: int = 10,
         *,
         time: When | None = None,
+        text: str | None = None,
     ) -> pl.DataFrame:
         """What `recommend` would give, with a row per `tag`.
 
         The columns are its `share` of the choice among the candidates, `why` in words, and its
         `activation` term by term.
         """
-        request = self._request(user, resource, k, time)
+        with self._request(user, resource, k, time, text) as request:
+            return self._explain(request, k)
+
+    def _explain(self, request: Batch, k: int) -> pl.DataFrame:
         table = self.model.explain(request, noisy=True).rename({"chunk": "tag"})
         steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
         weights = ((steady - steady.max()) / self.model.temperature).exp()
@@ -148,13 +168,15 @@ class Recommender:
         self._tags += posts.tags.to_list()
         self._users = {name: id for id, name in enumerate(posts.users)}
         self._resources = {name: id for id, name in enumerate(posts.resources)}
-        self._log.extend(posts.time, posts.sizes, posts.tag, memories(posts.user, posts.resource))
+        self._log, [texts] = log_for(self._tags, posts)
+        owners = memories(posts.user, posts.resource, None, texts)
+        self._log.extend(posts.time, posts.sizes, posts.tag, owners)
 
     def _examples(self, wanted: int) -> list[Examples]:
         """Posts as they were once asked for: each sees those with a strictly earlier time."""
         log, rows = self._log, later_half(self._log.size, wanted)
         time, sizes = log.time[rows], log.offsets[rows + 1] - log.offsets[rows]
-        owners = memories(log.owners[OWN][rows], log.owners[RESOURCE][rows])
+        owners = {role: owner[rows] for role, owner in log.owners.items()}
         requests = Batch(log, time, log.before(time), owners, Streams(0, [""], 0 * rows, rows))
         return [
             Examples(
@@ -162,19 +184,41 @@ class Recommender:
             )
         ]
 
-    def _request(self, user: str | None, resource: str | None, k: int, time: When | None) -> Batch:
+    @contextlib.contextmanager
+    def _request(
+        self, user: str | None, resource: str | None, k: int, time: When | None, text: str | None
+    ) -> Iterator[Batch]:
         if not (isinstance(k, int | np.integer) and k > 0):
             raise Error(f"k must be a whole number above 0, but got {k!r}.")
         when = max(self.latest, -1e15) if time is None else self._checked(time)
-        user, resource = clean_name(user), clean_name(resource)
-        owners = memories(
-            np.array([self._users.get(user, len(self._users))], np.int32),
-            np.array([self._resources.get(resource, len(self._resources))], np.int32),
-        )
+        user, resource, log = clean_name(user), clean_name(resource), self._log
+        owners = self._owners(user, resource, self._text(resource, text))
         streams = Streams(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
-        return Batch(
-            self._log, np.array([when]), np.array([self._log.size], np.int32), owners, streams
-        )
+        try:
+            yield Batch(log, np.array([when]), np.array([log.size], np.int32), owners, streams)
+        finally:
+            if text is not None and log.texts:
+                log.texts.drop_last()
+
+    def _owners(self, user: str, resource: str, text: int) -> dict[str, Ints]:
+        own, links = self._users.get(user, len(self._users)), self._log.links
+        follower = min(own, len(links.offsets) - 2) if links else own  # the last follows no one
+        ids = own, self._resources.get(resource, len(self._resources)), follower, text
+        return memories(*np.array(ids, np.int32)[:, None])
+
+    def _text(self, resource: str, text: str | None) -> int:
+        """The number of a new text or, for None, of that which the resource had last."""
+        log = self._log
+        if text is not None and (log.texts is None or not isinstance(text, str)):
+            raise Error(
+                "A text must be a string, and the posts must have texts to compare it with. "
+                "Name their column with --text-column (in Python, text=)."
+            )
+        if log.texts is None or (text is None and resource not in self._resources):
+            return NOBODY
+        if text is not None:
+            return log.texts.add([text])
+        return log.owners[TEXT].item(log.index(RESOURCE).episodes[self._resources[resource]][-1])
 
     def _checked(self, time: When) -> float:
         if (seconds := to_seconds(time)) < self.latest:

@@ -15,7 +15,7 @@ from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies import episodic, rivals, saving, thesis
+from actr_tags.policies import episodic, hashtags, rivals, saving, thesis
 from actr_tags.policies.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.fitted.boosted import Boosted
@@ -40,7 +40,7 @@ class Fitted(Protocol):
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
 
-_MODULES = thesis, episodic, girp, cf, folkrank, lda, factorisation, rivals
+_MODULES = thesis, episodic, girp, cf, folkrank, lda, factorisation, hashtags, rivals
 _TABLE: dict[str, tuple[str, Any]] = {
     name: entry for module in _MODULES for name, entry in module.TABLE.items()
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import attrs
 
@@ -64,7 +64,11 @@ class Tuned(Learner):
         self.model.bounds(self.free)
 
     def train(self, teacher: Teacher) -> Retrieve:
-        return self.optimum(self.likelihood(teacher.examples(_POSTS)))
+        return self.optimum(self.suited(teacher.log.owners).likelihood(teacher.examples(_POSTS)))
+
+    def suited(self, memories: Collection[str]) -> Tuned:
+        activation = self.model.activation.suited(memories)
+        return Tuned(attrs.evolve(self.model, activation=activation), self.free)
 
     def likelihood(self, examples: Sequence[Examples]) -> Likelihood:
         space = Space.of(self.model, self.model.bounds(self.free), prior=True)

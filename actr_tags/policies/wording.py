@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from actr_tags.memory.candidates import Candidates
-from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.lexicon import Lexicon
 from actr_tags.memory.terms.spreading import Spreading
-from actr_tags.policies.fitted.additive import gather
+from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.folksonomy import RESOURCE
 
 _UNITS = [("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)]
@@ -24,8 +25,9 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
         np.array([0, len(tags)]), np.array([request.id_of(tag) for tag in tags], np.int32)
     )
     terms = list(model.activation.terms())
-    browses = any(term.browses for term in terms)
-    read = {OWN, RESOURCE} if browses else {getattr(term, "of", OWN) for term in terms}
+    parts = (getattr(term, "additive", term) for term in terms)
+    additive = next((part for part in parts if isinstance(part, Additive)), None)
+    read = {OWN, RESOURCE} if additive else {getattr(term, "of", OWN) for term in terms}
     facts: list[list[str]] = [[] for _ in tags]
 
     def tell(candidates: Candidates, phrase: Callable[[int], str]) -> None:
@@ -46,8 +48,18 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
     if spreading := [term for term in terms if isinstance(term, Spreading)]:
         candidates, spread, _ = spreading[0].scores(request)
         tell(candidates.where(spread > 0), lambda at: "it goes with this resource's tags")
-    if browses:
-        evidence = gather(request)[0]
+    if TEXT in model.activation.memories:
+        for known, words in zip(facts, _cues(request, listed), strict=True):
+            known[:0] = [f"the text has {', '.join(map(repr, words))}"] * bool(words)
+    if FOLLOWEES in model.activation.memories:
+        feed = request.uses(FOLLOWEES, timed=True)
+        lags = feed.ages("seconds", feed.count - 1, np.ones_like(feed.count))
+        tell(
+            feed.candidates,
+            lambda at: f"followees gave it {_times(feed.count[at])}, last {_ago(lags[at])}",
+        )
+    if additive:
+        evidence = additive.gather(request)[0]
         shortlist, users = evidence.candidates, np.expm1(evidence.log_users).round()
         tell(
             shortlist.where(evidence.associated > _NOTABLE), lambda at: "similar resources have it"
@@ -58,6 +70,22 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
         counts = request.everyones_counts(listed)
         tell(listed, lambda at: f"it was given {_times(counts[at])} in all")
     return ["; ".join(known) for known in facts]
+
+
+def _cues(request: Batch, listed: Candidates) -> list[list[str]]:
+    """For each tag, the words of the text that name it, or that most often came with it."""
+    lexicon, _ = Lexicon.of(request)
+    words, _, episodes, together = lexicon.cued(request, request.horizon, 500)
+    pairs, rarity = together.candidates, lexicon.rarity(words, request.horizon)
+    pull = together.count / (episodes + 1.0)[pairs.request] * rarity[pairs.request]
+    spelt, cues = [lexicon.texts.spelt[word] for word in words.chunk.tolist()], []
+    for tag in listed.chunk.tolist():
+        name = lexicon.texts.bags([str(request.name(tag))], learn=False).words
+        strength = np.bincount(pairs.request, pull * (pairs.chunk == tag), len(words)).astype(float)
+        strength[strength < strength.max(initial=0) / 3] = 0
+        strength[np.isin(words.chunk, name)] = np.inf
+        cues.append([spelt[at] for at in (-strength).argsort(kind="stable")[:3] if strength[at]])
+    return cues
 
 
 def _count(number: float, noun: str) -> str:

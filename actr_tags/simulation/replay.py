@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
@@ -26,6 +26,7 @@ class Replay(World):
     Args:
         posts: `Posts`, or anything that `read` takes.
         models: A model or its name, a list of them, or a mapping from labels to them.
+        network: Who follows whom, for the social models.
         ties: With `"file"`, a post also sees those of its own time that precede it in the file.
             That is right only if the file's order is known to be the real one.
         metrics: `"standard"` or `"thesis"` definitions.
@@ -38,6 +39,7 @@ class Replay(World):
         posts: Any,
         models: Models = None,
         *,
+        network: Any = None,
         ties: Ties = "hidden",
         metrics: Definitions = "standard",
         seed: int | None = None,
@@ -47,7 +49,7 @@ class Replay(World):
         given = naming.listed(models)
         named = [(name, naming.model(model)) for name, model in given]
         self.seed = settle_seed(seed)
-        self.posts = read(posts)
+        self.posts = linked(read(posts), network)
         self._definitions = metrics
         self._notes = naming.leak_notes(given, lambda: self.posts.digest)
         self._protocol = "replay" if ties == "hidden" else "replay, ties in file order"

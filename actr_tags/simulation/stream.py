@@ -12,17 +12,15 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.network import Network
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import Error, ModelError
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.memory.shared.feeds import Links
 from actr_tags.memory.shared.log import NOBODY, Log
 from actr_tags.policies import naming
-from actr_tags.policies.folksonomy import chosen_in, memories, new_log, noise_streams
+from actr_tags.policies.folksonomy import chosen_in, log_for, memories, noise_streams
 from actr_tags.policies.running import Policy, Progress, Run, find_run
 from actr_tags.policies.training import Learner, Teacher, later_half
 
@@ -44,7 +42,6 @@ class Stream:
         ties: Ties,
         seed: int,
         progress: Progress | None,
-        network: Network | None = None,
     ) -> None:
         if ties not in ("hidden", "file"):
             raise Error(f"ties must be 'hidden' or 'file', but got {ties!r}.")
@@ -54,7 +51,7 @@ class Stream:
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
         self.ties, self._progress = ties, progress
         self._streams = noise_streams(self.posts, seed)
-        self._log = new_log(self.tags, Links(*network.among(posts.users)) if network else None)
+        self._log, [self._text] = log_for(self.tags, self.posts)
         self._logged = self._predicted = 0
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
@@ -155,7 +152,9 @@ class Stream:
         if known is None:
             raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
         users = np.full(size, user, np.int32)
-        owners = memories(self._memory_of[users], np.full(size, known, np.int32), users)
+        on_it = self._text[self.posts.resource == known][:1] if log.texts else ()
+        text = np.full(size, on_it[0] if len(on_it) else NOBODY, np.int32)
+        owners = memories(self._memory_of[users], np.full(size, known, np.int32), users, text)
         streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))
         return Batch(log, times, log.before(times, inclusive=True), owners, streams)
 
@@ -170,7 +169,8 @@ class Stream:
         self._logged = rows.stop
 
     def _owners(self, rows: slice | Ints) -> dict[str, Ints]:
-        return memories(self._own[rows], self.posts.resource[rows], self.posts.user[rows])
+        posts = self.posts
+        return memories(self._own[rows], posts.resource[rows], posts.user[rows], self._text[rows])
 
     def _frozen(self, rows: slice | Ints) -> Batch:
         time, streams = self.posts.time[rows], self._streams.part(rows)

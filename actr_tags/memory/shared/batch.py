@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Cues, Links, Population, Uses, Value
 from actr_tags.memory.shared import feeds, selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
 from actr_tags.memory.shared.listed import ListedUses
-from actr_tags.memory.shared.lists import SIZE, Lists, counts_below, counts_by_row
+from actr_tags.memory.shared.lists import (
+    BEGIN,
+    SIZE,
+    Lists,
+    counts_below,
+    counts_by_row,
+    latest_below,
+)
 from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses
@@ -89,12 +96,42 @@ class Batch(Population):
         return entries + (uses if keep is None else np.minimum(uses, entries * keep)) / 2
 
     def uses(self, of: str, timed: bool) -> Uses:
-        if of != FOLLOWEES:
-            return self.indexed(of, timed)
-        if of not in self.gathered:
-            feed = feeds.merge(*self._following(), self.bound(of))
-            self.gathered[of] = ListedUses(self.log, self.time, feed)
-        return self.gathered[of]
+        return self.recent(of, None) if of == FOLLOWEES else self.indexed(of, timed)
+
+    def recent(self, of: str, window: int | None, strict: bool = False) -> ListedUses:
+        """With `strict`, and always for followees, only what was `earlier`."""
+        if (key := (of, "recent", window, strict)) not in self.gathered:
+            index, owner = self._memory(of)
+            lists = index.episodes.table, index.episodes.items
+            bound = self.bound(of, timed=True)
+            if strict and of != FOLLOWEES:
+                bound = counts_below(*lists, owner, self.earlier)
+            sizes = np.minimum(bound, window) if window else bound
+            if of == FOLLOWEES:
+                feed = feeds.merge(*self._following(), sizes)
+            else:
+                latest = ranges(lists[0][owner, BEGIN] + bound - sizes, sizes)
+                feed = feeds.Feed(offsets_of(sizes), lists[1][latest], None)
+            self.gathered[key] = ListedUses(self.log, self.time, feed)
+        return self.gathered[key]
+
+    @cached_property
+    def earlier(self) -> Ints:
+        """The horizon, but in a log that holds a request's future, only what is strictly before."""
+        if self.log.rank is None:
+            return self.horizon
+        return np.minimum(self.horizon, self.log.before(self.time))
+
+    def since_anyone(self, chunks: Candidates) -> Floats:
+        """The seconds since anyone's latest `earlier` use of each chunk, or 0 if there is none."""
+        index, request = self.log.index(EVERYONE), chunks.request
+        public, ages = index.episodes[0], np.zeros(len(chunks))
+        limits = public.searchsorted(self.earlier).astype(np.int32)[request]
+        lists = index.uses.table, index.uses.items
+        bounds, latest = latest_below(*lists, index.entry_of[chunks.chunk], limits, 1)
+        used = np.diff(bounds) > 0
+        ages[used] = self.time[request[used]] - self.log.time[public[latest]]
+        return ages
 
     def indexed(self, of: str, timed: bool) -> LoggedUses:
         """The uses in a memory that has one owner."""
@@ -205,7 +242,7 @@ class Batch(Population):
         index, follower = self._memory(FOLLOWEES)
         assert self.log.links
         index.episodes.allow(len(self.log.links.offsets))
-        return self.log.links, index.episodes, follower, self.horizon
+        return self.log.links, index.episodes, follower, self.earlier
 
 
 def _same(first: Any, second: Any) -> bool:

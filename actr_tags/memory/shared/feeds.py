@@ -16,15 +16,16 @@ class Links(NamedTuple):
 
     offsets: Ints
     followee: Ints
-    weight: Floats
+    weight: Floats | None
+    """None if all weigh 1."""
 
 
 class Feed(NamedTuple):
-    """For each request, some episodes in the order of the log, and the weight of each."""
+    """For each request, some episodes and the weight of each if they differ."""
 
     offsets: Ints
     episode: Ints
-    weight: Floats
+    weight: Floats | None
 
 
 def feed_sizes(links: Links, episodes: Lists, follower: Ints, horizon: Ints) -> Ints:
@@ -38,7 +39,7 @@ def merge(links: Links, episodes: Lists, follower: Ints, horizon: Ints, sizes: I
     episode, link = np.empty((2, offsets[-1]), np.int32)
     lists = links.offsets, links.followee, episodes.table, episodes.items
     _merge(lists, follower, horizon, offsets, episode, link)
-    return Feed(offsets, episode, links.weight[link])
+    return Feed(offsets, episode, None if links.weight is None else links.weight[link])
 
 
 @kernel

@@ -16,7 +16,7 @@ from actr_tags.memory.shared.log import Log
 
 
 class ListedUses(Uses):
-    """The uses in each request's `feed`. An episode's weight scales its strength in `total`."""
+    """The uses in each request's `feed`, which for lags and places is in the order of the log."""
 
     def __init__(self, log: Log, now: Floats, feed: Feed) -> None:
         self._log, self._now, self._feed = log, now, feed
@@ -31,11 +31,20 @@ class ListedUses(Uses):
     def count(self) -> Ints:
         return self._count
 
+    @property
+    def mass(self) -> Floats:
+        weights = self._feed.weight
+        return super().mass if weights is None else self.sum_by_episode(weights)
+
+    def weights(self, skip: Ints, take: Ints) -> Floats | None:
+        weights = self._feed.weight
+        return None if weights is None else weights[self._slot[self.ids(skip, take)]]
+
     def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
         return self._times(clock)[self._slot[self.ids(skip, take)]]
 
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        return self._ages(clock)[self._slot[self.ids(skip, take)]]
+        return self.episode_ages(clock)[self._slot[self.ids(skip, take)]]
 
     def places(self, skip: Ints, take: Ints) -> Ints:
         ids = self.ids(skip, take)
@@ -48,11 +57,18 @@ class ListedUses(Uses):
         return self._memos.column(key, len(self._slot))
 
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        return self.sum_by_episode(strength(self._ages(clock)) * self._feed.weight)
+        strengths, weights = strength(self.episode_ages(clock)), self._feed.weight
+        return self.sum_by_episode(strengths if weights is None else strengths * weights)
 
     def sum_by_episode(self, values: Floats) -> Floats:
         """For each candidate, the sum over its uses of a value for each episode of the feed."""
         return _sum(self._candidate, self._slot, values, len(self._count))
+
+    def max_by_episode(self, values: Floats) -> Floats:
+        """The same with the largest, of values that are at least 0."""
+        peaks = np.zeros(len(self._count))
+        np.maximum.at(peaks, self._candidate, values[self._slot])
+        return peaks
 
     @cached_property
     def _by_candidate(self) -> Ints:
@@ -63,7 +79,7 @@ class ListedUses(Uses):
             return ranges(np.zeros_like(self._sizes), self._sizes).astype(float)
         return self._log.time[self._feed.episode]
 
-    def _ages(self, clock: Clock) -> Floats:
+    def episode_ages(self, clock: Clock) -> Floats:
         present = self._sizes if clock == "events" else self._now
         return present.repeat(self._sizes) - self._times(clock)
 

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, offsets_of, pack, ranges, stable_order
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, pack, ranges, stable_order, written
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.requests import FOLLOWEES, Memos
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.feeds import Links
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
+from actr_tags.memory.shared.texts import Texts
 
 MAX_USES = 500_000_000
 """Positions are 32-bit, and a list may leave three times its size behind as it grows."""
@@ -54,6 +55,8 @@ class Log:
         """In such a log: the only owners in a role whose memories requests will name."""
         self.links: Links | None = None
         """Who follows whom. In the role `FOLLOWEES`, an episode's owner is its author."""
+        self.texts: Texts | None = None
+        """In the role `TEXT`, an episode's owner is its text among these."""
         self._ids: dict[Hashable, int] = {}
         self.censuses: dict[str, Any] = {}
         self._indexes: defaultdict[tuple[str, bool], Index] = defaultdict(Index)
@@ -64,11 +67,11 @@ class Log:
         start = int(self.offsets[first])
         if start + len(chunk) > MAX_USES:
             raise Error(f"A shared memory holds at most {MAX_USES:,} uses of chunks.")
-        self.time = _written(self.time, first, time)
-        self.offsets = _written(self.offsets, first, start + offsets_of(sizes))
-        self.chunk = _written(self.chunk, start, chunk)
+        self.time = written(self.time, first, time)
+        self.offsets = written(self.offsets, first, start + offsets_of(sizes))
+        self.chunk = written(self.chunk, start, chunk)
         for role, column in self.owners.items():
-            self.owners[role] = _written(column, first, owners[role])
+            self.owners[role] = written(column, first, owners[role])
         self.size = last
         self.widest = max(self.widest, int(sizes.max(initial=0)))
 
@@ -81,7 +84,7 @@ class Log:
         """Bring the indexes that are in use up to date now, rather than at the next request."""
         for role, partial in self._indexes:
             self.index(role, complete=not partial)
-        for census in self.censuses.values():
+        for census in list(self.censuses.values()):
             census.catch_up()
 
     def id_of(self, name: Hashable) -> int:
@@ -162,12 +165,6 @@ class Index:
         self.uses.allow(self.n_entries)
         self.uses.extend(entries, ordinals.repeat(sizes))
         self.size = log.size
-
-
-def _written(column: np.ndarray, start: int, values: np.ndarray) -> np.ndarray:
-    column = grown(column, start + len(values))
-    column[start : start + len(values)] = values
-    return column
 
 
 @kernel

@@ -52,10 +52,10 @@ class BaseLevel(Term):
         if self.keep == 0:
             lifetime = traces.oldest
             now = np.full(len(traces), float(self.offset))
-            return np.log(traces.count) + self._law.log_mean(now, lifetime)
+            return ln(traces.mass) + self._law.log_mean(now, lifetime)
         kept = traces.latest(self.keep)
-        level, dropped = self._exact(kept), traces.count - self.keep
-        old = np.flatnonzero(dropped > 0)
+        level, dropped = self._exact(kept), traces.mass - kept.mass
+        old = np.flatnonzero((dropped > 0) & (traces.count > self.keep))
         tail = np.log(dropped[old]) + self._law.log_mean(kept.oldest[old], traces.oldest[old])
         level[old] = np.logaddexp(level[old], tail)
         return level
@@ -72,7 +72,7 @@ class BaseLevel(Term):
         law = self._law
         if type(law).log is Decay.log:
             return ln(traces.decayed(law.strengths))
-        return traces.log_sum_exp(law.log_strengths(traces.lags))
+        return traces.log_sum_exp(traces.weighted(law.log_strengths(traces.lags)))
 
 
 @attrs.frozen(repr=False)
@@ -87,7 +87,7 @@ class Spacing(Term):
     intercept: float = parameter(0.177, low=0, high=20)
 
     def __call__(self, traces: Traces) -> Floats:
-        return traces.log_sum_exp(-self.decays(traces) * np.log(traces.lags))
+        return traces.log_sum_exp(traces.weighted(-self.decays(traces) * np.log(traces.lags)))
 
     def decays(self, traces: Traces) -> Floats:
         """d_j for each use."""

@@ -24,7 +24,7 @@ class Frequency(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         uses = requests.uses(self.of, timed=False)
-        return Scores(uses.candidates, uses.count.astype(float), 0.0)
+        return Scores(uses.candidates, uses.mass, 0.0)
 
     def load(self, requests: Population) -> Floats:
         return requests.load(self.of, 0)

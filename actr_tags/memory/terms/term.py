@@ -24,16 +24,18 @@ class Term(Expression):
     A subclass defines `__call__`, from `Traces` to a value per candidate.
 
     Args:
-        of: Whose uses: `"own"`, `"everyone"`, or in a replay `"resource"`.
+        of: Whose uses: `"own"`, `"everyone"`, or in a replay `"resource"` or `"followees"`.
         clock: Whether lags are in `"seconds"`, or in `"events"` of that memory (the latest is 1).
         offset: Added to every lag.
         min_lag: The shortest lag. ACT-R fixes it at 0.05 s.
+        window: Only the latest so many posts of that memory count. None reads them all.
     """
 
     of: str = OWN
     clock: Clock = choice("seconds", "events")
     offset: float = parameter(0.0, low=0)
     min_lag: float = parameter(0.05, low=1e-6, free=False)
+    window: int | None = parameter(None, low=1, high=10**9, whole=True)
 
     unused: ClassVar[float] = -math.inf
     """The value for a chunk that has no use in this memory. A bonus or a penalty sets it to 0."""
@@ -48,7 +50,10 @@ class Term(Expression):
         return None
 
     def traces(self, requests: Requests) -> Traces:
-        return Traces(requests.uses(self.of, True), self.clock, self.offset, self.min_lag)
+        uses = (
+            requests.recent(self.of, self.window) if self.window else requests.uses(self.of, True)
+        )
+        return Traces(uses, self.clock, self.offset, self.min_lag)
 
     def scores(self, requests: Requests) -> Scores:
         traces = self.traces(requests)
@@ -57,5 +62,5 @@ class Term(Expression):
         )
         return Scores(traces.candidates, values, self.unused)
 
-    def load(self, requests: Population) -> Floats:
-        return requests.load(self.of, self.reads)
+    def load(self, requests: Population) -> Floats | float:
+        return 2.0 * min(self.window, 10_000) if self.window else requests.load(self.of, self.reads)

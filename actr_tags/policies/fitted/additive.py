@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,24 +14,28 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression, shares
 from actr_tags.memory.parameters import Mechanism, parameter
-from actr_tags.memory.requests import OWN, Population, Requests
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT, Population, Requests
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.decay import PowerLaw
+from actr_tags.policies.fitted.context import Social, Verbal
 from actr_tags.policies.fitted.evidence import Evidence
 from actr_tags.policies.fitted.terms import FADING, MECHANISMS, STEADY, Strengths
 
 NAMES = (*FADING, *STEADY)
 _DAY = 86_400.0
 
-Weights: Any = attrs.make_class(
-    "Weights",
-    {name: parameter(float(name == "pooled"), spread=0.5) for name in NAMES},
-    bases=(Mechanism,),
-    class_body={"__module__": __name__, "__doc__": "At first only the pooled term counts."},
-    frozen=True,
-    repr=False,
-)
+
+def _weights(name: str, terms: Iterable[str], doc: str) -> Any:
+    fields = {term: parameter(_STARTS.get(term, 0.0), spread=0.5) for term in terms}
+    body = {"__module__": __name__, "__doc__": doc}
+    return attrs.make_class(name, fields, (Mechanism,), body, frozen=True, repr=False)
+
+
+_STARTS = {"pooled": 1.0, "words_similar": 0.5, "words_associated": 0.5, "words_name": 0.5}
+Weights = _weights("Weights", NAMES, "At first only the pooled term counts.")
+WordWeights = _weights("WordWeights", Verbal.NAMES, "For data with text.")
+SocialWeights = _weights("SocialWeights", Social.NAMES, "For data with a network.")
 
 
 @attrs.frozen(repr=False)
@@ -40,6 +44,7 @@ class Additive(Expression):
 
     Args:
         weights: w.
+        words, social: w for the terms of the text and of the network, or None to do without.
         decay, offset: Of her base level in seconds.
         post_decay: Of her base level in posts.
         episode_decay: Of her posts as episodes, in posts.
@@ -51,44 +56,80 @@ class Additive(Expression):
     post_decay: float = parameter(0.5, low=0, high=3, spread=0.3)
     episode_decay: float = parameter(0.5, low=0, high=3, spread=0.3)
 
-    linear_parameters = NAMES
+    words: Any = None
+    social: Any = None
+
+    linear_parameters = (*NAMES, *Verbal.NAMES, *Social.NAMES)
     browses = compares = True
     stands_alone = False
 
+    @property
+    def memories(self) -> frozenset[str]:
+        return frozenset([EVERYONE, *self._roles])
+
+    def suited(self, memories: Collection[str]) -> Additive:
+        words = self.words or (WordWeights() if TEXT in memories else None)
+        social = self.social or (SocialWeights() if FOLLOWEES in memories else None)
+        return attrs.evolve(self, words=words, social=social)
+
+    def gather(self, requests: Requests) -> tuple[Evidence, Floats]:
+        """The evidence of a batch, and a row for each of its steady terms."""
+        if not isinstance(requests, Batch):
+            raise ModelError(
+                "This model reads the memories of resources and of other users, but a lone Memory "
+                "has only its own. Use it in a replay, or in at.Recommender."
+            )
+        if (key := ("evidence", self._roles)) not in requests.gathered:
+            evidence = Evidence(requests, self._roles)
+            steady = [*(term(evidence) for term in STEADY.values()), *evidence.further.values()]
+            requests.gathered[key] = evidence, np.array(steady, np.float32)
+        return requests.gathered[key]
+
     def scores(self, requests: Requests) -> Scores:
-        evidence, steady = gather(requests)
-        weights = tuple(getattr(self.weights, name) for name in STEADY)
+        evidence, steady = self.gather(requests)
+        weights = tuple(self._steady.values())
         values = requests.remembered(weights, lambda: (steady * np.array(weights)[:, None]).sum(0))
         for name, column in self._fading(requests).items():
             values = values + getattr(self.weights, name) * column
         return Scores(evidence.candidates, values, -np.inf)
 
     def columns(self, requests: Requests) -> Mapping[str, Floats]:
-        steady = gather(requests)[1]
-        return self._fading(requests) | dict(zip(STEADY, steady, strict=True))
+        steady = self.gather(requests)[1]
+        return self._fading(requests) | dict(zip(self._steady, steady, strict=True))
 
     def contributions(self, request: Requests) -> Mapping[str, Floats]:
         totals = dict.fromkeys(MECHANISMS, np.zeros(1))
         for name, column in self.columns(request).items():
             mechanism = name.partition("_")[0]
-            totals[mechanism] = totals[mechanism] + getattr(self.weights, name) * column.astype(
-                float
-            )
+            weight = self._steady[name] if name in self._steady else getattr(self.weights, name)
+            totals[mechanism] = totals.get(mechanism, 0) + weight * column.astype(float)
         return totals
 
     def load(self, requests: Population) -> Floats:
-        return requests.load(OWN, None) + 800
+        return requests.load(OWN, None) + 800 + 400 * len(self._roles)
+
+    @cached_property
+    def _roles(self) -> tuple[str, ...]:
+        return (*[TEXT] * bool(self.words), *[FOLLOWEES] * bool(self.social))
+
+    @cached_property
+    def _steady(self) -> dict[str, float]:
+        """The weight of each row of `gather`."""
+        weights = {name: getattr(self.weights, name) for name in STEADY}
+        for further in filter(None, (self.words, self.social)):
+            weights |= attrs.asdict(further)
+        return weights
 
     @cached_property
     def _base_levels(self) -> tuple[BaseLevel, BaseLevel]:
         return BaseLevel(self.decay, offset=self.offset), BaseLevel(self.post_decay, clock="events")
 
     def _fading(self, requests: Requests) -> dict[str, Floats]:
-        evidence, strengths = gather(requests)[0], self.strengths(requests)
+        evidence, strengths = self.gather(requests)[0], self.strengths(requests)
         return {name: term(evidence, strengths) for name, term in FADING.items()}
 
     def strengths(self, requests: Requests) -> Strengths:
-        evidence = gather(requests)[0]
+        evidence = self.gather(requests)[0]
         own, posts = requests.uses(OWN, timed=True).candidates, evidence.posts
 
         def share(strengths: Floats) -> Floats:
@@ -113,17 +154,3 @@ class Additive(Expression):
             requests.remembered(("posts", self.post_decay), by_posts),
             requests.remembered(("episodes", self.episode_decay), episodic),
         )
-
-
-def gather(requests: Requests) -> tuple[Evidence, Floats]:
-    """The evidence of a batch, and a row for each of its steady terms."""
-    if not isinstance(requests, Batch):
-        raise ModelError(
-            "This model reads the memories of resources and of other users, but a lone Memory has "
-            "only its own. Use it in a replay, or in at.Recommender."
-        )
-    if "evidence" not in requests.gathered:
-        evidence = Evidence(requests)
-        steady = np.array([term(evidence) for term in STEADY.values()], np.float32)
-        requests.gathered["evidence"] = evidence, steady
-    return requests.gathered["evidence"]

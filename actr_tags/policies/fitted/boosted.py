@@ -16,7 +16,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies.fitted.additive import Additive, gather
+from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.training import Learner, Teacher, Tuned
 
 _POSTS, _POSTS_PER_TREE = 13_000, 60
@@ -56,7 +56,7 @@ class Boosted(Learner):
         import lightgbm
 
         examples = teacher.examples(_POSTS)
-        likelihood = Tuned(Additive()).likelihood(examples)
+        likelihood = Tuned(Additive()).suited(teacher.log.owners).likelihood(examples)
         model = Tuned.optimum(likelihood)
         trees = min(self.trees, sum(len(requests) for requests, _ in examples) // _POSTS_PER_TREE)
         additive: Any = model.activation
@@ -111,7 +111,7 @@ class Trees(Expression):
 
 def _features(additive: Additive, requests: Requests, scores: Scores) -> Floats:
     """A row per candidate: its evidence, its decayed strengths, and its additive log share."""
-    evidence, (candidates, values, _) = gather(requests)[0], scores
+    evidence, (candidates, values, _) = additive.gather(requests)[0], scores
     below_best = values - candidates.across(np.maximum, values)
     log_share = below_best - np.log(candidates.across(np.add, np.exp(below_best)))
     columns = [*evidence.by_candidate(), *additive.strengths(requests), log_share]

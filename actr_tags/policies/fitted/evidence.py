@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -13,6 +14,7 @@ from actr_tags.memory.requests import OWN
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.browsing import Episodes, Neighbourhood
 from actr_tags.memory.terms.decay import PowerLaw
+from actr_tags.policies.fitted.context import CONTEXTS
 from actr_tags.policies.folksonomy import RESOURCE
 
 _DAY, _SESSION = 86_400, 3600
@@ -31,7 +33,7 @@ class Evidence:
     similar users', and the tags with the most users. Logarithms are of 1 + a count.
     """
 
-    def __init__(self, requests: Batch) -> None:
+    def __init__(self, requests: Batch, roles: Sequence[str]) -> None:
         self._requests = requests
         own, seen = requests.indexed(OWN, timed=True), requests.indexed(RESOURCE, timed=False)
         users, resources = (
@@ -56,6 +58,12 @@ class Evidence:
         }
         lists = [
             requests.best(proposals[name], size).candidates for name, size in _SHORTLIST.items()
+        ]
+        contexts = [CONTEXTS[role](requests, self.posts) for role in roles]
+        lists += [
+            requests.best(context.scores[name], size).candidates
+            for context in contexts
+            for name, size in context.PROPOSES
         ]
         self.candidates = candidates = reduce(lambda *pair: requests.unite(*pair)[0], lists)
         self._own_place = requests.align(candidates, own.candidates)
@@ -97,15 +105,19 @@ class Evidence:
 
         self.log_experience = np.log1p(own.bound)[candidates.request]
         self.resource_posts = seen.bound[candidates.request] * 1.0
+        self.further: dict[str, Floats] = {}
+        """The terms of the text and of the network."""
+        for context in contexts:
+            terms = context.terms(lambda name, of=context.scores: self._of(of[name]), self.own)  # type: ignore[misc]
+            self.further |= zip(context.NAMES, terms, strict=True)
         self._habits(Episodes(own, _RECENT_POSTS), users, resources)
         del self._requests  # the batch keeps its evidence, and a cycle would outlive the block
 
     def by_candidate(self) -> list[Floats]:
         """Every array that has a value per candidate."""
         public = (item for item in vars(self).items() if not item[0].startswith("_"))
-        return [
-            value for name, value in public if name not in ("candidates", "posts", "resemblance")
-        ]
+        others = "candidates", "posts", "resemblance", "further"
+        return [*(value for name, value in public if name not in others), *self.further.values()]
 
     def of_own(self, values: Floats | Ints) -> Floats:
         """From a value for each of her tags to one for each candidate, 0 where it is not hers."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats
+from actr_tags.policies.fitted.context import lift
 from actr_tags.policies.fitted.evidence import Evidence
 
 MECHANISMS = ("pooled", "own", "episode", "resource", "association", "popularity")
@@ -24,11 +25,6 @@ class Strengths(NamedTuple):
     """Its share of her base-level strength, with lags in posts."""
     episodic: Floats
     """Its share of her posts, each weighted by its recency and its resemblance to this one."""
-
-
-def lift(share: Floats, floor: float = 1e-3) -> Floats:
-    """The logarithm of a share, but 0 for none: ln(1 + share / floor)."""
-    return np.log1p(share / floor)
 
 
 ln1p = np.log1p

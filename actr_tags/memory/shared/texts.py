@@ -1,0 +1,86 @@
+"""The texts that come with episodes and requests, as bags of words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints, offsets_of, ranges, written
+from actr_tags.memory.candidates import Candidates
+
+_TITLE_COUNTS = 3
+_PORTION = 20_000
+
+
+class Bags(NamedTuple):
+    """Distinct words of texts, text after text. `words` are positions in `names`."""
+
+    sizes: Ints
+    words: Ints
+    names: list[str]
+    spelt: list[str]
+    """Each of the `names` as it first stood in a text."""
+    count: Ints
+    in_title: Ints
+
+
+class Texts:
+    """Texts by number. One is split into words only when a model first needs any.
+
+    Attributes:
+        offsets, word: The distinct words of each text, as a ragged array of ids.
+        weight: 1 + ln of a word's count, in which a title counts three times.
+        in_title: Whether the word is in the text's title.
+    """
+
+    def __init__(self, split: Callable[[Any], Bags]) -> None:
+        self._split = split
+        self._waiting: list[Sequence[Any]] = []
+        self._done = self.size = 0
+        self.ids: dict[str, int] = {}
+        self.spelt: list[str] = []
+        self.offsets: Ints = np.zeros(1, np.int64)
+        self.word: Ints = np.zeros(0, np.int32)
+        self.weight: Floats = np.zeros(0)
+        self.in_title = np.zeros(0, bool)
+
+    def add(self, texts: Sequence[Any]) -> int:
+        """Returns the number of the first."""
+        self._waiting += [texts[at : at + _PORTION] for at in range(0, len(texts), _PORTION)]
+        self.size += len(texts)
+        return self.size - len(texts)
+
+    def drop_last(self) -> None:
+        """Forget a text that only a request had."""
+        self.catch_up()
+        self._done = self.size = self.size - 1
+
+    def bags(self, texts: Sequence[Any], learn: bool = True) -> Bags:
+        """With `words` as our ids. Unless it is to `learn` them, an unknown word is -1."""
+        bags, ids = self._split(texts), self.ids
+        known = [ids.setdefault(x, len(ids)) if learn else ids.get(x, -1) for x in bags.names]
+        self.spelt += (
+            [x for x, id in zip(bags.spelt, known, strict=True) if id >= len(self.spelt)]
+            if learn
+            else []
+        )
+        return bags._replace(words=np.array(known, np.int32)[bags.words])
+
+    def catch_up(self) -> None:
+        while self._waiting:
+            bags, start = self.bags(self._waiting[0]), int(self.offsets[self._done])
+            counts = bags.count + (_TITLE_COUNTS - 1) * bags.in_title
+            self.offsets = written(self.offsets, self._done, start + offsets_of(bags.sizes))
+            self.word = written(self.word, start, bags.words)
+            self.weight = written(self.weight, start, 1 + np.log(counts))
+            self.in_title = written(self.in_title, start, bags.in_title > 0)
+            self._done += len(self._waiting.pop(0))
+
+    def words(self, texts: Ints) -> tuple[Candidates, Ints]:
+        """The words of these texts, of which any may be -1 for none, and their positions here."""
+        self.catch_up()
+        sizes = np.where(texts < 0, 0, self.offsets[texts + 1] - self.offsets[texts])
+        places = ranges(self.offsets[texts], sizes)
+        return Candidates(offsets_of(sizes), self.word[places]), places

@@ -1,0 +1,149 @@
+"""Words as cues. These terms read only posts that are strictly earlier, under either protocol."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats, Ints, offsets_of, written
+from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.parameters import choice, parameter
+from actr_tags.memory.requests import EVERYONE, TEXT, Population, Requests
+from actr_tags.memory.shared.batch import Batch
+from actr_tags.memory.shared.lexicon import Lexicon
+from actr_tags.memory.shared.listed import ListedUses
+from actr_tags.memory.shared.lists import Lists, latest_below
+from actr_tags.memory.shared.log import Log
+from actr_tags.memory.shared.selecting import collect
+
+_POSTS_PER_TEXT = 10
+
+
+@attrs.frozen(repr=False)
+class Similar(Expression):
+    """sum_e cos_e ** power over the episodes e with the tag, among those of the most similar texts.
+
+    It is the echo of MINERVA 2 (Hintzman 1984), cued by words. With `pool="max"` the closest
+    episode counts alone, as in SimilarityRank (Zangerle, Gassler and Specht 2011).
+
+    Args:
+        neighbours: How many texts. Each gives its latest ten posts.
+        min_texts: A word leads to others only if so many texts have it.
+    """
+
+    power: float = parameter(3.0, above=0, high=50)
+    neighbours: int = parameter(50, low=1, high=3000, whole=True)
+    pool: Literal["sum", "max"] = choice("sum", "max")
+    min_texts: int = parameter(1, low=1, whole=True)
+
+    memories = frozenset([EVERYONE, TEXT])
+    stands_alone = False
+
+    def scores(self, requests: Requests) -> Scores:
+        lexicon, batch = Lexicon.of(requests)
+        key = "similar", self.neighbours, self.min_texts
+        if key not in batch.gathered:
+            texts = lexicon.similar(batch, batch.earlier, self.neighbours, self.min_texts)
+            feed = lexicon.episodes_of(texts, batch.earlier, _POSTS_PER_TEXT)
+            batch.gathered[key] = ListedUses(batch.log, batch.time, feed), feed.weight
+        uses, cosines = batch.gathered[key]
+        reduce = uses.sum_by_episode if self.pool == "sum" else uses.max_by_episode
+        return Scores(uses.candidates, reduce(cosines**self.power), 0.0)
+
+    def load(self, requests: Population) -> float:
+        return 8.0 * self.neighbours
+
+
+@attrs.frozen(repr=False)
+class Words(Expression):
+    """sum_j w_j S_ji over the words j of the post: Stanley and Byrne (2016), Psychological Methods.
+
+    S_ji = ln(C C_ji / (C_j C_i)), where C_ji counts the posts with word j and tag i, and is 0 for a
+    pair that never occurred. w_j is the word's share of E = 1 - H_j / max H, where H_j is the
+    entropy of its tags. If no word tells more than another, they share alike. In place of a search
+    of all words, max H is the largest among the post's and that of a word that every post has.
+
+    Args:
+        window: Of each word, only the latest so many posts count towards C_ji / C_j and H_j.
+    """
+
+    window: int = parameter(500, low=1, whole=True)
+
+    memories = frozenset([EVERYONE, TEXT])
+    stands_alone = False
+
+    def scores(self, requests: Requests) -> Scores:
+        lexicon, batch = Lexicon.of(requests)
+        words, _, episodes, together = lexicon.cued(batch, batch.earlier, self.window)
+        pairs, (given, entropy) = together.candidates, _distribution(together)
+        anywhere = _distribution(batch.recent(EVERYONE, self.window, strict=True))[1]
+        most = np.maximum(words.per_request(np.maximum, entropy), anywhere)[words.request]
+        telling = (1 - entropy / np.maximum(most, 1e-9) + 1e-9) * (episodes > 0)
+        attention = telling / np.maximum(words.across(np.add, telling), 1e-300)
+
+        by_request = Candidates(pairs.offsets[words.offsets], pairs.chunk)
+        weights, size = attention[pairs.request], len(batch.log.names)
+        tags, logs, _ = collect(Scores(by_request, weights * np.log(given), 0.0), size)
+        paired = collect(Scores(by_request, weights, 0.0), size).values
+        return Scores(
+            tags, logs - paired * np.log(_Wordiness.of(batch.log).shares(batch, tags)), 0.0
+        )
+
+    def load(self, requests: Population) -> float:
+        return 20.0 * self.window
+
+
+def _distribution(uses: ListedUses) -> tuple[Floats, Floats]:
+    """Each candidate's share of its request's uses, and the entropy of those shares."""
+    counts = uses.count.astype(float)
+    shares = counts / uses.candidates.across(np.add, counts)
+    return shares, -uses.candidates.per_request(np.add, shares * np.log(shares))
+
+
+class _Wordiness:
+    """C_i: the words that each tag has come with, in running totals."""
+
+    def __init__(self, log: Log) -> None:
+        self._log, self._size = log, 0
+        self._uses = Lists()  # tag -> its positions in the log
+        self._until: Floats = np.zeros(0)  # position -> its tag's words up to it
+        self._all: Floats = np.zeros(1)  # position -> all pairs before it
+
+    @classmethod
+    def of(cls, log: Log) -> _Wordiness:
+        return log.censuses.setdefault("wordiness", cls(log))
+
+    def catch_up(self) -> None:
+        log, rows = self._log, slice(self._size, self._log.size)
+        assert log.texts is not None
+        self._uses.allow(len(log.names))
+        sizes = np.diff(log.offsets[rows.start : rows.stop + 1])
+        start, words = (
+            int(log.offsets[rows.start]),
+            log.texts.words(log.owners[TEXT][rows])[0].sizes,
+        )
+        tags, words = log.chunk[start : start + sizes.sum()], words.repeat(sizes)
+        order = tags.argsort(kind="stable")
+        totals, until = offsets_of(words[order]), np.empty(len(tags))
+        until[order] = totals[1:] - totals[tags[order].searchsorted(tags[order])]
+        until += self._before(tags, np.full(len(tags), start))
+        self._until = written(self._until, start, until)
+        self._all = written(self._all, start, self._all[start] + offsets_of(words))
+        self._uses.extend(tags, np.arange(start, start + len(tags), dtype=np.int32))
+        self._size = log.size
+
+    def shares(self, requests: Batch, tags: Candidates) -> Floats:
+        """C_i / C."""
+        self.catch_up()
+        limits = self._log.offsets[requests.earlier][tags.request]
+        return self._before(tags.chunk, limits) / self._all[limits]
+
+    def _before(self, tags: Ints, limits: Ints) -> Floats:
+        lists = self._uses.table, self._uses.items
+        bounds, latest = latest_below(*lists, tags, limits.astype(np.int32), 1)
+        totals = np.zeros(len(tags))
+        totals[np.diff(bounds) > 0] = self._until[latest]
+        return totals
