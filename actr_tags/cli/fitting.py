@@ -145,6 +145,7 @@ def compare(
 @click.command()
 @click.option("--user", "asker", metavar="USER", help="Who tags. She may be unknown.")
 @click.option("--resource", "asked", metavar="RESOURCE", help="What is tagged. It may be unknown.")
+@click.option("--text", "words", metavar="TEXT", help="What the post says, if DATA has texts.")
 @click.option("--model", "-m", default="fitted", metavar="MODEL", help="[default: fitted]")
 @click.option("-k", type=click.IntRange(min=1), default=10, help="How many tags.  [default: 10]")
 @click.option("--at", "when", metavar="DATE", help="When.  [default: at the latest post]")
@@ -156,6 +157,7 @@ def recommend(
     data: str,
     asker: str | None,
     asked: str | None,
+    words: str | None,
     model: str,
     k: int,
     when: str | None,
@@ -170,11 +172,12 @@ def recommend(
     Examples:
       actr-tags recommend example --user user-07 --resource album-001 --explain
       actr-tags recommend tags.csv --user 18 --resource 1221 -m bll.json --json
+      actr-tags recommend Posts.xml --text "How do I restore my wallet?" --explain
     """
     with terminal.working("Training"):
         posts = at.read(data, **reading)
         recommender = at.Recommender(posts, model, seed=seed)
-        table = recommender.explain(asker, asked, k, time=when)
+        table = recommender.explain(asker, asked, k, time=when, text=words)
     known = {"user": recommender.knows(user=asker), "resource": recommender.knows(resource=asked)}
     if as_json:
         why = {"explanation": table.to_dicts()} if explain else {}

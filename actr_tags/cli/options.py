@@ -37,7 +37,10 @@ layout = _together(
     ),
 )
 """The arguments of `at.read`, under its own names."""
-reading = _together(click.argument("data"), layout)
+network = click.option(
+    "--network", metavar="FILE", help="Who follows whom: an edge list, or Last.fm's folder."
+)
+reading = _together(click.argument("data"), layout, network)
 
 models = click.option(
     "--model",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -56,6 +57,11 @@ def replay(
 @options.scoring
 @click.option("--test", metavar="FILE", help="The posts to predict. DATA is then the training set.")
 @click.option(
+    "--scenario",
+    type=click.IntRange(1, 2),
+    help="For hashtags, test those who follow someone: 1 hides the text, and 2 skips retweets.",
+)
+@click.option(
     "--resources", is_flag=True, help="Recommend resources: those of each user's last fifth."
 )
 @options.reading
@@ -65,6 +71,7 @@ def evaluate(
     metrics: Any,
     seed: int | None,
     test: str | None,
+    scenario: int | None,
     resources: bool,
     **reading: Any,
 ) -> None:
@@ -83,11 +90,14 @@ def evaluate(
     outputs = Outputs.take(reading)
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
-        test_posts = None if test is None else at.read(test, **reading)
+        test_posts = None if test is None else at.read(test, **reading | {"network": None})
         outputs.check(
             posts.files + (test_posts or posts).files, models, "resources" if resources else "tags"
         )
-        results = (at.evaluate_resources if resources else at.evaluate)(
+        if resources and scenario:
+            raise at.Error("--scenario is for hashtags, and --resources for resources. Give one.")
+        tags = partial(at.evaluate, scenario=scenario)  # type: ignore[arg-type]
+        results = (at.evaluate_resources if resources else tags)(
             posts,
             models or None,
             test=test_posts,

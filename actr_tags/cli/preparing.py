@@ -53,7 +53,8 @@ _STEPS = (
 )
 @options.seed
 @options.as_json
-@options.reading
+@click.argument("data")
+@options.layout
 def prepare(
     data: str, out: str | None, format: str | None, ids: bool, as_json: bool, **given: Any
 ) -> None:

@@ -36,6 +36,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
 @options.seed
 @options.as_json
+@options.network
 @options.layout
 def simulate(
     scenario: str | None,
@@ -51,6 +52,7 @@ def simulate(
     report: str | None,
     seed: int | None,
     as_json: bool,
+    network: str | None,
     **reading: Any,
 ) -> None:
     """Let agents tag by themselves: like a data set, or from scratch.
@@ -76,7 +78,9 @@ def simulate(
             if scenario is None
             else load(scenario, sizes)
         )
-        run |= _given(taggers=model, seed=seed, like=like and at.read(like, **reading))
+        run |= _given(
+            taggers=model, seed=seed, network=network, like=like and at.read(like, **reading)
+        )
         if suggest is not None:
             settings = {
                 key: getattr(run.get("suggestions"), key, None) for key in ("adoption", "shown")
@@ -87,7 +91,7 @@ def simulate(
                 raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
             run["suggestions"] = run["suggestions"].with_parameters(adoption=adoption)
         files = _numbered(out, replications)
-        inputs = [*(run["like"].files if like else ()), *filter(None, [scenario])]
+        inputs = [*(run["like"].files if like else ()), *filter(None, [scenario, network])]
         for path in *files, report:
             options.check_output(path, inputs, [*named, *filter(None, [model, suggest])])
         if report is not None and Path(report).resolve() in [

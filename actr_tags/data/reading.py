@@ -43,6 +43,7 @@ def read(
     tag_separator: str | None = None,
     encoding: str | None = None,
     revisit_after: float | None = None,
+    network: Any = None,
 ) -> Posts:
     """Read posts from a file, a data set's folder or zip, a data frame, or `"example"`.
 
@@ -56,11 +57,23 @@ def read(
         tag_separator: What separates tags, in a table with a post in each row.
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         revisit_after: A return to a resource after more seconds than this is a post of its own.
+        network: Who follows whom: anything that `read_network` takes.
 
     >>> import polars as pl
     >>> read(pl.DataFrame({"user": "ann", "item": "007", "tag": ["Spy", "bond"], "time": 5}))[0]
     Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
     """
+    if network is not None:
+        layout = {
+            "user": user,
+            "resource": resource,
+            "tag": tag,
+            "time": time,
+            "time_format": time_format,
+            "tag_separator": tag_separator,
+            "encoding": encoding,
+        }
+        return linked(read(source, **layout, revisit_after=revisit_after), network)
     if isinstance(source, Posts):
         if {user, resource, tag, time, time_format, tag_separator, encoding, revisit_after} != {
             None

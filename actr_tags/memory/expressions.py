@@ -68,7 +68,7 @@ class Expression(Mechanism, ABC):
         return (
             all(part.stands_alone for part in self.parts)
             if self.parts
-            else getattr(self, "of", OWN) == OWN
+            else getattr(self, "of", OWN) == OWN and not getattr(self, "window", None)
         )
 
     def columns(self, requests: Requests) -> Mapping[str, Floats]:

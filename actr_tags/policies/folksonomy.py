@@ -42,7 +42,7 @@ def log_for(tags: Sequence[Hashable], *parts: Posts) -> tuple[Log, list[Ints]]:
         links = Links(offsets, followees, weights if (weights != 1).any() else None)
     texts = [part.text for part in parts if part.text is not None]
     log = new_log(tags, links, len(texts) == len(parts))
-    numbers = np.broadcast_to(np.int32(NOBODY), sum(map(len, parts)))
+    numbers: Ints = np.broadcast_to(np.int32(NOBODY), sum(map(len, parts)))
     if log.texts is not None:
         numbers, distinct = encode(pl.concat(texts).fill_null(""))
         log.texts.add(distinct)  # type: ignore[arg-type]

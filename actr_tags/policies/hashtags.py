@@ -11,15 +11,15 @@ from actr_tags.arrays import pack
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression, Function, Mix, log, softmax
 from actr_tags.memory.parameters import parameter
-from actr_tags.memory.requests import FOLLOWEES, Requests
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.lexicon import Lexicon
 from actr_tags.memory.terms.base_level import BaseLevel, Recency
 from actr_tags.memory.terms.counts import Frequency
 from actr_tags.policies import thesis
 from actr_tags.policies.baselines.cf import Neighbours
-from actr_tags.policies.training import Learner, Teacher
-from actr_tags.policies.verbal import Similar
+from actr_tags.policies.training import Learner, Teacher, Tuned
+from actr_tags.policies.verbal import Similar, Words
 
 _BINS = 10_000
 
@@ -28,6 +28,10 @@ _social = BaseLevel(1.25, of=FOLLOWEES, window=500)
 _personal = Mix(softmax(_individual), softmax(_social))
 _closest = Similar(power=1.0, pool="max")
 _content = softmax(20.0 * _closest)
+_prior = Mix(
+    softmax(BaseLevel(0.8, offset=60.0)),
+    softmax(BaseLevel(0.2, of=EVERYONE, offset=60.0, window=2000)),
+)
 
 
 @attrs.frozen(repr=False)
@@ -86,4 +90,8 @@ TABLE: dict[str, tuple[str, Any]] = {
     "sr": ("the most similar text", log(_closest)),
     "tci": ("sr mixed with cf, and damped by age", Temporal()),
     "bll_isc": ("bll_is mixed with sr", log(Mix(_personal, _content, beta=6 / 13))),
+    "stanley_byrne": (
+        "a base level as the prior, and spreading from words",
+        Tuned(log(_prior) + 1.0 * Words(), ("weight", "beta")),
+    ),
 }

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+import attrs
 import numpy as np
+import polars as pl
 
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.last_post import evaluate
 from actr_tags.memory.lone.memory import Memory
@@ -30,8 +32,7 @@ def check_model(model: naming.Model) -> list[str]:
 
     The first one that it breaks raises a `ModelError`. In a test suite, calling this is the test.
     """
-    subject, posts = naming.model(model), read("example")
-    posts = posts.take(posts.user < 12)
+    subject, posts = naming.model(model), _sample()
     if isinstance(subject, Learner):
         subject = evaluate(posts, subject).trained()
     passed = []
@@ -44,6 +45,15 @@ def check_model(model: naming.Model) -> list[str]:
         except ModelError as error:
             raise ModelError(f"The model breaks the contract '{claim}'. {error}") from error
     return passed
+
+
+def _sample() -> Posts:
+    """A part of `example`, with made-up texts and a ring of followers."""
+    posts = read("example")
+    posts, users = posts.take(posts.user < 12), posts.users[:12]
+    ring = pl.DataFrame({"follower": users, "followee": users.shift(1, fill_value=users[-1])})
+    text = pl.Series([f"shelf{id % 7} row{id % 11} box{id}" for id in posts.resource.tolist()])
+    return linked(attrs.evolve(posts, text=text), ring)
 
 
 def _require(holds: object, otherwise: str) -> None:

@@ -152,7 +152,7 @@ class Stream:
         if known is None:
             raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
         users = np.full(size, user, np.int32)
-        on_it = self._text[self.posts.resource == known][:1] if log.texts else ()
+        on_it = self._text[self.posts.resource == known][:1] if log.texts else self._text[:0]
         text = np.full(size, on_it[0] if len(on_it) else NOBODY, np.int32)
         owners = memories(self._memory_of[users], np.full(size, known, np.int32), users, text)
         streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))

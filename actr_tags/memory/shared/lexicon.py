@@ -140,7 +140,7 @@ class Lexicon:
         texts = counts_below(*lists, np.zeros(len(horizon), np.int32), horizon)[words.request]
         return _idf(texts, counts_below(*lists, words.chunk + 1, horizon[words.request]))
 
-    def _arrays(self, requests: Batch, horizon: Ints) -> tuple[Any, ...]:
+    def _arrays(self, requests: Batch, horizon: Ints) -> tuple[Any, Any, Any]:
         texts, step = self.texts, 2 ** np.maximum(np.frexp(horizon)[1] - 5, 0)
         as_of = np.where(horizon > _EXACT_UNTIL, horizon // step * step, horizon)
         index = self._firsts.table, self._firsts.items, self._rarity, self._length

@@ -22,7 +22,7 @@ class Bags(NamedTuple):
     names: list[str]
     spelt: list[str]
     """Each of the `names` as it first stood in a text."""
-    count: Ints
+    counts: Ints
     in_title: Ints
 
 
@@ -71,7 +71,7 @@ class Texts:
     def catch_up(self) -> None:
         while self._waiting:
             bags, start = self.bags(self._waiting[0]), int(self.offsets[self._done])
-            counts = bags.count + (_TITLE_COUNTS - 1) * bags.in_title
+            counts = bags.counts + (_TITLE_COUNTS - 1) * bags.in_title
             self.offsets = written(self.offsets, self._done, start + offsets_of(bags.sizes))
             self.word = written(self.word, start, bags.words)
             self.weight = written(self.weight, start, 1 + np.log(counts))

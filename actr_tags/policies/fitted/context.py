@@ -122,7 +122,7 @@ class Social(Context):
         self.scores = {
             "strength": shares(Scores(feed.candidates, strength, 0.0)),
             "today": Scores(feed.candidates, today, 0.0),
-            "count": Scores(feed.candidates, feed.count * 1.0, 0.0),
+            "count": Scores(feed.candidates, feed.mass, 0.0),
         }
 
     def terms(self, of: Callable[[str], Floats], own: Floats) -> list[Floats]:
