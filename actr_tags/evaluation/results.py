@@ -139,6 +139,20 @@ class Results(Scorecard):
         ]
         return pl.DataFrame(rows)
 
+    def where(self, mask: Any) -> Results:
+        """The results of those `tested` posts for which a mask is true."""
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != (len(self.tested),):
+            raise Error(f"where needs {len(self.tested):,} truth values, one for each tested post.")
+        rows = np.flatnonzero(mask)
+        return attrs.evolve(
+            self,
+            protocol=f"{self.protocol}, selected posts",
+            tested=self.tested.take(rows),
+            requests=None if self.requests is None else self.requests.part(rows),
+            runs=[run.part(rows) for run in self.runs],
+        )
+
     def with_rankings(self, source: Any, name: str | None = None) -> Results:
         """These results, and those of an outside tool's rankings of the same tested posts.
 

@@ -54,6 +54,11 @@ class Run:
     def start(cls, name: str, model: Policy, posts: int) -> Run:
         return cls(name, model, np.empty((posts, LIST_LENGTH), np.int32))
 
+    def part(self, rows: Ints) -> Run:
+        """For some of the posts, in order."""
+        since = [(int(rows.searchsorted(row)), checkpoint) for row, checkpoint in self._since]
+        return attrs.evolve(self, predicted=self.predicted[rows], since=since)
+
     def model_at(self, row: int) -> Retrieve:
         """The model that predicted a post."""
         if isinstance(self.model, Retrieve):
