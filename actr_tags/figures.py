@@ -22,6 +22,7 @@ from actr_tags.report.curves import (
     user_types,
     zipf,
 )
+from actr_tags.report.social_curves import individual_recency, social_recency, usage_types
 
 __all__ = [
     "accuracy_over_time",
@@ -29,6 +30,7 @@ __all__ = [
     "decay_law",
     "frequency",
     "heaps",
+    "individual_recency",
     "kl",
     "last_post_context",
     "last_post_frequency",
@@ -39,7 +41,9 @@ __all__ = [
     "rbo",
     "recency",
     "reuse_lags",
+    "social_recency",
     "spacing",
+    "usage_types",
     "user_types",
     "zipf",
 ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from actr_tags.analysis import last_posts, nulls, summary, users
+from actr_tags.analysis import last_posts, nulls, social, summary, users
 from actr_tags.analysis.lines import exponential_line, power_line
 from actr_tags.analysis.need import Needs
 from actr_tags.analysis.rates import in_doubling_bins, solid
@@ -78,6 +78,12 @@ class Profile:
     def tail(self) -> Tail:
         return fit_tail(self.lags)
 
+    @cached_property
+    def exposures(self) -> pl.DataFrame:
+        from actr_tags.analysis.exposure import lags  # late, as it loads the compiler
+
+        return lags(self.posts, self.seed)
+
 
 def _pools(factor: str, profile: Profile) -> pl.DataFrame:
     return last_posts.pools(profile.cases, factor)
@@ -117,6 +123,14 @@ class Recipe(NamedTuple):
 
 _RATIOS, _BURSTINESS = 2.0 ** (np.arange(-28, 25) / 4), np.arange(-20, 21) / 20
 
+SOCIAL_TABLES = {
+    "usage_types": Recipe(lambda p: social.usage_types(p.exposures)),
+    "individual_recency": Recipe(lambda p: social.binned(p.exposures, "own")),
+    "individual_fits": Recipe(lambda p: social.fits(p.exposures, "own")),
+    "social_recency": Recipe(lambda p: social.binned(p.exposures, *social.NETWORKS)),
+    "social_fits": Recipe(lambda p: social.fits(p.exposures, *social.NETWORKS)),
+    "hourly_lags": Recipe(lambda p: social.hourly_lags(p.exposures)),
+}
 TABLES = {
     "summary": Recipe(lambda p: pl.DataFrame([p.summary])),
     "recency": Recipe(lambda p: p.spells.by_lag(), nulls.own_order),
@@ -139,4 +153,5 @@ TABLES = {
     "need_recency": Recipe(lambda p: p.needs.by_recency(), nulls.any_order),
     "need_frequency": Recipe(lambda p: p.needs.by_frequency(), nulls.any_order),
     "spacing": Recipe(lambda p: p.needs.by_spacing(), nulls.any_order),
+    **SOCIAL_TABLES,
 }

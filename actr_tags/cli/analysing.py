@@ -19,7 +19,7 @@ _SIMULATED = re.compile(rb"user,resource,tag,time\r?\n.*,-?[\d.]+\r?\n")
 @click.command()
 @click.option("--out", "-o", metavar="FILE", help="Write the report, as one HTML file.")
 @click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the shuffled nulls."
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the random nulls."
 )
 @options.as_json
 @options.reading
@@ -30,6 +30,7 @@ def analyze(
     """Show how tags are reused, and how their stream behaves.
 
     OTHER is laid over DATA. Several are taken as replications, and drawn as a band.
+    --network adds the usage types and social recency, and holds for OTHER too.
 
     \b
     Examples:
@@ -38,9 +39,10 @@ def analyze(
     """
     from actr_tags.data.output import check_output
 
-    with terminal.working("Analysing", compiled=False):
+    with terminal.working("Analysing", compiled=reading["network"] is not None):
         posts = at.read(data, **reading)
-        others = [at.read(name, **_options_for(name, reading)) for name in other]
+        network = None if reading.pop("network") is None else posts.network
+        others = [at.read(name, **_options_for(name, reading), network=network) for name in other]
         if out is not None:
             check_output(out, [file for one in (posts, *others) for file in one.files])
         analysis = at.analyze(posts, others, seed=seed)

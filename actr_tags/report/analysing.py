@@ -15,14 +15,18 @@ import polars as pl
 from actr_tags import __version__
 from actr_tags.analysis.findings import FINDINGS, Finding, TooLittle
 from actr_tags.analysis.phrases import counted, signed
-from actr_tags.analysis.profile import TABLES, Profile, fitting_unit
+from actr_tags.analysis.profile import SOCIAL_TABLES, TABLES, Profile, fitting_unit
+from actr_tags.analysis.social_findings import NO_NETWORK, SOCIAL_FINDINGS
+from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
-from actr_tags.errors import Error, printable, suggest
+from actr_tags.data.reading import linked, read
+from actr_tags.errors import DataError, Error, printable, suggest
 from actr_tags.evaluation.tables import as_text
 from actr_tags.memory.seeds import settle_seed
 
-_PER_USER = "users", "rhythms"
+ALL_FINDINGS = FINDINGS | SOCIAL_FINDINGS
+
+_LONG = "users", "rhythms", "hourly_lags"
 _STATISTICS = {
     "vocabulary": ("distinct tags", ",.0f"),
     "zipf": ("Zipf exponent", ".2f"),
@@ -40,11 +44,12 @@ class Analysis:
     Each table is computed when it is first needed.
     """
 
-    tables = tuple(TABLES)
-    """The names that `table` takes."""
-
     def __init__(self, first: Profile, others: Sequence[Profile], labels: Sequence[str]) -> None:
         self.first, self.others, self.labels = first, others, labels
+        self.social = first.posts.network is not None
+        """Whether the first data set has a network, and so the analyses that need one."""
+        self.tables = tuple(name for name in TABLES if self.social or name not in SOCIAL_TABLES)
+        """The names that `table` takes."""
 
     def table(self, name: str) -> pl.DataFrame:
         """One of `tables`, for all the data sets, which `data` and `replication` tell apart.
@@ -53,6 +58,8 @@ class Analysis:
         """
         if name not in TABLES:
             raise Error(f"There is no table {name!r}. {suggest(name, TABLES)}")
+        if name not in self.tables:
+            raise DataError(NO_NETWORK)
         parts = [(self.labels[0], 0, False, self.first)]
         if TABLES[name].null:
             parts.append((self.labels[0], 0, True, self.first))
@@ -101,7 +108,7 @@ class Analysis:
     @property
     def findings(self) -> dict[str, str]:
         """For each figure, what it shows of this data, or why it cannot be made."""
-        return {name: self._finding(name) for name in FINDINGS}
+        return {name: self._finding(name) for name in (ALL_FINDINGS if self.social else FINDINGS)}
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write every figure, with its finding and its numbers, as one HTML file."""
@@ -110,8 +117,8 @@ class Analysis:
         analysis_page(self).write(path)
 
     def to_dict(self) -> dict[str, Any]:
-        """The findings and tables, but for those with a row per user, ready for JSON."""
-        tables = (name for name in TABLES if name not in (*_PER_USER, "summary"))
+        """The findings and tables, but for those with a row per user or hour, ready for JSON."""
+        tables = (name for name in self.tables if name not in (*_LONG, "summary"))
         return {
             "version": __version__,
             "seed": self.first.seed,
@@ -132,12 +139,14 @@ class Analysis:
 
     def _finding(self, name: str) -> str:
         try:
-            finding = FINDINGS[name](self.first)
+            finding = ALL_FINDINGS[name](self.first)
         except TooLittle as reason:
             return f"No figure for {self.labels[0]}. {reason}"
         if not self.others:
             return finding.sentence
         theirs = list(filter(None, (_found(name, other) for other in self.others)))
+        if name in SOCIAL_FINDINGS and not any(other.posts.network for other in self.others):
+            return f"{finding.sentence} {self.labels[1]} has no network."
         if not theirs:
             return f"{finding.sentence} {self.labels[1]} has too little for {finding.measure}."
         measure = mode(found.measure for found in theirs)
@@ -150,18 +159,27 @@ class Analysis:
 
 
 def analyze(
-    posts: Any, other: Any = None, *, labels: Sequence[str] | None = None, seed: int = 0
+    posts: Any,
+    other: Any = None,
+    *,
+    network: Any = None,
+    labels: Sequence[str] | None = None,
+    seed: int = 0,
 ) -> Analysis:
     """Describe how tags are reused in a data set, and how its stream of tags behaves.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
         other: A data set to lay over the first, or a list of replications, drawn as a band.
+        network: Who follows whom, in all the data sets. By default each has its own, if any.
         labels: A name for `posts`, and one for `other`. By default, those of the files.
-        seed: Fixes the shuffled streams that serve as nulls.
+        seed: Fixes the shuffled streams and the rewired network that serve as nulls.
     """
     several = isinstance(other, list | tuple) or hasattr(other, "__next__")
     first, others = read(posts), [read(x) for x in (other if several else [other]) if x is not None]
+    if network is not None:
+        network = read_network(network)
+        first, *others = (linked(data, network) for data in (first, *others))
     if labels is None:
         labels = [short_name(data) for data in (first, *others[:1])]
         if len({data.name for data in others}) > 1:
@@ -183,7 +201,7 @@ def short_name(posts: Posts) -> str:
 
 def _found(name: str, profile: Profile) -> Finding | None:
     try:
-        finding = FINDINGS[name](profile)
+        finding = ALL_FINDINGS[name](profile)
     except TooLittle:
         return None
     return None if math.isnan(finding.value) else finding

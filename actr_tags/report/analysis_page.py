@@ -5,17 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
+from actr_tags import figures as drawn
 from actr_tags.analysis.findings import TooLittle
 from actr_tags.analysis.phrases import counted, percent
 from actr_tags.analysis.rates import FEWEST_CASES
-from actr_tags.report import curves
 from actr_tags.report.analysing import Analysis
 from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
 
 
 class Exhibit(NamedTuple):
     name: str
-    """That of its function in `curves`, of its finding and, unless another is given, its table."""
+    """That of its function in `at.figures`, of its finding and, by default, of its table."""
     title: str
     method: str
     table: str = ""
@@ -77,6 +77,34 @@ _SECTIONS = {
             "Categorizers and describers",
             "After Körner et al. (2010), on all of a user's posts. Categorizers keep to a small "
             "vocabulary. The ratio also tends to fall as a user posts more.",
+        ),
+    ],
+    (
+        "Own tags and followees' tags",
+        "The analyses of Kowald (2017), chapter 7, on strictly earlier uses. Rewired: links trade "
+        "ends, and each user keeps her numbers of followers and followees. Everyone: she follows "
+        "all others. Only a distance from the rewired network speaks of whom she follows, and it "
+        "is association, not influence: people who follow each other also share interests and "
+        "news.",
+    ): [
+        Exhibit(
+            "usage_types",
+            "Usage types",
+            "Who had given the tag: she but no followee (individual), she and a followee (both), "
+            "a followee but not she (social), only others (network), or nobody (external).",
+        ),
+        Exhibit(
+            "individual_recency",
+            "Individual recency",
+            "These are counts and not rates, so they also follow the rhythm of posting. The "
+            "curve and R² stop at a year.",
+            "individual_fits",
+        ),
+        Exhibit(
+            "social_recency",
+            "Social recency",
+            "A tag that many give at once, as in the news, has short lags in any network.",
+            "social_fits",
         ),
     ],
     (
@@ -162,6 +190,8 @@ def analysis_page(analysis: Analysis) -> Page:
     sections = [Section("Summary", "The statistics by which streams are compared.", [table])]
     findings = analysis.findings
     for (title, introduction), exhibits in _SECTIONS.items():
+        if exhibits[0].name not in findings:
+            continue
         figures = [_figure(analysis, exhibit, findings[exhibit.name]) for exhibit in exhibits]
         sections.append(Section(title, introduction, figures=figures))
     sections.append(data_section(sources[:2]))
@@ -171,7 +201,7 @@ def analysis_page(analysis: Analysis) -> Page:
 def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:
     name, title, method, table = exhibit
     try:
-        svg = as_svg(name, partial(getattr(curves, name), analysis))
+        svg = as_svg(name, partial(getattr(drawn, name), analysis))
     except TooLittle:
         return Figure(name, title, finding, method, None, None)
     numbers = analysis.table(table or name).filter(replication=0).drop("replication")

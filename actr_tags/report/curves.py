@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from actr_tags.analysis.findings import FINDINGS
 from actr_tags.analysis.lines import exponential_line, power_line
 from actr_tags.analysis.rates import solid
 from actr_tags.arrays import Floats
 from actr_tags.errors import Error
-from actr_tags.report.analysing import Analysis
+from actr_tags.report.analysing import ALL_FINDINGS, Analysis
 from actr_tags.report.drawing import axes, finish, overlay
 
 _RATE = "reuse rate"
@@ -51,7 +50,7 @@ def last_post_context(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def decay_law(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The thesis' counts of reuses by lag, with its two fits. Of replications, the first."""
-    ax = _start(analysis, ax, "decay_law", "log", "log")
+    ax = start(analysis, ax, "decay_law", "log", "log")
     table = analysis.table("recency_pools").filter(pl.col("recency") > 0, replication=0)
     overlay(ax, analysis, table, "recency", "reuses", linestyle="", marker=".", alpha=0.6)
     x, y = table.filter(pl.col("reuses") > 0, data=analysis.labels[0])["recency", "reuses"]
@@ -63,7 +62,7 @@ def decay_law(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def reuse_lags(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The share of reuses that took at least so long, with the two laws fitted to its tail."""
-    ax = _start(analysis, ax, "reuse_lags", "log", "log")
+    ax = start(analysis, ax, "reuse_lags", "log", "log")
     overlay(ax, analysis, analysis.table("reuse_lags"), "lag", "share", marker="")
     tail, sample = analysis.first.tail, analysis.first.lags
     lags, share = np.geomspace(tail.x_min, sample[-1], 200), tail.n / len(sample)
@@ -74,7 +73,7 @@ def reuse_lags(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def user_types(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The users by their distinct tags per resource. The upper half are describers."""
-    ax = _start(analysis, ax, "user_types", "log", "linear")
+    ax = start(analysis, ax, "user_types", "log", "linear")
     overlay(ax, analysis, analysis.table("user_types"), "ratio", "share")
     ax.axhline(0.5, color="0.4", linewidth=0.7)
     ax.text(0.02, 0.52, "describers", transform=ax.transAxes, va="bottom", color="0.3")
@@ -84,35 +83,35 @@ def user_types(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def zipf(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Each tag's assignments against its rank."""
-    ax = _start(analysis, ax, "zipf", "log", "log")
+    ax = start(analysis, ax, "zipf", "log", "log")
     overlay(ax, analysis, analysis.table("zipf"), "rank", "assignments", marker="")
     return finish(ax, "rank of the tag", "assignments")
 
 
 def heaps(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The growth of the vocabulary."""
-    ax = _start(analysis, ax, "heaps", "log", "log")
+    ax = start(analysis, ax, "heaps", "log", "log")
     overlay(ax, analysis, analysis.table("heaps"), "assignments", "vocabulary", marker="")
     return finish(ax, "assignments so far", "distinct tags")
 
 
 def kl(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """How much ten more assignments change the shares of a resource's tags."""
-    ax = _start(analysis, ax, "kl", "linear", "linear")
+    ax = start(analysis, ax, "kl", "linear", "linear")
     overlay(ax, analysis, analysis.table("stability"), "assignments", "kl")
     return finish(ax, "assignments to the resource", "KL divergence")
 
 
 def rbo(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """How much of the ranking of a resource's tags survives ten more assignments."""
-    ax = _start(analysis, ax, "rbo", "linear", "linear")
+    ax = start(analysis, ax, "rbo", "linear", "linear")
     overlay(ax, analysis, analysis.table("stability"), "assignments", "rbo")
     return finish(ax, "assignments to the resource", "rank-biased overlap")
 
 
 def burstiness(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The users by the burstiness of their posting."""
-    ax = _start(analysis, ax, "burstiness", "linear", "linear")
+    ax = start(analysis, ax, "burstiness", "linear", "linear")
     overlay(ax, analysis, analysis.table("burstiness"), "burstiness", "share")
     ax.set_xticks([-1, -0.5, 0, 0.5, 1])
     return finish(ax, "burstiness (−1 regular, 0 random, 1 bursty)", "share of users at or below")
@@ -120,7 +119,7 @@ def burstiness(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def need_recency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The need odds of tags with one use in the window, against the time since it."""
-    ax = _start(analysis, ax, "need_recency", "log", "log")
+    ax = start(analysis, ax, "need_recency", "log", "log")
     table = solid(analysis.table("need_recency")).filter(tags="used once")
     overlay(ax, analysis, table, "lag", "odds")
     return finish(ax, f"{analysis.first.step}s since the use", "need odds")
@@ -134,24 +133,25 @@ def need_frequency(analysis: Analysis, ax: Axes | None = None) -> Axes:
 
 def spacing(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The need odds of tags with two uses in the window, by the gap between them."""
-    ax = _start(analysis, ax, "spacing", "log", "log")
+    ax = start(analysis, ax, "spacing", "log", "log")
     for gap, line in ("short", "-"), ("long", "--"):
         table = solid(analysis.table("spacing")).filter(gap=gap)
         overlay(ax, analysis, table, "lag", "odds", f", {gap}", linestyle=line)
     return finish(ax, f"{analysis.first.step}s since the second use", "need odds")
 
 
-def _start(analysis: Analysis, ax: Axes | None, name: str, xscale: str, yscale: str) -> Axes:
+def start(analysis: Analysis, ax: Axes | None, name: str, xscale: str, yscale: str) -> Axes:
+    """The axes of a figure, once it is sure that the data can give it."""
     if not isinstance(analysis, Analysis):
         raise Error(f"This figure needs what at.analyze returns, not {type(analysis).__name__}.")
-    FINDINGS[name](analysis.first)
+    ALL_FINDINGS[name](analysis.first)
     ax = axes(ax)
     ax.set(xscale=xscale, yscale=yscale)
     return ax
 
 
 def _rates(analysis: Analysis, ax: Axes | None, name: str, x: str, y: str = "rate") -> Axes:
-    ax = _start(analysis, ax, name, "log", "log")
+    ax = start(analysis, ax, name, "log", "log")
     overlay(ax, analysis, solid(analysis.table(name)), x, y)
     return ax
 

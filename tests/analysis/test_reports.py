@@ -1,6 +1,7 @@
 import json
 import re
 
+import polars as pl
 import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
@@ -29,7 +30,9 @@ def parsed(path):
 
 @pytest.fixture(scope="module")
 def overlaid(example):
-    return at.analyze(example, [example[::2], example[1::2]], labels=["real", HOSTILE])
+    ring = pl.DataFrame({"follower": example.users[1:], "followee": example.users[:-1]})
+    halves = [example[::2], example[1::2]]
+    return at.analyze(example, halves, network=ring, labels=["real", HOSTILE])
 
 
 def test_a_report_has_every_figure_with_its_finding(overlaid, tmp_path):
