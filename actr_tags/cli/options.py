@@ -24,6 +24,8 @@ layout = _together(
         click.option(f"--{role}-column", role, metavar="NAME", help=f"A table's {role} column.")
         for role in ("user", "resource", "tag", "time")
     ),
+    click.option("--text-column", "text", metavar="NAME", help="Its text column; '' for no text."),
+    click.option("--resource-text", metavar="FILE", help="A table of resources and their texts."),
     click.option(
         "--time-format", metavar="FORMAT", help="s, ms, us, ns, or a pattern such as %d/%m/%Y."
     ),

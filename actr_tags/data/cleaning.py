@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NoReturn
 
@@ -24,8 +24,8 @@ MAX_TAGS_IN_POST = 10_000
 class Rows:
     """What a format found in a source, before any cleaning.
 
-    `table` has the columns `row`, `user`, `time`, `tag` and perhaps `resource`. Where `tag` is
-    text, a row is one tag assignment. Where it is a list, a row is a whole post.
+    `table` has the columns `row`, `user`, `time`, `tag` and perhaps `resource` and `text`. Where
+    `tag` is text, a row is one tag assignment. Where it is a list, a row is a whole post.
     """
 
     table: pl.DataFrame
@@ -34,6 +34,16 @@ class Rows:
     """From a value of `row` to words such as "line 7"."""
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    dropped: Mapping[str, int] = attrs.field(factory=dict)
+
+    def without_copies(self) -> Rows:
+        """Without whole posts that stand twice, since one would give the other's tags away."""
+        same = pl.struct(name for name in self.table.columns if name not in ("row", "text"))
+        first = self.table.select(same.is_first_distinct()).to_series()
+        if first.all():
+            return self
+        dropped = {**self.dropped, "copies of a post": int((~first).sum())}
+        return attrs.evolve(self, table=self.table.filter(first), dropped=dropped)
 
     def refuse(self, position: int, problem: str) -> NoReturn:
         raise DataError(f"{self.source}, {self.place(self.table['row'][position])}: {problem}")
@@ -60,7 +70,7 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     else:
         row, texts = np.arange(len(table)), table["tag"]
     tag, tags = _normalise(texts, lambda names: names.str.to_lowercase())
-    dropped = {}
+    dropped = {cause: count for cause, count in rows.dropped.items() if count}
     if (blank := tags.index_of("")) is not None:
         filled = tag != blank
         dropped["blank tags"] = int((~filled).sum())
@@ -102,10 +112,19 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
             resources=resources,
             tags=tags,
             name=rows.source,
+            text=_texts(table, posts),
             dropped=dropped,
             notes=(*rows.notes, *notes),
         )
     )
+
+
+def _texts(table: pl.DataFrame, rows: Ints) -> pl.Series | None:
+    if "text" not in table.columns:
+        return None
+    texts = table["text"].cast(pl.String)
+    texts = texts if len(rows) == len(table) else texts.gather(rows)
+    return texts if texts.str.contains(r"\S").any() else None
 
 
 @lru_cache(maxsize=2**14)

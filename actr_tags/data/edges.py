@@ -13,11 +13,11 @@ import polars as pl
 
 from actr_tags.data import tables
 from actr_tags.data.cleaning import Rows, identify
-from actr_tags.data.files import File, Text, files_in, open_zip
+from actr_tags.data.files import File, Text, bare_name, files_in, open_zip
 from actr_tags.data.frames import Frame, load
 from actr_tags.errors import DataError
 
-_KNOWN_FILES = ["user_friends.dat", "network.txt"]
+KNOWN_FILES = ["user_friends.dat", "network.txt", "follows.csv", "network.csv"]
 _ENDS = [
     *(("follower", other) for other in ("followee", "followed", "following", "friend", "user")),
     *(("user", other) for other in ("followee", "follows", "following", "friend")),
@@ -34,7 +34,7 @@ def read_file(file: File, encoding: str | None) -> tuple[pl.DataFrame, str]:
     """The links in a file, or in a data set's folder or zip, and the file that was read."""
     if file.is_dir():
         files = files_in(file)
-        found = [one for one in files if one.name.lower() in _KNOWN_FILES]
+        found = [one for one in files if bare_name(one) in KNOWN_FILES]
         found = found or [one for one in files if one.name.lower().endswith(".zip")]
         if len(found) != 1:
             listing = ", ".join(one.name for one in files[:12]) or "no files"

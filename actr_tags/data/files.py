@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,6 +24,13 @@ from actr_tags.errors import DataError
 File: TypeAlias = Path | zipfile.Path
 
 MAX_BYTES = 8 * 2**30
+_CHUNK = 2**21
+_PACKINGS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_UNREADABLE = (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _UNCLOSED_IN_TABS = re.compile(
     r'"(?<![^\t\n]")(?!(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?:[\t\n]|\Z))'
 )
@@ -128,13 +138,38 @@ def read_text(file: File, encoding: str | None = None) -> Text:
 
 
 def read_bytes(file: File) -> bytes:
+    return gathered(read_chunks(file))
+
+
+def gathered(chunks: Iterable[bytes]) -> bytes:
+    """Unlike `join`, this never holds the content twice."""
+    whole = io.BytesIO()
+    whole.writelines(chunks)
+    return whole.getvalue()
+
+
+def read_chunks(file: File) -> Iterator[bytes]:
+    """A file's content piece by piece, unpacked if it is gzip, bzip2 or xz."""
     size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
     if size > MAX_BYTES:
         raise DataError(f"{file} holds {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30} GiB.")
     try:
-        return file.read_bytes()
-    except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise DataError(f"{file} cannot be read: {getattr(error, 'strerror', error)}.") from None
+        with file.open("rb") as raw:
+            start, size = raw.peek(10), 0  # type: ignore[attr-defined]
+            unpack = next((how for sign, how in _PACKINGS.items() if re.match(sign, start)), None)
+            stream = unpack(raw) if unpack else raw
+            while (chunk := stream.read(_CHUNK)) and (size := size + len(chunk)) <= MAX_BYTES:
+                yield chunk
+    except _UNREADABLE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DataError(f"{file} cannot be read: {cause}.") from None
+    if size > MAX_BYTES:
+        raise DataError(f"{file} unpacks to more than the limit of {MAX_BYTES >> 30} GiB.")
+
+
+def bare_name(file: File) -> str:
+    """Its name in lower case, without the suffix of a compression."""
+    return re.sub(r"\.(?:gz|bz2|xz)$", "", file.name.lower())
 
 
 def decode(data: bytes, file: File, encoding: str | None) -> Text:

@@ -39,7 +39,10 @@ def as_frame(source: Any) -> Frame | None:
 
 def load(file: File, encoding: str | None) -> Frame | Text:
     """The table in a file of Parquet or JSON Lines, or else the file's text."""
-    data = read_bytes(file)
+    return parse(read_bytes(file), file, encoding)
+
+
+def parse(data: bytes, file: File, encoding: str | None) -> Frame | Text:
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or file.name.endswith(".parquet")):
         try:
             return Frame(pl.read_parquet(io.BytesIO(data)), str(file))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,17 +12,27 @@ from typing import Any, cast
 
 import attrs
 
-from actr_tags.data import publishers, tables
+from actr_tags.data import edges, publishers, resource_texts, stack_exchange, tables
 from actr_tags.data.cleaning import Rows, clean
 from actr_tags.data.example import example_rows
-from actr_tags.data.files import File, Text, files_in, open_zip, read_text
-from actr_tags.data.frames import Frame, as_frame, load
+from actr_tags.data.files import (
+    File,
+    Text,
+    bare_name,
+    files_in,
+    gathered,
+    open_zip,
+    read_chunks,
+    read_text,
+)
+from actr_tags.data.frames import Frame, as_frame, parse
 from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
 
-_KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "tags.csv", "tags.dat"]
-_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson")
+_KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "posts.xml", "tags.csv", "tags.dat"]
+_XML = re.compile(rb"\W*<(?:\?xml|posts\b|!DOCTYPE|!--)")
+_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson", ".xml")
 
 
 def linked(posts: Posts, network: Any) -> Posts:
@@ -39,6 +51,8 @@ def read(
     resource: str | None = None,
     tag: str | None = None,
     time: str | None = None,
+    text: str | None = None,
+    resource_text: Any = None,
     time_format: str | None = None,
     tag_separator: str | None = None,
     encoding: str | None = None,
@@ -47,12 +61,15 @@ def read(
 ) -> Posts:
     """Read posts from a file, a data set's folder or zip, a data frame, or `"example"`.
 
-    The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, Parquet, JSON Lines
-    or a table with a header. `docs/data.md` describes each, and how rows become posts.
+    The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, Stack Exchange,
+    Parquet, JSON Lines or a table with a header, such as one of tweets. `docs/data.md` describes
+    each, and how rows become posts.
 
     Args:
         source: A path, a polars or pandas frame, or `"example"`. `Posts` pass through.
         user, resource, tag, time: The names of a table's columns, where they are unusual.
+        text: The name of the column with each post's text. `""` reads no text.
+        resource_text: A file or frame of resources and their texts. `""` leaves out MovieLens'.
         time_format: `"s"`, `"ms"`, `"us"`, `"ns"` or a strptime pattern, where times are unclear.
         tag_separator: What separates tags, in a table with a post in each row.
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
@@ -63,40 +80,53 @@ def read(
     >>> read(pl.DataFrame({"user": "ann", "item": "007", "tag": ["Spy", "bond"], "time": 5}))[0]
     Post(user='ann', resource='007', time=5.0, tags=('spy', 'bond'))
     """
-    if network is not None:
-        layout = {
-            "user": user,
-            "resource": resource,
-            "tag": tag,
-            "time": time,
-            "time_format": time_format,
-            "tag_separator": tag_separator,
-            "encoding": encoding,
-        }
-        return linked(read(source, **layout, revisit_after=revisit_after), network)
+    named = {"user": user, "resource": resource, "tag": tag, "time": time, "text": text}
+    columns = {role: name for role, name in named.items() if name is not None}
+    if revisit_after is not None and not revisit_after >= 0:
+        raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
     if isinstance(source, Posts):
-        if {user, resource, tag, time, time_format, tag_separator, encoding, revisit_after} != {
-            None
-        }:
+        if columns or {time_format, tag_separator, encoding, revisit_after} != {None}:
             raise DataError("These posts are already read, so options for reading cannot apply.")
         if not len(source):
             raise DataError(f"This selection from {source.name} has no posts.")
-        return source
-    if revisit_after is not None and not revisit_after >= 0:
-        raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
-    named = {"user": user, "resource": resource, "tag": tag, "time": time}
-    columns = {role: name for role, name in named.items() if name is not None}
+        posts, titles = source, None
+    else:
+        layout = _Layout(columns, tag_separator, encoding, resource_text is None and text != "")
+        rows, titles = _read_source(source, layout)
+        if text and "text" not in rows.table.columns:
+            raise DataError(f"{rows.source} is no table, so it has no column {text!r}.")
+        posts = clean(rows, time_format, revisit_after)
+        if rows.files:
+            posts = attrs.evolve(posts, name=str(source), files=rows.files)
+        if text == "":
+            posts = attrs.evolve(posts, text=None)
+    if resource_text is not None and not (isinstance(resource_text, str) and not resource_text):
+        titles = resource_texts.read_resource_texts(resource_text, encoding)
+    if titles is not None:
+        posts = resource_texts.described(posts, titles, asked=resource_text is not None)
+    return linked(posts, network)
+
+
+@attrs.frozen
+class _Layout:
+    columns: Mapping[str, str]
+    tag_separator: str | None
+    encoding: str | None
+    titles: bool
+    """Whether to look for MovieLens' titles."""
+
+
+def _read_source(source: Any, layout: _Layout) -> tuple[Rows, Rows | None]:
+    """The rows of the posts, and those of any titles that come with them."""
     if frame := as_frame(source):
-        return clean(tables.read_frame(frame, columns, tag_separator), time_format, revisit_after)
+        return tables.read_frame(frame, layout.columns, layout.tag_separator), None
     if not isinstance(source, str | os.PathLike):
         raise DataError(f"Posts come from a path or a data frame, not {type(source).__name__}.")
     path = Path(source).expanduser()
     if os.path.exists(path) and source != "":
-        rows = _read_file(path, columns, tag_separator, encoding)
-        posts = clean(rows, time_format, revisit_after)
-        return attrs.evolve(posts, name=str(source), files=rows.files)
+        return _read_set(path, layout)
     if source == "example":
-        return clean(example_rows(), None, revisit_after)
+        return example_rows(), None
     raise DataError(
         f"There is no file or folder {str(source)!r}. "
         "Check the path, or try the built-in data set 'example'."
@@ -108,34 +138,53 @@ def _data_file(root: File) -> File:
     files = files_in(root)
     for known in _KNOWN_FILES:
         for file in files:
-            if file.name.lower() == known:
+            if bare_name(file) == known:
                 return file
     data = [file for file in files if not file.name.lower().startswith(("readme", "licen"))]
-    fitting = [file for file in data if file.name.lower().endswith(_DATA_SUFFIXES)]
+    fitting = [file for file in data if bare_name(file).endswith(_DATA_SUFFIXES)]
+    fitting = [file for file in fitting if bare_name(file) not in edges.KNOWN_FILES]
     if len(fitting) != 1:
         listing = ", ".join(file.name for file in files[:12]) or "no files"
         raise DataError(f"It is not clear which file in {root} has the posts. It has: {listing}.")
     return fitting[0]
 
 
+def _read_set(file: File, layout: _Layout) -> tuple[Rows, Rows | None]:
+    if file.is_dir():
+        return _read_set(_data_file(file), layout)
+    if isinstance(file, Path) and file.suffix.lower() == ".zip":
+        with open_zip(file) as archive:
+            rows, titles = _read_set(zipfile.Path(archive), layout)
+        return attrs.evolve(rows, files=(str(file),)), titles and attrs.evolve(titles, files=())
+    rows = _read_file(file, layout.columns, layout.tag_separator, layout.encoding)
+    if layout.titles and (name := resource_texts.MOVIES.get(bare_name(file))):
+        for other in files_in(cast(File, file.parent)):
+            if bare_name(other) == name:
+                return rows, resource_texts.read_file(other, layout.encoding)
+    return rows, None
+
+
 def _read_file(
     file: File, columns: Mapping[str, str], tag_separator: str | None, encoding: str | None
 ) -> Rows:
-    if file.is_dir():
-        return _read_file(_data_file(file), columns, tag_separator, encoding)
-    if isinstance(file, Path) and file.suffix.lower() == ".zip":
-        with open_zip(file) as archive:
-            rows = _read_file(zipfile.Path(archive), columns, tag_separator, encoding)
-        return attrs.evolve(rows, files=(str(file),))
+    if file.name.lower().endswith(".7z"):
+        raise DataError(f"{file} is a 7z archive. Unpack it, and give its folder or Posts.xml.")
     if file.name.lower() == "user_taggedartists.dat":
         raise DataError(
             f"{file} has no exact times. Give its folder, or {publishers.LASTFM_ASSIGNMENTS}."
         )
-    text = load(file, encoding)
+    rest = read_chunks(file)
+    chunks = itertools.chain([start := next(rest, b"")], rest)
+    if _XML.match(start[:200].replace(b"\0", b"")):
+        if any(columns.values()):
+            raise DataError(f"{file} is XML, so it has no columns to name.")
+        return attrs.evolve(stack_exchange.read_dump(chunks, str(file)), files=(str(file),))
+    text = parse(gathered(chunks), file, encoding)
     if isinstance(text, Frame):
         rows = tables.read_frame(text, columns, tag_separator)
-        return attrs.evolve(rows, files=(str(file),), notes=text.notes)
-    rows = attrs.evolve(_read_rows(text, columns, tag_separator), notes=text.notes)
+        return attrs.evolve(rows, files=(str(file),), notes=text.notes + rows.notes)
+    rows = _read_rows(text, columns, tag_separator)
+    rows = attrs.evolve(rows, notes=text.notes + rows.notes)
     names = cast(File, file.parent) / publishers.LASTFM_NAMES
     if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
         rows = publishers.name_lastfm_tags(rows, read_text(names, encoding))

@@ -6,16 +6,19 @@ import ast
 import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
+from actr_tags.data import stack_exchange
 from actr_tags.data.cleaning import Rows
 from actr_tags.data.files import Delimited, Text
 from actr_tags.data.frames import Frame
+from actr_tags.data.markup import hashtags_of, unescaped
 from actr_tags.data.spreadsheets import unguarded
 from actr_tags.errors import DataError
 
@@ -29,6 +32,17 @@ USUAL_NAMES = {
     "time": ["timestamp", "time", "datetime", "date", "createdat", "created", "seconds", "ts"],
 }
 """Column names by role, compared without case, spaces or punctuation."""
+
+TEXT_NAMES = ["fulltext", "text", "tweet", "tweettext", "rawcontent", "content", "body", "title"]
+TWEET_NAMES = {
+    "user": [
+        *("screenname", "userscreenname", "username", "userusername", "authorusername", "handle"),
+        *("user", "author", "useridstr", "userid", "authorid"),
+    ],
+    "resource": ["idstr", "tweetid", "statusid", "id"],
+    "time": ["createdat", "tweetcreatedat", "timestamp", "datetime"],
+}
+"""Exports of tweets have several columns for one role. The first of these that is there wins."""
 
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 30
@@ -45,8 +59,13 @@ class Header:
 
 def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
     """The early line that names the most roles, if it names at least two."""
+    extra = {"user": ["owneruserid"], "time": ["creationdate"], "text": TEXT_NAMES}
     known = {
-        role: {plain_name(chosen.get(role, "?")), *names} for role, names in USUAL_NAMES.items()
+        role: {
+            plain_name(chosen.get(role, "?")),
+            *(name for names in (USUAL_NAMES, TWEET_NAMES, extra) for name in names.get(role, [])),
+        }
+        for role in (*USUAL_NAMES, "text")
     }
     best, most = None, 1
     for number, line in enumerate(text.head(HEADER_WITHIN), start=1):
@@ -63,10 +82,58 @@ def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
 def read_table(
     text: Text, header: Header, chosen: Mapping[str, str], tag_separator: str | None
 ) -> Rows:
-    positions = _find_columns(header.names, chosen, text.name)
-    rows = read_columns(text, header, positions)
-    table = _split_tags(rows.table, header.names[positions["tag"]], tag_separator, text.name)
+    columns = partial(read_columns, text, header)
+    return _read(header.names, columns, chosen, tag_separator, text.name)
+
+
+def _read(
+    names: Sequence[str],
+    columns: Callable[[Mapping[str, int]], Rows],
+    chosen: Mapping[str, str],
+    tag_separator: str | None,
+    source: str,
+) -> Rows:
+    export = stack_exchange.export_columns([plain_name(name) for name in names])
+    if export and not (tag_separator or any(chosen.values())):
+        return stack_exchange.read_export(columns(export))
+    positions = _find_columns(names, _with_text(names, chosen), source)
+    rows = columns(positions)
+    if "tag" not in positions:
+        return _with_hashtags(rows, names[positions["text"]])
+    table = _split_tags(rows.table, names[positions["tag"]], tag_separator, source)
     return attrs.evolve(rows, table=table)
+
+
+def _with_hashtags(rows: Rows, name: str) -> Rows:
+    text = unescaped(rows.table["text"].cast(pl.String))
+    table = rows.table.with_columns(text=text, tag=hashtags_of(text))
+    tagged = table.filter(pl.col("tag").list.len() > 0)
+    if tagged.is_empty() and len(table):
+        raise DataError(
+            f"{rows.source} has no tag column, and no hashtag in its column {name!r}. "
+            "Name the tags' column with --tag-column (in Python, tag=)."
+        )
+    notes = (f"The tags are the hashtags in the column {name!r}.",)
+    dropped = {"posts without a hashtag": len(table) - len(tagged)}
+    return attrs.evolve(rows, table=tagged, notes=notes, dropped=dropped).without_copies()
+
+
+def _with_text(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """The chosen columns, with that of the text and, in a table of tweets, their other columns."""
+    taken = {plain_name(name) for name in chosen.values()}
+    free = {plain_name(name): name for name in names if plain_name(name) not in taken}
+
+    def first(wanted: Sequence[str]) -> str:
+        return next((free[name] for name in wanted if name in free), "")
+
+    found = {"text": first(TEXT_NAMES), **chosen}
+    if not found["text"]:
+        return found
+    tag = chosen.get("tag", first(USUAL_NAMES["tag"]))
+    if plain_name(tag) in ("", "hashtags"):
+        usual = {role: first(wanted) for role, wanted in TWEET_NAMES.items() if first(wanted)}
+        return usual | {"tag": tag} | found
+    return found
 
 
 def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Rows:
@@ -78,7 +145,8 @@ def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Ro
     spaced = pl.col(pl.String).str.extract(r'^ +"(.*)" *$').str.replace_all('""', '"', literal=True)
     if f'{header.separator} "' in text.content:
         table = table.with_columns(spaced.fill_null(pl.col(pl.String)))
-    swallowed = pl.col(pl.String).str.contains(
+    names = [role for role in positions if not role.startswith(("text", "title", "body"))]
+    swallowed = pl.col(names).str.contains(
         f"{re.escape(header.separator)}.*\n.*{re.escape(header.separator)}"
     )
     if records.quoted and len(rows := table.filter(pl.any_horizontal(swallowed))["row"]):
@@ -91,10 +159,10 @@ def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Ro
 
 def read_frame(frame: Frame, chosen: Mapping[str, str], tag_separator: str | None) -> Rows:
     """Rows from a polars or pandas frame."""
-    positions = _find_columns(frame.names, chosen, frame.source)
-    rows = frame_columns(frame, positions)
-    table = _split_tags(rows.table, frame.names[positions["tag"]], tag_separator, frame.source)
-    return attrs.evolve(rows, table=table)
+    if isinstance(frame.table, pl.DataFrame) and frame.table.schema.get("user") == pl.Struct:
+        author = pl.col("user").name.prefix_fields("user.")  # as Twitter's JSON nests her
+        frame = attrs.evolve(frame, table=frame.table.with_columns(author).unnest("user"))
+    return _read(frame.names, partial(frame_columns, frame), chosen, tag_separator, frame.source)
 
 
 def frame_columns(given: Frame, positions: Mapping[str, int]) -> Rows:
@@ -138,13 +206,14 @@ def plain_name(name: str) -> str:
 
 
 def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) -> dict[str, int]:
-    """The position of each role's column. Only the resource may be missing."""
+    """The position of each role's column. The resource may be missing, and tags or text."""
     plain = [plain_name(name) for name in names]
     listing = ", ".join(repr(name) for name in names[:20])
     taken = {plain_name(name) for name in chosen.values()}
     positions = {}
-    for role, usual in USUAL_NAMES.items():
-        if role == "resource" and chosen.get(role) == "":
+    for role, usual in (USUAL_NAMES | {"text": []}).items():
+        optional = role in ("resource", "text") or (role == "tag" and chosen["text"])
+        if optional and chosen.get(role) == "":
             continue
         option = f"--{role}-column (in Python, {role}=)"
         wanted = [plain_name(chosen[role])] if role in chosen else set(usual) - taken
@@ -166,7 +235,8 @@ def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) 
                 f"It has {listing}: if one of them is the {role}, name it with {option}."
             )
     unused = [name for at, name in enumerate(names) if plain[at] and at not in positions.values()]
-    if unused and "resource" not in positions and "resource" not in chosen:
+    unused = [name for name in unused if plain_name(name) not in TEXT_NAMES]
+    if unused and "tag" in positions and "resource" not in {*positions, *chosen}:
         raise DataError(
             f"{source} has no column with a usual name for the resource. If it is one of "
             f"{', '.join(map(repr, unused[:20]))}, name it with --resource-column (in Python, "

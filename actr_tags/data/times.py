@@ -23,6 +23,7 @@ UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LIMITS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999
+_TWITTER = "%a %b %d %H:%M:%S %z %Y"
 _OPTION = "--time-format (in Python, time_format=)"
 # Numbers in these spans could be seconds, but are more likely dates.
 _LOOKALIKES = [
@@ -145,6 +146,8 @@ def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
         try:
             if pattern:
                 return to_seconds(datetime.strptime(value, pattern))
+            if value[:1].isalpha():
+                return to_seconds(datetime.strptime(value, _TWITTER))
             return to_seconds(value.removesuffix(" UTC"))
         except ValueError:
             return math.nan

@@ -1,0 +1,45 @@
+"""Hashtags, HTML entities and HTML elements in texts."""
+
+from __future__ import annotations
+
+import html
+
+import polars as pl
+
+_ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+_LINK = r"(?i)(?:https?://|\bwww\.|[a-z0-9]\.[a-z]{2,}/)\S*"
+# \w has combining marks and the zero-width joiners. Catalan, Hebrew, Tibetan and Japanese also
+# have punctuation within words. U+FE0F counts as a mark, but ends an emoji.
+_NAME = r"[\w&&\P{M}]\w*(?:[\u00b7\u05be\u05f3\u05f4\u0f0b\u30fb]\w+)*"
+_HASHTAG = rf"(?:^|[\W\ufe0f])[#\uff03]{_NAME}"
+_BLOCK = r"(?i)</?(?:p|br|hr|div|pre|li|[ou]l|h[1-6]|blockquote|t[dhr]|d[dt]|img)\b[^<>]*>"
+_INLINE = r"</?[A-Za-z][^<>]*>|<!--(?s:.*?)-->"
+
+
+def unescaped(texts: pl.Series) -> pl.Series:
+    """With each HTML entity as the character that it stands for."""
+    found = texts.str.extract_all(_ENTITY).explode(empty_as_null=False).drop_nulls().unique()
+    if found.is_empty():
+        return texts
+    return texts.str.replace_many(found.to_list(), [html.unescape(entity) for entity in found])
+
+
+def hashtags_of(texts: pl.Series) -> pl.Series:
+    """The hashtags of each text, without their sign. One needs a letter, and starts a word.
+
+    >>> hashtags_of(pl.Series(["#1 in #Wien, a#b http://x.org/#top (#día)"])).to_list()
+    [['Wien', 'día']]
+    """
+    found = texts.str.replace_all(f"{_LINK}|{_ENTITY}", " ").str.extract_all(_HASHTAG)
+    name = pl.element().str.replace(r"(?s)^.*[#\uff03]", "").str.strip_chars("\u200c\u200d")
+    return found.list.eval(name.filter(name.str.contains(r"\p{L}")))
+
+
+def without_markup(texts: pl.Series) -> pl.Series:
+    """What a reader sees of HTML, on one line.
+
+    >>> without_markup(pl.Series(["<p>a &lt;b&gt;</p><p><em>c</em>d</p>"])).item()
+    'a <b> cd'
+    """
+    bare = texts.str.replace_all(_BLOCK, " ").str.replace_all(_INLINE, "")
+    return unescaped(bare).str.replace_all(r"\s{2,}|[\t\r\n]", " ").str.strip_chars()
