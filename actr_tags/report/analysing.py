@@ -66,6 +66,8 @@ class Analysis:
         parts += [(self.labels[1], n, False, other) for n, other in enumerate(self.others)]
         tables = []
         for label, number, shuffled, profile in parts:
+            if name in SOCIAL_TABLES and profile.posts.network is None:
+                continue
             table = profile.table(name, shuffled=shuffled)
             keys = pl.DataFrame({"data": [label], "replication": number, "shuffled": shuffled})
             tables.append(keys.join(table, how="cross", maintain_order="right"))

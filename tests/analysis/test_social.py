@@ -119,7 +119,9 @@ def test_what_cannot_be_shown_says_why():
     with pytest.raises(at.DataError, match="No link"):
         at.analyze(posts, network=network_of({("x", "y")}))
     linked = at.read(posts, network=network_of({("ann", "bob")}))
-    findings = at.analyze(linked, posts, labels=["a", "b"]).findings
+    mixed = at.analyze(linked, posts, labels=["a", "b"])
+    findings = mixed.findings
+    assert set(mixed.table("usage_types")["data"]) == {"a"}
     assert findings["usage_types"].endswith("b has no network.")
     assert "0 reuses" in findings["social_recency"]
     assert "No link" in at.analyze(linked[:1]).to_dict()["findings"]["usage_types"]
