@@ -16,7 +16,7 @@ def main() -> None:
     """ACT-R memory models of how people reuse tags.
 
     DATA is a CSV file, a file of TagRec's, the folder, zip or tag file of Last.fm 2k or MovieLens,
-    or `example`, a small synthetic data set.
+    a table of tweets, Stack Exchange's Posts.xml, or `example`, a small synthetic data set.
 
     \b
     Examples:

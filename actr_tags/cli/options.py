@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import click
+
+import actr_tags as at
 
 Decorator = Callable[[Any], Any]
 
@@ -39,10 +42,35 @@ layout = _together(
     ),
 )
 """The arguments of `at.read`, under its own names."""
-network = click.option(
-    "--network", metavar="FILE", help="Who follows whom: an edge list, or Last.fm's folder."
+_network = partial(
+    click.option,
+    "--network",
+    metavar="FILE",
+    help="Who follows whom: an edge list, or Last.fm's folder.",
 )
-reading = _together(click.argument("data"), layout, network)
+network = _network()
+
+
+def _weighted(context: click.Context, _: click.Parameter, path: str | None) -> Any:
+    """The network as `--exposure` weighs it."""
+    exposure = context.meta.get("exposure")
+    if exposure is None:
+        return path
+    if path is None:
+        raise click.UsageError("--exposure weighs the links of a network. Name one with --network.")
+    return at.read_network(path, weights=exposure)
+
+
+_exposure = click.option(
+    "--exposure",
+    type=click.Choice(["given", "equal", "status"]),
+    is_eager=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(exposure=value),
+    help="What a followee's post weighs: her link's weight, 1, or log2(1 + her followers).  "
+    "[default: given]",
+)
+reading = _together(click.argument("data"), layout, _network(callback=_weighted), _exposure)
 
 models = click.option(
     "--model",

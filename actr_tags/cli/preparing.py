@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import click
@@ -79,9 +80,11 @@ def prepare(
         plan(out, inputs, split=split, ids=ids, network=steps["network"] is not None)
     elif format is not None or ids:
         raise at.Error("--format and --ids say how to write. Name the file with --out.")
-    posts = at.read(data, **given)
+    posts = at.read(data, **given, network=steps.pop("network"))
     prepared = at.prepare(posts, **steps)
-    files = [] if out is None else prepared.write(out, format, ids=ids)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        files = [] if out is None else prepared.write(out, format, ids=ids)
+    losses = [str(warning.message) for warning in caught or ()]
 
     if as_json:
         parts = {"source": posts, "train": prepared.train, "test": prepared.test}
@@ -92,11 +95,11 @@ def prepare(
             steps=prepared.steps.to_dicts(),
             **{name: part.provenance() for name, part in parts.items() if part is not None},
             links=prepared.network and len(prepared.network.links),
-            notes=prepared.notes,
+            notes=[*prepared.notes, *losses],
             files=files,
         )
         return
     dropped = [f"Reading dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
     ending = f"Wrote {', '.join(files)}." if files else "Nothing was written: --out names a file."
-    for line in *posts.notes, *dropped, *str(prepared).splitlines(), ending:
+    for line in *posts.notes, *dropped, *str(prepared).splitlines(), *losses, ending:
         click.echo(printable(line))

@@ -64,14 +64,23 @@ def show_data(posts: at.Posts) -> None:
         )
     breadth = f"{about['posts_per_resource']:.2f} posts per resource"
     table.add_row("folksonomy", about["folksonomy"], breadth)
-    for cause, count in (posts.dropped or {"": 0}).items():
+    if texts := about.get("with_text"):
+        table.add_row("text", f"{texts:,}", f"{texts / total:.0%} of posts have one")
+    dropped = dict(posts.dropped)
+    if network := about.get("network"):
+        table.add_row("network", f"{network['links']:,}", "links between users")
+        table.add_row("", f"{network['following_no_one']:,}", "users follow no one")
+        dropped["links that name an unknown user"] = network["with_unknown_users"]
+        if repeated := network["repeated_or_to_self"]:
+            dropped["links that are repeated, or to oneself"] = repeated
+    for cause, count in (dropped or {"": 0}).items():
         table.add_row("dropped", f"{count:,}", cause)
     console = _console()
     table.show_header = False
     console.print(printable(posts.name), style="bold", soft_wrap=True)
     console.print(table)
     for note in posts.notes:
-        console.print(note)
+        console.print(printable(note))
 
 
 def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: str) -> None:

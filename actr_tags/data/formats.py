@@ -33,13 +33,14 @@ class Format:
     save: Callable[[pl.DataFrame, BinaryIO], Any]
     forbidden: Mapping[str, str] = attrs.field(factory=dict)
     """By column, a pattern of the names that would not be read back."""
+    holds_text: bool = False
 
     def posts_table(self, posts: Posts) -> pl.DataFrame:
         """The posts as they are to be saved. Every name in `posts` must be in use."""
         if not len(posts) or not posts.sizes.all():
             raise DataError(f"{posts.name} has no posts, or one with no tag, and is not written.")
         self._check(user=posts.users, resource=posts.resources, tag=posts.tags)
-        return self.lay_out(posts)
+        return self.lay_out(posts if self.holds_text else attrs.evolve(posts, text=None))
 
     def links_table(self, network: Network) -> pl.DataFrame:
         links = network.links
@@ -137,11 +138,16 @@ def _row_per_tag(posts: Posts) -> pl.DataFrame:
             "row per tag would merge into one. Write .jsonl or .parquet, which keep them apart."
         )
     rows = np.arange(len(posts)).repeat(posts.sizes)
-    return _assignments(posts).with_columns(_times(posts.time).gather(rows))
+    return _assignments(posts).hstack(_time_and_text(posts)[rows])
 
 
 def _row_per_post(posts: Posts) -> pl.DataFrame:
-    return posts.named().with_columns(_times(posts.time))
+    return posts.named().with_columns(_time_and_text(posts))
+
+
+def _time_and_text(posts: Posts) -> pl.DataFrame:
+    table = _times(posts.time).to_frame()
+    return table if posts.text is None else table.with_columns(text=posts.text)
 
 
 def _tagrec_posts(posts: Posts) -> pl.DataFrame:
@@ -188,10 +194,22 @@ _MYMEDIALITE = dict.fromkeys(["user", "resource"], r"[\s,:\[\]]")
 FORMATS = {
     format.name: format
     for format in (
-        Format("csv", (".csv",), _row_per_tag, _save_delimited(","), _CSV),
+        Format("csv", (".csv",), _row_per_tag, _save_delimited(","), _CSV, holds_text=True),
         Format("tsv", (".tsv", ".tab"), _row_per_tag, _save_delimited("\t"), _TSV),
-        Format("parquet", (".parquet", ".pq"), _row_per_post, pl.DataFrame.write_parquet),
-        Format("jsonl", (".jsonl", ".ndjson"), _row_per_post, pl.DataFrame.write_ndjson),
+        Format(
+            "parquet",
+            (".parquet", ".pq"),
+            _row_per_post,
+            pl.DataFrame.write_parquet,
+            holds_text=True,
+        ),
+        Format(
+            "jsonl",
+            (".jsonl", ".ndjson"),
+            _row_per_post,
+            pl.DataFrame.write_ndjson,
+            holds_text=True,
+        ),
         Format("tagrec", (".txt",), _tagrec_posts, _save_tagrec, _TAGREC),
         Format("tensor", (), _assignments, _save_bare, _everywhere(r"\s")),
         Format("mymedialite", (), _pairs, _save_bare, _MYMEDIALITE),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -14,7 +14,9 @@ from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
 from actr_tags.data import edges
 from actr_tags.data.cleaning import clean_name
 from actr_tags.data.frames import as_frame
-from actr_tags.errors import DataError
+from actr_tags.errors import DataError, suggest
+
+EXPOSURES = ("given", "equal", "status")
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -49,6 +51,38 @@ class Network:
         users = pl.concat([links["follower"], links["followee"]]).unique(maintain_order=True)
         return cls(links, users.alias(""), name, files)
 
+    def spelt_like(self, users: pl.Series) -> tuple[Network, int]:
+        """With a user's spelling for each name that is hers but for case or a leading @.
+
+        Also how many names that changed. A name that could be two users' stays as it is.
+        """
+
+        def plain(name: str) -> pl.Expr:
+            return pl.col(name).str.strip_prefix("@").str.to_lowercase()
+
+        known = users.to_frame("new").with_columns(key=plain("new")).unique("key", keep="none")
+        strangers = self.users.filter(~self.users.is_in(users.implode())).to_frame("old")
+        pairs = strangers.with_columns(key=plain("old")).join(known, on="key")
+        if pairs.is_empty():
+            return self, 0
+        old, new = pairs["old"], pairs["new"]
+        links = self.links.with_columns(pl.col("follower", "followee").replace(old, new))
+        names = self.users.replace(old, new).unique(maintain_order=True)
+        return attrs.evolve(self, links=links, users=names), len(pairs)
+
+    def describe(self, users: pl.Series) -> dict[str, int]:
+        """How many links join these users, why the others do not, and who follows no one."""
+        known = self.links.filter(
+            pl.all_horizontal(pl.col("follower", "followee").is_in(users.implode()))
+        )
+        kept = _distinct(known)
+        return {
+            "links": len(kept),
+            "with_unknown_users": len(self.links) - len(known),
+            "repeated_or_to_self": len(known) - len(kept),
+            "following_no_one": len(users) - kept["follower"].n_unique(),
+        }
+
     def within(self, users: pl.Series) -> Network:
         """The network of the links that `among` finds between these users."""
         offsets, followees, weights = self.among(users)
@@ -67,8 +101,7 @@ class Network:
                 pl.col("follower", "followee").replace_strict(users, ids, default=None)
             )
             .drop_nulls()
-            .filter(pl.col("follower") != pl.col("followee"))
-            .unique(["follower", "followee"], keep="first")
+            .pipe(_distinct)
             .sort("follower", "followee")
         )
         if links.is_empty():
@@ -82,14 +115,38 @@ class Network:
         return offsets_of(degrees), followees, links["weight"].to_numpy(writable=True)
 
 
-def read_network(source: Any, *, encoding: str | None = None) -> Network:
+def _distinct(links: pl.DataFrame) -> pl.DataFrame:
+    others = links.filter(pl.col("follower") != pl.col("followee"))
+    return others.unique(["follower", "followee"], keep="first")
+
+
+def read_network(
+    source: Any,
+    *,
+    weights: Literal["given", "equal", "status"] = "given",
+    encoding: str | None = None,
+) -> Network:
     """Read who follows whom: from an edge list, Last.fm 2k, a data frame or a NetworkX graph.
 
     A row leads from a follower to a followee, and may have a weight. See `docs/data.md`.
 
+    `weights` says how much a followee's post counts: as `"given"` in the source, `"equal"`, or by
+    her `"status"`, log2(1 + n), where n is the number of her followers in the whole network.
+
     >>> read_network(pl.DataFrame({"followee": ["bob"], "follower": ["ann"]})).links.row(0)
     ('ann', 'bob', 1.0)
     """
+    if weights not in EXPOSURES:
+        raise DataError(f"There are no weights {weights!r}. {suggest(str(weights), EXPOSURES)}")
+    network = _read(source, encoding)
+    if weights == "given":
+        return network
+    followers = pl.col("follower").filter(pl.col("follower") != pl.col("followee")).n_unique()
+    weight = (1 + followers.over("followee")).log(2) if weights == "status" else pl.lit(1.0)
+    return attrs.evolve(network, links=network.links.with_columns(weight=weight))
+
+
+def _read(source: Any, encoding: str | None) -> Network:
     if isinstance(source, Network):
         return source
     if frame := as_frame(source):

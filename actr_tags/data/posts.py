@@ -132,9 +132,18 @@ class Posts:
             "tied_with_any": len(repeated),
             "posts_per_resource": breadth,
             "folksonomy": "narrow" if breadth < 1.1 else "mixed" if breadth <= 5 else "broad",
+            **self._extras(),
             "dropped": dict(self.dropped),
             "notes": list(self.notes),
         }
+
+    def _extras(self) -> dict[str, Any]:
+        extras: dict[str, Any] = {}
+        if self.text is not None:
+            extras["with_text"] = int(self.text.str.contains(r"\S").sum())
+        if self.network is not None:
+            extras["network"] = self.network.describe(self.users.gather(np.unique(self.user)))
+        return extras
 
     def provenance(self) -> dict[str, Any]:
         """The description, with the name and the digest."""
@@ -160,11 +169,12 @@ class Posts:
         )
 
     def to_frame(self) -> pl.DataFrame:
-        """A row per post: `user`, `resource`, `time` (UTC) and the list of `tags`."""
-        return self.named().with_columns(as_datetimes(pl.col("time")))
+        """A row per post: `user`, `resource`, `time` (UTC), the list of `tags`, and any `text`."""
+        table = self.named().with_columns(as_datetimes(pl.col("time")))
+        return table if self.text is None else table.with_columns(text=self.text)
 
     def named(self) -> pl.DataFrame:
-        """As `to_frame`, with the time in seconds."""
+        """As `to_frame`, with the time in seconds and no text."""
         return pl.DataFrame(
             {
                 "user": self.users.gather(self.user),

@@ -16,7 +16,7 @@ import polars as pl
 from actr_tags.data import filtering, splitting
 from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.files import read_text
-from actr_tags.data.network import Network, read_network
+from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.reading import read
 from actr_tags.data.times import When, to_seconds
@@ -102,8 +102,7 @@ def prepare(
     _check_whole("A seed", seed, 0)
     sampling, parting = np.random.default_rng(seed).spawn(2)
     splitter = _splitter(split, test_share, test_from, parting)
-    data = read(posts)
-    links = None if network is None else read_network(network)
+    data = read(posts, network=network)
 
     notes = []
     if whole_seconds:
@@ -122,13 +121,15 @@ def prepare(
         stages[f"{levels}-core"] = lambda posts: filtering.core(posts, *least)
     data, steps = _apply(stages, data)
 
+    links = data.network and data.network.within(data.users)
+    if data.network and links:
+        given = len(data.network.links)
+        notes.append(f"The network keeps {len(links.links):,} of its {given:,} links.")
+        data = attrs.evolve(data, network=links)
     train, test = None, None
     if splitter is not None:
         train, test = splitter(data)
         notes += _describe_split(split or "date", train, test)
-    if links is not None:
-        given, links = len(links.links), links.within(data.users)
-        notes.append(f"The network keeps {len(links.links):,} of its {given:,} links.")
     if by_chance := sample_users is not None or split in ("random-post", "random-share"):
         notes.append(f"The seed is {seed}.")
     return Prepared(

@@ -39,9 +39,23 @@ def linked(posts: Posts, network: Any) -> Posts:
     """The posts with a network, which must join some of their users. None changes nothing."""
     if network is None:
         return posts
-    links = read_network(network)
+    links, respelt = read_network(network).spelt_like(posts.users)
     links.among(posts.users)
-    return attrs.evolve(posts, network=links, files=(*posts.files, *links.files))
+    notes, about = [], links.describe(posts.users)
+    if respelt:
+        notes.append(f"{respelt:,} names in the network match a user but for case or a leading @.")
+    if 2 * about["following_no_one"] > len(posts.users):
+        notes.append(
+            f"{about['following_no_one']:,} of {len(posts.users):,} users follow no one, so social "
+            f"memory is empty for them. {about['with_unknown_users']:,} of the network's "
+            f"{len(links.links):,} links name someone who has no post."
+        )
+    return attrs.evolve(
+        posts,
+        network=links,
+        files=(*posts.files, *links.files),
+        notes=(*posts.notes, *(note for note in notes if note not in posts.notes)),
+    )
 
 
 def read(

@@ -93,6 +93,9 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
     and is not earlier, since a part of a post's rows may be dated before the whole.
     """
     train, test = in_same_ids(train, test)
+    if (train.text is None) != (test.text is None):
+        note = f"Only one of {train.name} and {test.name} has text, so no model uses it."
+        train = attrs.evolve(train, text=None, notes=(*train.notes, note))
     shared = also_tested(train, test)
     if len(shared) == len(train):
         raise DataError(f"Every post of {train.name} is also in the test set, {test.name}.")
@@ -104,13 +107,14 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
 
 
 def in_same_ids(train: Posts, test: Posts) -> tuple[Posts, Posts]:
-    """Both with the names of the first, followed by those that only the second has."""
-    names, ids = {}, {}
+    """Both with one network, and the names of the first followed by those of the second alone."""
+    names: dict[str, Any] = {"network": train.network or test.network}
+    ids = {}
     for column, vocabulary in ("user", "users"), ("resource", "resources"), ("tag", "tags"):
         known, others = getattr(train, vocabulary), getattr(test, vocabulary)
         merged, names[vocabulary] = encode(pl.concat([known, others]))
         ids[column] = merged[len(known) :][getattr(test, column)]
-    return attrs.evolve(train, **names), attrs.evolve(test, **names, **ids)  # type: ignore[arg-type]
+    return attrs.evolve(train, **names), attrs.evolve(test, **names, **ids)
 
 
 def also_tested(train: Posts, test: Posts) -> Ints:

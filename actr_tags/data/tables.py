@@ -130,7 +130,8 @@ def _with_text(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str
     if not found["text"]:
         return found
     tag = chosen.get("tag", first(USUAL_NAMES["tag"]))
-    if plain_name(tag) in ("", "hashtags"):
+    titled = "text" not in chosen and plain_name(found["text"]) == "title"
+    if plain_name(tag) in ("", "hashtags") and not titled:
         usual = {role: first(wanted) for role, wanted in TWEET_NAMES.items() if first(wanted)}
         return usual | {"tag": tag} | found
     return found
@@ -211,7 +212,7 @@ def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) 
     listing = ", ".join(repr(name) for name in names[:20])
     taken = {plain_name(name) for name in chosen.values()}
     positions = {}
-    for role, usual in (USUAL_NAMES | {"text": []}).items():
+    for role, usual in [*USUAL_NAMES.items(), ("text", TEXT_NAMES)]:
         optional = role in ("resource", "text") or (role == "tag" and chosen["text"])
         if optional and chosen.get(role) == "":
             continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def write(
         path: Its suffix tells the format: `.csv`, `.tsv`, `.parquet`, `.jsonl`, or `.txt` (TagRec).
         format: `csv`, `tsv`, `parquet`, `jsonl`, `tagrec`, `tensor` or `mymedialite`.
         ids: Replace names by integers from 0, which `NAME_legend.csv` explains.
-        network: Also write its links among these users, as `NAME_network`.
+        network: Also write its links among these users, as `NAME_network`. By default it is
+            the posts' own.
     """
     form = choose_format(path, format)
     if isinstance(posts, Network):
@@ -54,10 +56,11 @@ def write(
             f"Posts, a pair of them or a Network can be written, not {type(posts).__name__}. "
             "at.read makes posts of a data frame."
         )
+    network = network or sets[0].network or sets[-1].network
     inputs = [file for source in (*sets, network) if source is not None for file in source.files]
     files = plan(path, inputs, split=len(sets) == 2, ids=ids, network=network is not None)
     whole = renumbered(sets[0] if len(sets) == 1 else _joined(*in_same_ids(*sets)))
-    links = None if network is None else network.within(whole.users)
+    links = None if network is None else network.spelt_like(whole.users)[0].within(whole.users)
 
     outputs = []
     if ids:
@@ -70,7 +73,13 @@ def write(
     outputs[:0] = [(files[part], form, form.posts_table(one)) for part, one in chosen.items()]
     if links is not None:
         outputs.append((files["network"], form.for_links(), form.for_links().links_table(links)))
-    return _save(outputs)
+    written = _save(outputs)
+    if whole.text is not None and not form.holds_text:
+        warnings.warn(
+            f"The {form.name} format leaves out the posts' text. csv, parquet and jsonl keep it.",
+            stacklevel=2,
+        )
+    return written
 
 
 def plan(
@@ -108,7 +117,11 @@ def _joined(first: Posts, second: Posts) -> Posts:
         for name in ("user", "resource", "time", "tag", "sizes")
     }
     offsets = offsets_of(columns.pop("sizes"))
-    return attrs.evolve(first, offsets=offsets, **columns)  # type: ignore[arg-type]
+    text = None
+    if first.text is not None or second.text is not None:
+        blank = pl.Series("text", dtype=pl.String)
+        text = pl.concat(blank.clear(len(x)) if x.text is None else x.text for x in (first, second))
+    return attrs.evolve(first, offsets=offsets, text=text, **columns)  # type: ignore[arg-type]
 
 
 def _legend(posts: Posts) -> pl.DataFrame:
