@@ -38,6 +38,8 @@ class Rows:
 
     def without_copies(self) -> Rows:
         """Without whole posts that stand twice, since one would give the other's tags away."""
+        if "resource" in self.table.columns and self.table["resource"].is_unique().all():
+            return self
         same = pl.struct(name for name in self.table.columns if name not in ("row", "text"))
         first = self.table.select(same.is_first_distinct()).to_series()
         if first.all():
