@@ -70,6 +70,8 @@ def simulate(
     if like is not None and sizes:
         raise at.Error(f"--like keeps the data's schedule, so --{next(iter(sizes))} cannot apply.")
     with terminal.working("Fitting" if like else "Generating") as progress:
+        import attrs
+
         from actr_tags.analysis.summary import summary
         from actr_tags.generative.scenarios import load
 
@@ -105,7 +107,7 @@ def simulate(
             run |= {"taggers": world.taggers, "seed": world.seed}
             made.append(world.run())
             if files:
-                at.write(made[-1], files[replication], format)
+                at.write(attrs.evolve(made[-1], network=None), files[replication], format)
         if report is not None:
             first, *others = [run["like"], *made] if like else made
             at.analyze(first, others).write_report(report)

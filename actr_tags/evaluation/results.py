@@ -110,7 +110,9 @@ class Results(Scorecard):
 
     def by_post(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
         """A row per model and post, with its true `tags` and those `predicted`."""
-        table = self._table(self.tested.to_frame(), metrics, lambda values: values)
+        table = self._table(
+            self.tested.to_frame().drop("text", strict=False), metrics, lambda values: values
+        )
         predicted = pl.concat([self._predicted(run) for run in self.runs]).alias("predicted")
         return self._named(table.insert_column(table.get_column_index("tags") + 1, predicted))
 

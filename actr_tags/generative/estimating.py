@@ -12,6 +12,7 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack, ranges
 from actr_tags.fitting.uncertainty import Estimate
 from actr_tags.likelihood.choices import left_over
 from actr_tags.likelihood.draws import Draws
+from actr_tags.likelihood.estimation import one_thread
 from actr_tags.likelihood.habits import (
     APPEAL,
     BORROW,
@@ -105,7 +106,8 @@ def estimate_habits(choices: Choices, users: int) -> Estimated:
     """The sources are disjoint, so the choice of one and those within them are separate fits."""
     within = {"discount": _discount(*choices.borrowing[choices.source == BORROW].T)}
     within |= _appeal(choices)
-    among = _sources(choices, users)
+    with one_thread():
+        among = _sources(choices, users)
     habits = among.habits.with_parameters({name: x.value for name, x in within.items()})
     return among._replace(habits=habits, estimates=among.estimates | within)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -42,6 +44,20 @@ class Space:
         kept = [at for at, name in enumerate(self.names) if name not in names]
         columns = (column[kept] for column in (self.low, self.high, self.centre, self.precision))
         return Space([self.names[at] for at in kept], *columns)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """For small matrices. With BLAS' threads they take 20 times as long if a core is busy."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 class Gradient(NamedTuple):
@@ -111,6 +127,7 @@ class Likelihood:
             total += float((logs * self._weights(block)[request]).sum())
         return covered, total - float(self.space.precision @ (values - self.space.centre) ** 2) / 2
 
+    @one_thread()
     def gradient(self, values: Floats, stride: int = 1) -> Gradient:
         model, space = self.at(values), self.space
         exact = model.activation.linear_parameters
@@ -130,8 +147,7 @@ class Likelihood:
         """Until a step promises less than `tolerance`. A part of the data gives the start."""
         if not self.space.names:
             return Optimum(self.space.centre, self.model, True, [])
-        stride = max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
-        peaks = [self._climb(start, stride, 0.5, _FIRST_STEPS)[0] for start in self._starts()]
+        peaks = [self._climb(start, self._stride, 0.5, _FIRST_STEPS)[0] for start in self._starts()]
         if len(peaks) == 1:
             values, converged = self._climb(peaks[0], 1, tolerance, _MOST_STEPS)
             return Optimum(values, self.at(values), converged, [])
@@ -148,6 +164,24 @@ class Likelihood:
             x for x, height in zip(peaks, heights, strict=True) if height > (covered, total - 1.92)
         ]
         return Optimum(values, self.at(values), converged, rivals)
+
+    def maximise_weights(self, tolerance: float) -> Retrieve:
+        """The same for a sum of many terms, but only its weights go on to all of the data.
+
+        Each other parameter would cost a rescoring at every step. This narrows the `space`.
+        """
+        space, linear = self.space, self.model.activation.linear_parameters
+        weights = [name in linear for name in space.names]
+        if not any(weights) or self._stride == 1:
+            return self.maximise(tolerance).model
+        values = self._climb(space.centre, self._stride, tolerance, _FIRST_STEPS)[0]
+        self.model = self.at(values)
+        self.space = space.without([name for name in space.names if name not in linear])
+        return self.at(self._climb(values[weights], 1, tolerance, _MOST_STEPS)[0])
+
+    @property
+    def _stride(self) -> int:
+        return max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
 
     def _starts(self) -> Iterator[Floats]:
         """The given values, and other orders of magnitude for each scale that has no prior.
@@ -213,6 +247,7 @@ class Likelihood:
             return values, (-1, 0.0)
         return values, (covered if np.isfinite(total) else -1, total)
 
+    @one_thread()
     def _step(
         self, values: Floats, gradient: Floats, information: Floats, damping: float
     ) -> Floats:

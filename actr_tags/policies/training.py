@@ -78,7 +78,7 @@ class Tuned(Learner):
     def optimum(likelihood: Likelihood) -> Retrieve:
         if sum(len(block.requests) for block in likelihood.blocks) < _FEWEST_POSTS:
             return likelihood.model
-        return likelihood.maximise(tolerance=0.5).model
+        return likelihood.maximise_weights(tolerance=0.5)
 
 
 def later_half(posts: int, wanted: int) -> Ints:

@@ -125,8 +125,12 @@ class Additive(Expression):
         return BaseLevel(self.decay, offset=self.offset), BaseLevel(self.post_decay, clock="events")
 
     def _fading(self, requests: Requests) -> dict[str, Floats]:
-        evidence, strengths = self.gather(requests)[0], self.strengths(requests)
-        return {name: term(evidence, strengths) for name, term in FADING.items()}
+        def columns() -> dict[str, Floats]:
+            evidence, strengths = self.gather(requests)[0], self.strengths(requests)
+            return {name: term(evidence, strengths) for name, term in FADING.items()}
+
+        key = "fading", self.decay, self.offset, self.post_decay, self.episode_decay
+        return requests.remembered(key, columns)
 
     def strengths(self, requests: Requests) -> Strengths:
         evidence = self.gather(requests)[0]
