@@ -83,5 +83,8 @@ from .simulation.contracts import check_model as check_model
 from .simulation.replay import Replay as Replay
 from .simulation.replay import replay as replay
 from .simulation.world import Posted as Posted
+from .storage.loading import load as load
+from .sweeping.sweep import Sweep as Sweep
+from .sweeping.sweep import sweep as sweep
 
 __version__: str

@@ -20,6 +20,13 @@ os.environ["MPLBACKEND"] = "agg"
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in getattr(item, "fixturenames", ()):
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real data sets, which may not be redistributed."""

@@ -1,0 +1,1 @@
+"""Grids of runs, on local cores or on a cluster."""
