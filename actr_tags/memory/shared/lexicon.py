@@ -24,7 +24,7 @@ from actr_tags.memory.shared.lists import (
 )
 from actr_tags.memory.shared.log import NOBODY, Log
 
-_SIGHTINGS = 6000
+_SIGHTINGS = 2500
 """A search reads so many sightings of a request's words, from the rarest word on."""
 _EXACT_UNTIL = 1024
 
