@@ -1,0 +1,1 @@
+"""`load`, which opens whatever was saved."""
