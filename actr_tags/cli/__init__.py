@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from actr_tags.cli.commands import main
+from actr_tags.cli import interrupts
 from actr_tags.errors import Error, printable
 
 
@@ -13,8 +13,13 @@ def run() -> None:
     # again at exit, would take a fifth of a short command.
     gc.set_threshold(500_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    guard = interrupts.listen()
     try:
-        main(prog_name="actr-tags")
+        with guard():
+            from actr_tags.cli.commands import main
+
+            main.invoke = guard()(main.invoke)  # type: ignore[method-assign]  # or click aborts
+            main(prog_name="actr-tags")
     except Error as error:
         sys.exit(f"Error: {printable(str(error))}")
     finally:

@@ -1,14 +1,52 @@
-"""What `replay` and `evaluate` show and write."""
+"""What the long commands show and write."""
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
+
 import actr_tags as at
 from actr_tags.cli import options, terminal
+
+checkpoint = click.option(
+    "--checkpoint",
+    metavar="FILE",
+    help="Save the run there every minute and on Ctrl-C. The same command then resumes it.",
+)
+
+
+def check_all(paths: Sequence[str], inputs: Sequence[str], models: Sequence[str]) -> None:
+    """Refuse outputs that cannot be written, or that are inputs or each other."""
+    seen = set()
+    for path in paths:
+        options.check_output(path, inputs, models)
+        if (target := Path(path).expanduser().resolve()) in seen:
+            raise at.Error(f"Two of the outputs name the same file, {path}. Give each its own.")
+        seen.add(target)
+
+
+@contextlib.contextmanager
+def each_tried() -> Iterator[Callable[[], contextlib.AbstractContextManager[None]]]:
+    """Gives a context whose failure is raised only at the end, so that it costs no other output."""
+    failures: list[BaseException] = []
+
+    @contextlib.contextmanager
+    def tried() -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as failure:  # rich exits when its pipe is closed
+            failures.append(failure)
+
+    yield tried
+    if len(failures) > 1 and all(isinstance(failure, at.Error) for failure in failures):
+        raise at.Error(" ".join(map(str, failures)))
+    if failures:
+        raise failures[0]
 
 
 class Outputs(NamedTuple):
@@ -28,50 +66,59 @@ class Outputs(NamedTuple):
         """Remove them from a command's options."""
         return cls(*(given.pop(name) for name in cls._fields))
 
-    def check(self, files: Sequence[str], models: Sequence[str], items: str = "tags") -> None:
+    def check(
+        self,
+        files: Sequence[str],
+        models: Sequence[str],
+        items: str = "tags",
+        checkpoint: str | None = None,
+    ) -> None:
         """Refuse now what would fail after the work."""
         from actr_tags.evaluation.exporting import format_of
 
-        paths = [*filter(None, [self.predictions, self.report, self.table])]
+        paths = [*filter(None, [self.predictions, self.report, self.table, checkpoint])]
         if self.table is not None:
             format_of(self.table)
             paths += [self._beside(name) for name in _DETAILS if self.details]
         if self.tagrec_metrics is not None:
-            paths.append(self._tagrec_file("model"))
-        for path in paths:
-            options.check_output(path, [*files, *self.rankings], models)
-        if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
-            raise at.Error("Two of the outputs name the same file. Give each its own file.")
+            paths += map(self._tagrec_file, dict.fromkeys(models or ["model"]))
+        check_all(paths, [*files, *self.rankings], models)
         for name in self.rankings:
             from actr_tags.evaluation.rankings import read_rankings
 
             read_rankings(name, items)
 
     def deliver(self, results: at.Results) -> None:
-        try:
+        details: dict[str, Any] = {}
+        with each_tried() as tried:
             for name in self.rankings:
-                results = results.with_rankings(name)
-        finally:  # rankings of other posts lose no work
-            self._deliver(results)
-
-    def _deliver(self, results: at.Results) -> None:
-        details = {name: make(results, self.per) for name, make in _DETAILS.items() if self.details}
-        details = {name: table for name, table in details.items() if table is not None}
-        if self.as_json:
-            tables = {name: table.to_dicts() for name, table in details.items()}
-            terminal.show_json(None, **results.to_dict(), **tables)
-        else:
-            terminal.show_results(results, details, self.per)
-        if self.predictions is not None:
-            results.write_predictions(self.predictions)
-        if self.table is not None:
-            at.export(results.summary(per=self.per), self.table)
-            for name, table in details.items():
-                at.export(table, self._beside(name))
-        for run in results.runs if self.tagrec_metrics is not None else ():
-            results.write_tagrec_metrics(self._tagrec_file(run.name), run.name)
-        if self.report is not None:
-            at.write_report(results, self.report)
+                with tried():
+                    results = results.with_rankings(name)
+            for name, make in _DETAILS.items() if self.details else ():
+                with tried():
+                    if (table := make(results, self.per)) is not None:
+                        details[name] = table
+            with tried():
+                if self.as_json:
+                    tables = {name: table.to_dicts() for name, table in details.items()}
+                    terminal.show_json(None, **results.to_dict(), **tables)
+                else:
+                    terminal.show_results(results, details, self.per)
+            if self.predictions is not None:
+                with tried():
+                    results.write_predictions(self.predictions)
+            if self.table is not None:
+                with tried():
+                    at.export(results.summary(per=self.per), self.table)
+                for name, table in details.items():
+                    with tried():
+                        at.export(table, self._beside(name))
+            for run in results.runs if self.tagrec_metrics is not None else ():
+                with tried():
+                    results.write_tagrec_metrics(self._tagrec_file(run.name), run.name)
+            if self.report is not None:
+                with tried():
+                    at.write_report(results, self.report)
 
     def _beside(self, name: str) -> str:
         table = Path(str(self.table))

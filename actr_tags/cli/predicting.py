@@ -10,13 +10,14 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, terminal
-from actr_tags.cli.outputs import Outputs
+from actr_tags.cli.outputs import Outputs, checkpoint
 
 
 @click.command()
 @options.scoring
 @options.ties
 @click.option("--until", metavar="DATE", help="Stop before this date, such as 2009-03-01.")
+@checkpoint
 @options.reading
 def replay(
     data: str,
@@ -25,6 +26,7 @@ def replay(
     seed: int | None,
     ties: Any,
     until: str | None,
+    checkpoint: str | None,
     **reading: Any,
 ) -> None:
     """Predict every post from the posts before it.
@@ -40,11 +42,12 @@ def replay(
     outputs = Outputs.take(reading)
     with terminal.working("Reading") as progress:
         posts = at.read(data, **reading)
-        outputs.check(posts.files, models)
+        outputs.check(posts.files, models, checkpoint=checkpoint)
         results = at.replay(
             posts,
             models or None,
             until=until,
+            checkpoint=checkpoint,
             ties=ties,
             metrics=metrics,
             seed=seed,

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import options, outputs, terminal
 
 _COUNT = click.IntRange(min=1)
 
@@ -34,6 +34,7 @@ _COUNT = click.IntRange(min=1)
 )
 @click.option("--out", "-o", metavar="FILE", help="Write the posts: CSV, or .jsonl or .parquet.")
 @click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
+@outputs.checkpoint
 @options.seed
 @options.as_json
 @options.network
@@ -50,6 +51,7 @@ def simulate(
     replications: int,
     out: str | None,
     report: str | None,
+    checkpoint: str | None,
     seed: int | None,
     as_json: bool,
     network: str | None,
@@ -69,62 +71,65 @@ def simulate(
     sizes = _given(agents=agents, posts=posts, resources=resources)
     if like is not None and sizes:
         raise at.Error(f"--like keeps the data's schedule, so --{next(iter(sizes))} cannot apply.")
-    with terminal.working("Fitting" if like else "Generating") as progress:
-        import attrs
+    written: list[str] = []
+    with outputs.each_tried() as tried:
+        with terminal.working("Fitting" if like else "Generating") as progress:
+            import attrs
 
-        from actr_tags.analysis.summary import summary
-        from actr_tags.generative.scenarios import load
+            from actr_tags.analysis.summary import summary
+            from actr_tags.generative.scenarios import load
+            from actr_tags.generative.simulating import replicate
 
-        run, named = (
-            (_given(schedule=at.Schedule(**sizes) if sizes else None), [])
-            if scenario is None
-            else load(scenario, sizes)
-        )
-        run |= _given(
-            taggers=model, seed=seed, network=network, like=like and at.read(like, **reading)
-        )
-        if suggest is not None:
-            settings = {
-                key: getattr(run.get("suggestions"), key, None) for key in ("adoption", "shown")
-            }
-            run["suggestions"] = at.Suggestions(suggest, **_given(**settings))
-        if adoption is not None:
-            if "suggestions" not in run:
-                raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
-            run["suggestions"] = run["suggestions"].with_parameters(adoption=adoption)
-        files = _numbered(out, replications)
-        inputs = [*(run["like"].files if like else ()), *filter(None, [scenario, network])]
-        for path in *files, report:
-            options.check_output(path, inputs, [*named, *filter(None, [model, suggest])])
-        if report is not None and Path(report).resolve() in [
-            Path(file).resolve() for file in files
-        ]:
-            raise at.Error(f"{report} is named for both the posts and the report. Name another.")
+            run, named = (
+                (_given(schedule=at.Schedule(**sizes) if sizes else None), [])
+                if scenario is None
+                else load(scenario, sizes)
+            )
+            run |= _given(
+                taggers=model, seed=seed, network=network, like=like and at.read(like, **reading)
+            )
+            if suggest is not None:
+                settings = {
+                    key: getattr(run.get("suggestions"), key, None) for key in ("adoption", "shown")
+                }
+                run["suggestions"] = at.Suggestions(suggest, **_given(**settings))
+            if adoption is not None:
+                if "suggestions" not in run:
+                    raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
+                run["suggestions"] = run["suggestions"].with_parameters(adoption=adoption)
+            files = _numbered(out, replications)
+            inputs = [*(run["like"].files if like else ()), *filter(None, [scenario, network])]
+            paths = [*files, *filter(None, [report, checkpoint])]
+            outputs.check_all(paths, inputs, [*named, *filter(None, [model, suggest])])
 
-        made, format = [], _format(out, run.get("like"))
-        for replication in range(replications):
-            world = at.Simulation(**run, replication=replication, progress=progress)
-            run |= {"taggers": world.taggers, "seed": world.seed}
-            made.append(world.run())
-            if files:
-                at.write(attrs.evolve(made[-1], network=None), files[replication], format)
-        if report is not None:
-            first, *others = [run["like"], *made] if like else made
-            at.analyze(first, others).write_report(report)
-        real, simulated = like and summary(run["like"]), [summary(one) for one in made]
-    if as_json:
-        taggers = world.taggers
-        terminal.show_json(
-            run.get("like"),
-            version=at.__version__,
-            seed=world.seed,
-            taggers=taggers.to_dict() if isinstance(taggers, at.FittedTaggers) else str(taggers),
-            real=real,
-            simulated=simulated,
-            files=files,
-        )
-    else:
-        terminal.show_simulation(world, run.get("like"), real or None, simulated, [*files, report])
+            made, format = [], _format(out, run.get("like"))
+            for world, one in replicate(replications, checkpoint, **run, progress=progress):  # noqa: B007
+                made.append(one)
+                if files:
+                    with tried():
+                        at.write(attrs.evolve(one, network=None), files[len(made) - 1], format)
+                        written.append(files[len(made) - 1])
+            if report is not None:
+                first, *others = [run["like"], *made] if like else made
+                with tried():
+                    at.analyze(first, others).write_report(report)
+                    written.append(report)
+            real, simulated = like and summary(run["like"]), [summary(one) for one in made]
+        if as_json:
+            taggers = world.taggers
+            terminal.show_json(
+                run.get("like"),
+                version=at.__version__,
+                seed=world.seed,
+                taggers=taggers.to_dict()
+                if isinstance(taggers, at.FittedTaggers)
+                else str(taggers),
+                real=real,
+                simulated=simulated,
+                files=[file for file in files if file in written],
+            )
+        else:
+            terminal.show_simulation(world, run.get("like"), real or None, simulated, written)
 
 
 def _given(**values: Any) -> dict[str, Any]:

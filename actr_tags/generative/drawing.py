@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown
+from actr_tags.arrays import Bools, Floats, Ints, grown
 from actr_tags.generative.taggers import Tagger
 from actr_tags.likelihood.habits import (
     APPEAL,
@@ -52,6 +52,18 @@ class Vocabulary:
         self._urn: Ints = np.zeros(0, np.int32)
         self._table: Ints = np.zeros((0, 3), np.int32)
         self._sizes = np.zeros(4, np.int64)
+
+    @classmethod
+    def after(cls, tags: Ints, new_to_her: Bools, known: int) -> Vocabulary:
+        """As it stands once these tags have been drawn, in this order."""
+        self, balls = cls(), tags[new_to_her]
+        public, firsts = np.unique(balls, return_index=True)
+        self._table = np.zeros((known, 3), np.int32)
+        self._table[:, _USERS] = np.bincount(balls, minlength=known)
+        self._table[:, _USES] = np.bincount(tags, minlength=known)
+        balls[firsts] = ~public
+        self._urn, self._sizes[:] = balls, (len(balls), len(public), known, len(tags))
+        return self
 
     def draw(self, pools: Pools, urges: Urges, keys: Keys, offsets: Ints, known: int) -> Ints:
         """The tags of consecutive posts, whose `offsets` start at 0. New ids start at `known`."""

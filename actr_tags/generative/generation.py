@@ -6,16 +6,20 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from actr_tags.arrays import Floats, Ints, offsets_of, ranges, stable_order
+from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, stable_order
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import ModelError
 from actr_tags.generative.drawing import Urges, Vocabulary, traits_of
 from actr_tags.generative.schedules import tag_name
 from actr_tags.generative.taggers import Suggestions, Tagger
-from actr_tags.likelihood.habits import Pools
+from actr_tags.likelihood.habits import SOURCES, Pools
 from actr_tags.memory.candidates import Candidates, Scores
-from actr_tags.memory.requests import EVERYONE, FOLLOWEES
+from actr_tags.memory.encoding import Codec
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.compiling import kernel
@@ -53,7 +57,7 @@ class Generation(Stream):
         shown = [] if suggestions is None else [("suggestions", suggestions.model)]
         super().__init__(schedule, shown, "file", seed, progress)
         self.tags.clear()
-        self._cast, self._suggestions = cast, suggestions
+        self.cast, self._suggestions = cast, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
         self._drawing = False
         self._unchecked = {kind.model for kind in cast.kinds if not kind.model.is_built_in}
@@ -70,7 +74,7 @@ class Generation(Stream):
 
     def model_now(self, given: Any, user: int) -> Retrieve:
         if given is None:
-            return self._cast.kinds[self._cast.kind[user]].model
+            return self.cast.kinds[self.cast.kind[user]].model
         return super().model_now(given, user)
 
     def post(self, row: int) -> Post:
@@ -87,14 +91,49 @@ class Generation(Stream):
                 rows = slice(start, min(self._stops.item(start), self.posted))
                 self._draw(rows)
                 self._write(rows)
-                if self._progress and (not start or start > reported + 200):
-                    self._progress("Generating", reported := start, len(self.posts))
+                if self.progress and (not start or start > reported + 200):
+                    self.progress("Generating", reported := start, len(self.posts))
         finally:
             self._drawing = False
         return self._log
 
+    def setting(self, codec: Codec) -> State:
+        """What `of_setting` needs beside the schedule."""
+        return {
+            "kinds": codec.encode(tuple(self.cast.kinds)),
+            "kind": self.cast.kind,
+            "factors": self.cast.factors,
+            "suggestions": codec.encode(self._suggestions),
+            "seed": self._streams.seed,
+        }
+
+    @classmethod
+    def of_setting(cls, schedule: Posts, state: State, codec: Codec) -> Generation:
+        kinds, users = [codec.decode_as(Tagger, x) for x in state["kinds"]], len(schedule.users)
+        factors = checks.floats(state["factors"], users, len(SOURCES), least=0)
+        cast = Cast(kinds, checks.ids(state["kind"], len(kinds), users), factors)
+        shown = state["suggestions"] and codec.decode_as(Suggestions, state["suggestions"])
+        return cls(schedule, cast, shown, checks.whole(state["seed"]), None)
+
+    def state(self, codec: Codec) -> State:
+        """Without what a block that was interrupted has drawn or coined."""
+        drawn = self.posts.tag[: self.posts.offsets[self._logged]]
+        known = 1 + max([int(drawn.max(initial=-1)), *(max(x.tags) for x in self._lessons)])
+        return super().state(codec) | {"drawn": drawn, "tags": self.tags[:known]}
+
+    def restore(self, state: State, codec: Codec) -> None:
+        size = self.posts.offsets.item(len(state["own"]))
+        self.posts.tag[:size] = drawn = checks.ids(state["drawn"], len(state["tags"]), size)
+        super().restore(state, codec)
+        log, rows = self._log, self._position[: self._logged]
+        sizes = np.diff(log.offsets[: log.size + 1])
+        uses = pack(log.owners[OWN][: log.size].repeat(sizes), log.chunk[: sizes.sum()])
+        first = pl.Series(uses).is_first_distinct().to_numpy()
+        new_to_her = first[ranges(log.offsets[rows], sizes[rows])]
+        self._vocabulary = Vocabulary.after(drawn, new_to_her, len(self.tags))
+
     def _draw(self, rows: slice) -> None:
-        posts, cast, size = self.posts, self._cast, rows.stop - rows.start
+        posts, cast, size = self.posts, self.cast, rows.stop - rows.start
         user, offsets = posts.user[rows], posts.offsets[rows.start : rows.stop + 1]
         self._own[rows], self._horizon[rows] = self._memory_of[user], self._log.size
         requests, kind = self._frozen(rows), cast.kind[user]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, Literal
 
 import attrs
@@ -10,6 +11,8 @@ import polars as pl
 
 from actr_tags.analysis.summary import ranked_counts
 from actr_tags.arrays import Floats, spread_over
+from actr_tags.container import archive, checks
+from actr_tags.container.checks import State
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.errors import Error, ModelError
@@ -21,6 +24,7 @@ from actr_tags.generative.generation import Cast, Generation
 from actr_tags.generative.schedules import blank, shuffled
 from actr_tags.generative.taggers import Tagger
 from actr_tags.likelihood.habits import SOURCES
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.expressions import Mix, log, softmax
 from actr_tags.memory.requests import FOLLOWEES
 from actr_tags.memory.retrieval import Retrieve
@@ -83,6 +87,34 @@ class FittedTaggers:
         known = users.to_frame("user").join(self.factors, "user", "left", maintain_order="left")
         factors = known.select(SOURCES).to_numpy()
         return np.where(np.isnan(factors), drawn, factors)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write them to a file, so that `at.load` spares another fit."""
+        archive.write(path, "FittedTaggers", self._state(Codec()))
+
+    def _state(self, codec: Codec) -> State:
+        return {
+            "tagger": codec.encode(self.tagger),
+            "estimates": codec.encode(tuple((key, *x) for key, x in self.estimates.items())),
+            "users": self.factors["user"].to_list(),
+            "factors": self.factors.select(SOURCES).to_numpy(),
+            "spread": np.array([self.spread[source] for source in SOURCES], float),
+            "notes": self.notes,
+        }
+
+    @classmethod
+    def _restored(cls, state: State, codec: Codec) -> FittedTaggers:
+        users = pl.Series("user", checks.texts(state["users"]), pl.String)
+        factors = checks.floats(state["factors"], len(users), len(SOURCES), least=0)
+        checks.require(users.is_unique().all(), "users")
+        spread = checks.floats(state["spread"], least=0).tolist()
+        return cls(
+            tagger=codec.decode_as(Tagger, state["tagger"]),
+            estimates={key: Estimate(*x) for key, *x in codec.decode(state["estimates"])},
+            factors=pl.DataFrame(factors, SOURCES, orient="row").insert_column(0, users),
+            spread=dict(zip(SOURCES, spread, strict=True)),
+            notes=tuple(checks.texts(state["notes"])),
+        )
 
 
 def fit_taggers(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
@@ -10,6 +12,10 @@ import numpy as np
 import polars as pl
 
 from actr_tags import __version__
+from actr_tags.container import checks
+from actr_tags.container.archive import digest
+from actr_tags.container.checks import State
+from actr_tags.data import states
 from actr_tags.data.cleaning import renumbered
 from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
@@ -22,9 +28,13 @@ from actr_tags.generative.likeness import FittedTaggers, fit_taggers
 from actr_tags.generative.schedules import Schedule, blank, tag_name
 from actr_tags.generative.taggers import Process, Suggestions, Tagger
 from actr_tags.likelihood.habits import SOURCES
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.seeds import settle_seed
+from actr_tags.policies import naming
+from actr_tags.policies.naming import Fitted
 from actr_tags.policies.running import Progress
+from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
 from actr_tags.simulation.stream import Stream
 from actr_tags.simulation.world import Posted, World
 
@@ -43,6 +53,8 @@ class Simulation(World):
         seed, replication: Together they fix the run.
         progress: Called with a label, the posts that are done, and their total.
     """
+
+    _KIND = "Simulation"
 
     def __init__(
         self,
@@ -98,19 +110,119 @@ class Simulation(World):
         self._advance(until)
         return self.posts
 
+    def _state(self) -> State:
+        codec, stream, taggers = Codec(), self._stream, self.taggers
+        state: State = {"seed": self.seed, "replication": self.replication}
+        if isinstance(taggers, FittedTaggers):
+            state["fitted"] = taggers._state(codec)
+        elif isinstance(taggers, Mechanism | list):
+            state["taggers"] = codec.encode(taggers)
+        posts = stream.posts
+        if isinstance(stream, Generation):
+            state["setting"] = stream.setting(codec)
+            posts = attrs.evolve(posts, tag=np.zeros_like(posts.tag))
+        return state | {"posts": states.state_of(posts), **self._progress_state(codec)}
+
+    @classmethod
+    def _restored(cls, state: State, codec: Codec) -> Simulation:
+        self, posts = cls.__new__(cls), states.posts_from(state["posts"])
+        self.seed, self.replication = map(checks.whole, (state["seed"], state["replication"]))
+        if "setting" in state:
+            stream: Stream = Generation.of_setting(posts, state["setting"], codec)
+        else:
+            checks.distinct_in_rows(posts.offsets, posts.tag)
+            stream = Stream(posts, [], "file", 0, None)
+        if "fitted" in state:
+            self.taggers = FittedTaggers._restored(state["fitted"], codec)
+        elif "taggers" in state or not isinstance(stream, Generation):
+            self.taggers = codec.decode(state["taggers"])
+        else:  # a mapping or a function said who is who
+            kinds = [stream.cast.kinds[kind] for kind in stream.cast.kind]
+            self.taggers = dict(zip(posts.users, kinds, strict=True))
+        self._take_up(stream, state, codec)
+        return self
+
 
 def simulate(
     taggers: Any = None,
     schedule: Schedule | None = None,
     *,
     observers: Iterable[Callable[[Posted], object]] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Posts:
-    """Let agents tag. The arguments are those of `Simulation`."""
+    """Let agents tag. The other arguments are those of `Simulation`.
+
+    With a `checkpoint`, the run is saved to that file after any fit, about every minute and at its
+    end, however that comes. The same call then goes on from there.
+    """
+    if checkpoint is not None:
+        refuse_observers(observers)
+        [(_, posts)] = replicate(1, checkpoint, taggers=taggers, schedule=schedule, **options)
+        return posts
     world = Simulation(taggers, schedule, **options)
     for observer in observers:
         world.observe(observer)
     return world.run()
+
+
+def replicate(
+    count: int, path: str | os.PathLike[str] | None, replication: int = 0, **run: Any
+) -> Iterator[tuple[Simulation, Posts]]:
+    """The latest run and each replication's posts. They share a fit, a seed and any checkpoint."""
+    checkpoint, world, made = None, None, list[Posts]()
+    if path is not None:
+        checkpoint = _checkpoint(path, run, [replication, count])
+        run["progress"] = checkpoint.watching(run.get("progress"))
+        with checkpoint.resuming(run.get("seed")) as state:
+            if state is not None:
+                world = Simulation._restored(state, checkpoint.codec)
+                world._stream.progress = run["progress"]
+                made = [states.posts_from(posts) for posts in state["earlier"]]
+                checks.require(world.replication == replication + len(made), "replications")
+    for number in range(count):
+        if world is None or world.replication < replication + number:
+            if world is not None:
+                run |= {"taggers": world.taggers, "seed": world.seed}
+            world = Simulation(**run, replication=replication + number)
+        if checkpoint is None:
+            yield world, world.run()
+            continue
+        if number == len(made):
+            with checkpoint.keeping(partial(_with_earlier, world, made), at_once=not number):
+                posts = world.run()
+            made.append(posts)
+        yield world, made[number]
+
+
+def _with_earlier(world: Simulation, made: list[Posts]) -> State:
+    return world._state() | {"earlier": [states.state_of(posts) for posts in made]}
+
+
+def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any) -> Checkpoint:
+    """It reads the run's data, which is then not read again."""
+
+    def described(given: Any) -> Any:
+        if isinstance(given := by_name(given), FittedTaggers):
+            return given.tagger, digest(given._state(Codec()))
+        if isinstance(given, Mapping):
+            return {str(name): described(tagger) for name, tagger in given.items()}
+        if isinstance(given, list | tuple):
+            return tuple(map(described, given))
+        return naming.model(given) if isinstance(given, str | os.PathLike | Fitted) else given
+
+    data = []
+    for key, reader in ("like", read), ("network", read_network):
+        run[key] = None if run.get(key) is None else reader(run[key])
+        data.append(run[key])
+    return Checkpoint(
+        path,
+        [file for given in data if given is not None for file in given.files],
+        "Simulation",
+        (described(run.get("taggers")), run.get("suggestions")),
+        data=[states.content_digest(given) for given in data],
+        options=Codec().encode((run.get("schedule"), numbers)),
+    )
 
 
 def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:

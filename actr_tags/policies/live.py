@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import time as clock
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,7 +13,10 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Ints, offsets_of, ranges
+from actr_tags.container import archive, checks
+from actr_tags.container.checks import State
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
+from actr_tags.data.output import check_output
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
@@ -20,14 +24,17 @@ from actr_tags.errors import Error
 from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import several
+from actr_tags.memory.encoding import Codec
+from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import NOBODY
 from actr_tags.memory.shared.streams import Streams
-from actr_tags.policies import naming
+from actr_tags.policies import logs, naming
 from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
+from actr_tags.policies.running import encode_trained
 from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
 
@@ -63,6 +70,7 @@ class Recommender:
         self._users: dict[str, int] = {}
         self._resources: dict[str, int] = {}
         self._log, self._asked = new_log(self._tags, texts=True), 0
+        self._files: tuple[str, ...] = ()
         if posts is not None:
             self._load(linked(read(posts), network))
         elif network is not None:
@@ -84,6 +92,7 @@ class Recommender:
             Teacher(self._log, self._log.size, self.seed, self._examples),
         )
         self.model: Retrieve = policy.train(teacher) if isinstance(policy, Learner) else policy
+        self._trained_on = self._log.size
 
     def observe(
         self,
@@ -163,8 +172,47 @@ class Recommender:
         found = [clean_name(name) in known for name, known in named if name is not None]
         return bool(found) and all(found)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all that it has seen and its model to a file, from which `at.load` goes on."""
+        codec = Codec()
+        learns = isinstance(self._policy, Learner)
+        state = {
+            "policy": codec.encode(self._policy),
+            "model": encode_trained(self.model, codec) if learns else codec.encode(self.model),
+            "trained_on": self._trained_on,
+            "seed": self.seed,
+            "asked": self._asked,
+            "tags": self._tags,
+            "users": list(self._users),
+            "resources": list(self._resources),
+            "log": logs.state_of(self._log),
+        }
+        check_output(path, self._files)
+        archive.write(path, "Recommender", state)
+
+    @classmethod
+    def _restored(cls, state: State, codec: Codec) -> Recommender:
+        self = cls.__new__(cls)
+        self._policy = naming.model(codec.decode_as(Mechanism, state["policy"]))  # type: ignore[arg-type]
+        self.seed, self._asked = checks.whole(state["seed"]), checks.whole(state["asked"], 2**62)
+        self._tags, self._files = checks.texts(state["tags"]), ()
+        self._users, self._resources = (
+            {name: id for id, name in enumerate(checks.texts(state[key]))}
+            for key in ("users", "resources")
+        )
+        counts = len(self._users), len(self._resources)
+        self._log, enter = logs.restored(state["log"], self._tags, *counts)
+        self._trained_on = checks.whole(state["trained_on"], len(state["log"]["time"]))
+        enter(self._trained_on)
+        if state["model"] is None:
+            self.train()
+        else:
+            self.model = codec.decode_as(Retrieve, state["model"])
+        enter(None)
+        return self
+
     def _load(self, posts: Posts) -> None:
-        posts = posts.take(posts.time_order())
+        posts, self._files = posts.take(posts.time_order()), posts.files
         self._tags += posts.tags.to_list()
         self._users = {name: id for id, name in enumerate(posts.users)}
         self._resources = {name: id for id, name in enumerate(posts.resources)}

@@ -7,14 +7,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from time import perf_counter
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import attrs
 import numpy as np
 
 from actr_tags.arrays import Ints
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.candidates import Ranking
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.policies.peak import PeakMemory
@@ -46,9 +49,13 @@ class Run:
     seconds: float = 0.0
     peak_mb: float = 0.0
     """The most memory that the process held while this model worked."""
-    trained: dict[int, Retrieve] = attrs.field(factory=dict)
-    """What a learner became, by checkpoint."""
+    trained: dict[int, Retrieve | None] = attrs.field(factory=dict)
+    """What a learner became, by checkpoint. None if a file could not hold it."""
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
+    done: int = 0
+    """How many posts have been predicted."""
+    _retraining: Curriculum | None = None  # in a run that was loaded
+    _began: float | None = None
 
     @classmethod
     def start(cls, name: str, model: Policy, posts: int) -> Run:
@@ -65,22 +72,52 @@ class Run:
             return self.model
         if not self._since:
             raise Error(f"{self.name} gave only its lists, so there is no model to look into.")
-        return self.trained[self._since[bisect_right(self._since, (row, np.inf)) - 1][1]]
+        checkpoint = self._since[bisect_right(self._since, (row, np.inf)) - 1][1]
+        return self.as_of(checkpoint, self._retraining)
 
-    def as_of(self, checkpoint: int, curriculum: Curriculum) -> Retrieve:
+    def as_of(self, checkpoint: int, curriculum: Curriculum | None) -> Retrieve:
         if isinstance(self.model, Retrieve):
             return self.model
-        if checkpoint not in self.trained:
-            self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
-        return self.trained[checkpoint]
+        if (model := self.trained.get(checkpoint)) is None:
+            assert curriculum is not None
+            model = self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
+        return model
 
     @contextlib.contextmanager
     def measured(self) -> Iterator[None]:
-        began = perf_counter()
-        with PeakMemory() as peak:
-            yield
-        self.seconds += perf_counter() - began
-        self.peak_mb = max(self.peak_mb, peak.megabytes)
+        self._began = perf_counter()
+        try:
+            with PeakMemory() as peak:
+                yield
+            self.peak_mb = max(self.peak_mb, peak.megabytes)
+        finally:
+            self.seconds, self._began = self._seconds_so_far(), None
+
+    def state(self, codec: Codec) -> State:
+        return {
+            "predicted": self.predicted[: self.done],
+            "seconds": self._seconds_so_far(),
+            "peak_mb": self.peak_mb,
+            "trained": [[at, encode_trained(model, codec)] for at, model in self.trained.items()],
+            "since": [[int(row), checkpoint] for row, checkpoint in self._since],
+        }
+
+    def restore(
+        self, state: State, codec: Codec, curriculum: Curriculum, posts: int, tags: int
+    ) -> None:
+        """Take up a state, in a run that has had so many posts and tags."""
+        self.done = done = checks.whole(len(state["predicted"]), posts)
+        self.predicted[:done] = checks.ids(state["predicted"], tags, done, LIST_LENGTH, least=-1)
+        self.seconds, self.peak_mb = float(state["seconds"]), float(state["peak_mb"])
+        self.trained = {
+            checks.whole(at, posts): model and codec.decode_as(Retrieve, model)
+            for at, model in state["trained"]
+        }
+        self._since = [(checks.whole(row), checks.whole(at, posts)) for row, at in state["since"]]
+        self._retraining = curriculum
+
+    def _seconds_so_far(self) -> float:
+        return self.seconds + (0 if self._began is None else perf_counter() - self._began)
 
     def predict(
         self, requests: Batch, row: int, curriculum: Curriculum, progress: Progress | None
@@ -103,7 +140,17 @@ class Run:
                 if len(block) > 1 and not model.is_built_in:
                     check_independence(self.name, model, block, ranking)
                 self.predicted[row + start :][rows] = ranking.chunk
+                self.done = int(row + start + rows.stop)
                 report(self.name, start + rows.stop, total)
+
+
+def encode_trained(model: Retrieve | None, codec: Codec) -> Any:
+    """None for a model with trees, topics or factors, which is trained again when it is needed."""
+    try:
+        encoded = (trial := Codec(codec.named.values())).encode(model)
+    except ModelError:
+        return None
+    return encoded if len(trial.named) == len(codec.named) else None
 
 
 def check_independence(name: str, model: Retrieve, block: Batch, ranking: Ranking) -> None:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from actr_tags.container import checks
+from actr_tags.container.checks import State
+from actr_tags.data import states
 from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
+from actr_tags.memory.encoding import Codec
+from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies import naming
 from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress
+from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
 from actr_tags.simulation.stream import Stream, Ties
 from actr_tags.simulation.world import Posted, World
 
@@ -34,6 +41,8 @@ class Replay(World):
         progress: Called with a model's name, the posts that it has predicted, and their total.
     """
 
+    _KIND = "Replay"
+
     def __init__(
         self,
         posts: Any,
@@ -52,7 +61,6 @@ class Replay(World):
         self.posts = linked(read(posts), network)
         self._definitions = metrics
         self._notes = naming.leak_notes(given, lambda: self.posts.digest)
-        self._protocol = "replay" if ties == "hidden" else "replay, ties in file order"
         self._until: float | None = None
         super().__init__(Stream(self.posts, named, ties, self.seed, progress))
 
@@ -60,7 +68,7 @@ class Replay(World):
     def results(self) -> Results:
         """The results for every post so far."""
         return Results(
-            protocol=self._protocol
+            protocol=("replay" if self._stream.ties == "hidden" else "replay, ties in file order")
             + ("" if self._until is None else f" until {show_time(self._until)}"),
             data=self.posts,
             train=self._stream.so_far(),
@@ -78,6 +86,34 @@ class Replay(World):
         self._until = None if until is None else to_seconds(until)
         return self.results
 
+    def _state(self) -> State:
+        codec = Codec()
+        return {
+            "posts": states.state_of(self.posts),
+            "models": [[name, codec.encode(model)] for name, model in self._stream.models],
+            "ties": self._stream.ties,
+            "metrics": self._definitions,
+            "seed": self.seed,
+            "notes": self._notes,
+            "until": self._until,
+            **self._progress_state(codec),
+        }
+
+    @classmethod
+    def _restored(cls, state: State, codec: Codec) -> Replay:
+        self, posts = cls.__new__(cls), states.posts_from(state["posts"])
+        checks.distinct_in_rows(posts.offsets, posts.tag)
+        named = [
+            (str(name), naming.model(codec.decode_as(Mechanism, model)))  # type: ignore[arg-type]
+            for name, model in state["models"]
+        ]
+        check_definitions(state["metrics"])
+        self.posts, self.seed = posts, checks.whole(state["seed"])
+        self._definitions, self._notes = state["metrics"], checks.texts(state["notes"])
+        self._until = None if state["until"] is None else float(state["until"])
+        self._take_up(Stream(posts, named, state["ties"], self.seed, None), state, codec)
+        return self
+
 
 def replay(
     posts: Any,
@@ -85,9 +121,14 @@ def replay(
     *,
     until: When | None = None,
     observers: Iterable[Callable[[Posted], object]] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Results:
-    """Predict every post from those before it. The arguments are those of `Replay`."""
+    """Predict every post from those before it. The other arguments are those of `Replay`.
+
+    With a `checkpoint`, the run is saved to that file about every minute and at its end, however
+    that comes. The same call then goes on from there.
+    """
     world = Replay(posts, models, **options)
     for observer in observers:
         world.observe(observer)
@@ -95,4 +136,34 @@ def replay(
         raise Error(
             f"{world.posts.name} has no post before {until!r}: it starts {show_time(world.now)}."
         )
-    return world.run(until)
+    if checkpoint is None:
+        return world.run(until)
+    refuse_observers(world._observers)
+    return _run_saving(world, until, checkpoint, options.get("seed"), options.get("progress"))
+
+
+def _run_saving(
+    world: Replay,
+    until: When | None,
+    path: str | os.PathLike[str],
+    seed: int | None,
+    progress: Progress | None,
+) -> Results:
+    posts, models, ties = world.posts, world._stream.models, world._stream.ties
+    checkpoint = Checkpoint(
+        path,
+        posts.files,
+        "Replay",
+        [model for _, model in models],
+        data=states.content_digest(posts),
+        options=[ties, world._definitions, None if until is None else to_seconds(until)],
+    )
+    report = checkpoint.watching(progress)
+    with checkpoint.resuming(seed) as state:
+        if state is None:
+            world._stream.progress = report
+        else:
+            world.seed = checks.whole(state["seed"])
+            world._take_up(Stream(posts, models, ties, world.seed, report), state, checkpoint.codec)
+    with checkpoint.keeping(world._state, at_once=False):
+        return world.run(until)

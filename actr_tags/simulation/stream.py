@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import Error, ModelError
 from actr_tags.likelihood.choices import Examples
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
@@ -25,6 +28,16 @@ from actr_tags.policies.running import Policy, Progress, Run, find_run
 from actr_tags.policies.training import Learner, Teacher, later_half
 
 Ties: TypeAlias = Literal["hidden", "file"]
+_MOST_FORGETTING = 10**8
+
+
+class Lesson(NamedTuple):
+    """Tags that a script taught to a memory, once so many posts had happened."""
+
+    after: int
+    memory: int
+    time: float
+    tags: list[int]
 
 
 class Stream:
@@ -48,11 +61,13 @@ class Stream:
         self.posts = posts.take(posts.time_order())
         self.tags: list[str] = posts.tags.to_list()
         self.posted = 0
+        self.models = models
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
-        self.ties, self._progress = ties, progress
+        self.ties, self.progress = ties, progress
         self._streams = noise_streams(self.posts, seed)
         self._log, [self._text] = log_for(self.tags, self.posts)
-        self._logged = self._predicted = 0
+        self._logged = 0
+        self._lessons: list[Lesson] = []
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
         self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
@@ -105,12 +120,12 @@ class Stream:
 
     def runs(self) -> list[Run]:
         """Each model's predictions for every post so far."""
-        if self._predicted < self.posted:
-            requests = self.requests(slice(self._predicted, self.posted))
-            for run in self._runs:
+        frozen = cache(lambda row: self.requests(slice(row, self.posted)))
+        for run in self._runs:
+            if run.done < self.posted:
+                requests = frozen(run.done)
                 with run.measured():
-                    run.predict(requests, self._predicted, self, self._progress)
-            self._predicted = self.posted
+                    run.predict(requests, run.done, self, self.progress)
         return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
 
     def requests(self, rows: slice | Ints) -> Batch:
@@ -135,9 +150,7 @@ class Stream:
             if log.id_of(tag) < 0:
                 self.tags.append(tag)
             ids.append(log.id_of(tag))
-        owners = {role: np.array([NOBODY]) for role in log.owners}
-        owners[OWN] = self._memory_of[[user]]
-        log.extend(np.array([time]), np.array([len(ids)]), np.array(ids), owners)
+        self._learn(Lesson(self._logged, self._memory_of.item(user), float(time), ids))
 
     def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:
         """Requests outside the stream, each of which sees all up to its time.
@@ -158,10 +171,55 @@ class Stream:
         streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))
         return Batch(log, times, log.before(times, inclusive=True), owners, streams)
 
+    def state(self, codec: Codec) -> State:
+        """What has been done, without the posts and models. It causes no work that is still due."""
+        return {
+            "posted": self.posted,
+            "tags": self.tags[len(self.posts.tags) :],
+            "own": self._own[: self._logged],
+            "memory_of": self._memory_of,
+            "memories": self._memories,
+            "lessons": self._lessons,
+            "probes": list(self._probes.items()),
+            "runs": [run.state(codec) for run in self._runs],
+        }
+
+    def restore(self, state: State, codec: Codec) -> None:
+        """Take up a state in a new stream of the same posts and models."""
+        posts, whole = self.posts, checks.whole
+        self.tags += checks.texts(state["tags"])
+        self.posted = whole(state["posted"], len(posts))
+        logged = whole(len(state["own"]), self.posted)
+        self._memories = whole(state["memories"], len(posts.users) + _MOST_FORGETTING)
+        self._memory_of = checks.ids(state["memory_of"], self._memories, len(posts.users))
+        self._own[:logged] = checks.ids(state["own"], self._memories)
+        self._probes.update({whole(user): whole(count, 2**62) for user, count in state["probes"]})
+        for after, memory, time, tags in state["lessons"]:
+            checks.require(self._logged <= whole(after, logged), "lessons")
+            self._enter(slice(self._logged, after))
+            ids = checks.ids(np.array(tags), len(self.tags)).tolist()
+            self._learn(Lesson(after, whole(memory, self._memories - 1), float(time), ids))
+        self._enter(slice(self._logged, logged))
+        log = self._log
+        checks.ordered(log.time[: log.size], "times")
+        checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
+        for run, saved in zip(self._runs, state["runs"], strict=True):
+            run.restore(saved, codec, self, self.posted, len(self.tags))
+
+    def _learn(self, lesson: Lesson) -> None:
+        owners = {role: np.array([NOBODY]) for role in self._log.owners}
+        owners[OWN] = np.array([lesson.memory])
+        time, tags = np.array([lesson.time]), np.array(lesson.tags)
+        self._log.extend(time, np.array([len(tags)]), tags, owners)
+        self._lessons.append(lesson)
+
     def _write(self, rows: slice) -> None:
+        self._own[rows] = self._memory_of[self.posts.user[rows]]
+        self._enter(rows)
+
+    def _enter(self, rows: slice) -> None:
         posts, log = self.posts, self._log
         offsets = posts.offsets[rows.start : rows.stop + 1]
-        self._own[rows] = self._memory_of[posts.user[rows]]
         self._position[rows] = np.arange(log.size, log.size + len(offsets) - 1)
         self._horizon[rows] = self._position[self._visible(rows)]
         tags = posts.tag[offsets[0] : offsets[-1]]

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import inspect
 import math
+import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import attrs
 import numpy as np
 import polars as pl
 import simpy
 
+from actr_tags.container import archive, checks
+from actr_tags.container.checks import State
+from actr_tags.data.output import check_output
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
+from actr_tags.memory.encoding import Codec
 from actr_tags.policies.running import find_run
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream
@@ -51,17 +57,19 @@ class Posted:
 Observer = TypeVar("Observer", bound=Callable[[Posted], object])
 
 
-class World:
+class World(ABC):
     """Agents who live through a stream of posts.
 
     The clock of `env` is in seconds since 1970. A script's events come before any posts of the
     same time.
     """
 
-    def __init__(self, stream: Stream) -> None:
+    _KIND: ClassVar[str]
+
+    def __init__(self, stream: Stream, now: float | None = None) -> None:
         self._stream = stream
         self._observers: list[Callable[[Posted], object]] = []
-        self.env = simpy.Environment(initial_time=stream.posts.time.item(0))
+        self.env = simpy.Environment(stream.posts.time.item(0) if now is None else now)
         self.agents = Agents(stream, self.env, lambda: self.now)
         self._feeder = self.env.process(self._feed())
 
@@ -87,6 +95,25 @@ class World:
     def at(self, when: When) -> simpy.Timeout:
         """An event for a process to wait for: a date, or now if that has passed."""
         return self.env.timeout(max(0.0, to_seconds(when) - self.env.now))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the run and its posts to a file, from which `at.load` goes on.
+
+        Observers and a script's own processes are not saved. Start them again after loading.
+        """
+        check_output(path, self._stream.posts.files)
+        archive.write(path, self._KIND, self._state())
+
+    @abstractmethod
+    def _state(self) -> State: ...
+
+    def _progress_state(self, codec: Codec) -> State:
+        return {"now": float(self.env.now), "stream": self._stream.state(codec)}
+
+    def _take_up(self, stream: Stream, state: State, codec: Codec) -> None:
+        stream.restore(state["stream"], codec)
+        checks.require(math.isfinite(state["now"]), "times")
+        World.__init__(self, stream, state["now"])
 
     def _advance(self, until: When | None) -> None:
         env, stream = self.env, self._stream

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.errors import ModelError
 from actr_tags.memory.parameters import Limits
 
@@ -31,3 +35,19 @@ class Finsts:
 
     def clear(self) -> None:
         self._marked.clear()
+
+    def state(self) -> State:
+        marked = self._marked
+        return {
+            "capacity": int(self._capacity),
+            "span": float(self._span),
+            "chunk": np.array(list(marked), np.int32),
+            "time": np.array(list(marked.values()), float),
+        }
+
+    @classmethod
+    def restored(cls, state: State, chunks: int) -> Finsts:
+        finsts, ids = cls(state["capacity"], state["span"]), checks.ids(state["chunk"], chunks)
+        for id, time in zip(ids.tolist(), checks.floats(state["time"]).tolist(), strict=True):
+            finsts.mark(id, time)
+        return finsts

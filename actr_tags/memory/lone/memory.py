@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import html
 import math
+import os
 from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ import numpy as np
 from actr_tags.arrays import Floats, locate, picked
 from actr_tags.errors import Error
 from actr_tags.memory.chunks import has_slots, identity, several
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.lone.blending import Blend, blend
 from actr_tags.memory.lone.finsts import Finsts
@@ -288,6 +290,30 @@ class Memory:
             ids = np.array([past._contents.store.find(chunk) for chunk in chunks], np.intp)
             table[row] = picked(scores.values, locate(scores.candidates.chunk, ids), -np.inf)
         return table
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all of it to a file, from which `at.load` goes on with the same noise."""
+        from actr_tags.container import archive
+
+        codec = Codec()
+        state = {
+            "model": codec.encode(self._model),
+            "seed": self.seed,
+            "noise": self._noise.state(),
+            "finsts": self._finsts.state(),
+            "contents": self._contents.state(codec),
+        }
+        archive.write(path, "Memory", state)
+
+    @classmethod
+    def _restored(cls, state: dict[str, Any], codec: Codec) -> Memory:
+        memory = cls(codec.decode_as(Retrieve, state["model"]), seed=state["seed"])
+        memory._contents = Contents.restored(state["contents"], codec)
+        memory._noise = Noise.restored(state["noise"])
+        memory._finsts = Finsts.restored(state["finsts"], len(memory))
+        if (store := memory._contents.store).size:
+            memory._latest = store.time.item(store.size - 1)
+        return memory
 
     def _add_episode(self, chunks: dict[Hashable, Any], time: float | None, context: Cued) -> None:
         store, time = self._contents.store, self._checked(time)

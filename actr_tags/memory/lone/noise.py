@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.memory.choice import logit
 
 _AHEAD = 4096
@@ -36,3 +40,25 @@ class Noise:
     def forget_chunks(self) -> None:
         """Go on with a new stream, so that it does not matter how much of the old one was drawn."""
         self._by_chunk, [self._permanent] = np.zeros(0), self._permanent.spawn(1)
+
+    def state(self) -> State:
+        source: Any = self._permanent.bit_generator.seed_seq
+        return {
+            "seed": source.entropy,
+            "forgotten": len(source.spawn_key) - 1,
+            "generators": [rng.bit_generator.state for rng in (self._transient, self._permanent)],
+            "ahead": self._ahead,
+            "used": self._used,
+            "by_chunk": self._by_chunk,
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Noise:
+        noise = cls(seed := checks.whole(state["seed"]))
+        key = (1, *[0] * checks.whole(state["forgotten"], 10**7))
+        noise._permanent = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+        generators = noise._transient.bit_generator, noise._permanent.bit_generator
+        generators[0].state, generators[1].state = state["generators"]
+        noise._ahead, noise._by_chunk = map(checks.floats, (state["ahead"], state["by_chunk"]))
+        noise._used = checks.whole(state["used"], len(noise._ahead))
+        return noise

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from actr_tags.arrays import Floats, Ints
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import identity
+from actr_tags.memory.encoding import Codec
 from actr_tags.memory.lone.links import Cued, Linkage, attention_in
 from actr_tags.memory.lone.noise import Noise
 from actr_tags.memory.lone.slots import Request, Slots
@@ -36,6 +41,29 @@ class Contents:
         for event, time, ids in store.episodes(0):
             chunks = {identity(store.chunks[id]): store.chunks[id] for id in ids}
             yield Episode(chunks, time, self.linkage.contexts.get(event))
+
+    def state(self, codec: Codec) -> State:
+        store = self.store
+        offsets = store.event[: store.size].searchsorted(np.arange(store.events + 1))
+        return {
+            "chunks": codec.encode(tuple(store.chunks)),
+            "time": store.time[offsets[:-1]],
+            "offsets": offsets,
+            "chunk": store.chunk[: store.size].astype(np.int32),
+            "contexts": [[at, codec.encode(tuple(x))] for at, x in self.linkage.contexts.items()],
+        }
+
+    @classmethod
+    def restored(cls, state: State, codec: Codec) -> Contents:
+        contents, chunks = cls(), list(codec.decode(state["chunks"]))
+        time, chunk = checks.floats(state["time"]), checks.ids(state["chunk"], len(chunks))
+        offsets = checks.offsets(state["offsets"], len(chunk), len(time) + 1, least=1)
+        checks.ordered(time, "times")
+        checks.require(np.bincount(chunk, minlength=len(chunks)).all(), "chunks")
+        contents.store.fill(chunks, time, np.diff(offsets), chunk)
+        for event, cues in codec.decode(state["contexts"]):
+            contents.linkage.contexts[checks.whole(event)] = list(map(identity, cues))
+        return contents
 
 
 class Probe(Requests):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, ranges, rows_of
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges, rows_of, stable_order
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import Chunk, has_slots, identity
 from actr_tags.memory.requests import Clock, Memos, Uses
@@ -78,6 +78,20 @@ class Store:
         )
         for (event, time), uses in groupby(zip(*columns, strict=True), key=lambda use: use[:2]):
             yield int(event), time, [use[2] for use in uses]
+
+    def fill(self, chunks: list[Any], time: Floats, sizes: Ints, chunk: Ints) -> None:
+        """Give an empty store its events at once. Each has a time and so many chunk ids."""
+        if not chunks:
+            return
+        self.chunks += chunks
+        self.ids.update((identity(chunk), id) for id, chunk in enumerate(chunks))
+        self.size, self.events = len(chunk), len(time)
+        self.time, self.event = time.repeat(sizes), rows_of(sizes).astype(float)
+        self.chunk, self.count = chunk.astype(np.intp), np.bincount(chunk)
+        ends = offsets_of(2 ** np.frexp(self.count - 1)[1].astype(np.intp))
+        self.begin, self._listed_end = ends[:-1].copy(), int(ends[-1])
+        self.listed = np.zeros(self._listed_end, np.intp)
+        self.listed[ranges(self.begin, self.count)] = stable_order(chunk)
 
     def _move(self, id: int, count: int) -> None:
         begin = self._listed_end

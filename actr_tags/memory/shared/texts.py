@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, offsets_of, ranges, written
+from actr_tags.container import checks
+from actr_tags.container.checks import State
 from actr_tags.memory.candidates import Candidates
 
 _TITLE_COUNTS = 3
@@ -84,3 +86,27 @@ class Texts:
         sizes = np.where(texts < 0, 0, self.offsets[texts + 1] - self.offsets[texts])
         places = ranges(self.offsets[texts], sizes)
         return Candidates(offsets_of(sizes), self.word[places]), places
+
+    def state(self) -> State:
+        """The bags, since the texts themselves are not kept."""
+        self.catch_up()
+        end = self.offsets[self.size]
+        return {
+            "words": list(self.ids),
+            "spelt": self.spelt,
+            "offsets": self.offsets[: self.size + 1],
+            "word": self.word[:end],
+            "weight": self.weight[:end],
+            "in_title": self.in_title[:end].astype(np.int8),
+        }
+
+    def restore(self, state: State) -> None:
+        self.ids = {word: id for id, word in enumerate(checks.texts(state["words"]))}
+        self.spelt = checks.texts(state["spelt"])
+        checks.require(len(self.ids) == len(self.spelt) == len(state["words"]), "words")
+        self.word = checks.ids(state["word"], len(self.ids))
+        self.offsets = checks.offsets(state["offsets"], len(self.word))
+        checks.distinct_in_rows(self.offsets, self.word)
+        self.weight = checks.floats(state["weight"], len(self.word), least=1)
+        self.in_title = checks.ids(state["in_title"], 2, len(self.word)) > 0
+        self._done = self.size = len(self.offsets) - 1

@@ -1,0 +1,65 @@
+"""A log of posts as a state. Its indexes are left out, and are built again when they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from actr_tags.container import checks
+from actr_tags.container.checks import State
+from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
+from actr_tags.memory.shared.feeds import Links
+from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.policies.folksonomy import RESOURCE, new_log
+
+
+def state_of(log: Log) -> State:
+    return {
+        "time": log.time[: log.size],
+        "offsets": log.offsets[: log.size + 1],
+        "chunk": log.chunk[: log.offsets[log.size]],
+        "owners": {role: owners[: log.size] for role, owners in log.owners.items()},
+        "links": log.links and log.links._asdict(),
+        "texts": log.texts and log.texts.state(),
+    }
+
+
+def restored(
+    state: State, tags: list[str], users: int, resources: int
+) -> tuple[Log, Callable[[int | None], None]]:
+    """An empty log, and a function that enters the saved posts up to a row, or with None all."""
+    links = state["links"] and _links(state["links"], users)
+    log = new_log(tags, links, state["texts"] is not None)
+    limits = {OWN: users, RESOURCE: resources, EVERYONE: 1}
+    if links:
+        limits[FOLLOWEES] = len(links.offsets) - 1
+    if log.texts:
+        log.texts.restore(state["texts"])
+        limits[TEXT] = log.texts.size
+    time, chunk = checks.floats(state["time"]), checks.ids(state["chunk"], len(tags))
+    offsets = checks.offsets(state["offsets"], len(chunk), len(time) + 1, least=1)
+    checks.ordered(time, "times")
+    checks.distinct_in_rows(offsets, chunk)
+    owners = {
+        role: checks.ids(state["owners"][role], limit, len(time), least=NOBODY * (role == TEXT))
+        for role, limit in limits.items()
+    }
+
+    def enter(stop: int | None) -> None:
+        rows = slice(log.size, len(time) if stop is None else stop)
+        ends = offsets[rows.start : rows.stop + 1]
+        theirs = {role: column[rows] for role, column in owners.items()}
+        log.extend(time[rows], np.diff(ends), chunk[ends[0] : ends[-1]], theirs)
+
+    return log, enter
+
+
+def _links(state: State, users: int) -> Links:
+    known = checks.whole(len(state["offsets"]) - 2, users)
+    followee, weight = checks.ids(state["followee"], known), state["weight"]
+    return Links(
+        checks.offsets(state["offsets"], len(followee)),
+        followee,
+        None if weight is None else checks.floats(weight, len(followee), least=0),
+    )

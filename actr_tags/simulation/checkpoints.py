@@ -1,0 +1,141 @@
+"""Saving a long run as it goes, so that the same call goes on from there."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import types
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from actr_tags import __version__
+from actr_tags.container import archive
+from actr_tags.container.checks import State
+from actr_tags.data.output import check_output
+from actr_tags.errors import Error
+from actr_tags.memory.encoding import Codec
+from actr_tags.policies.running import Progress
+
+INTERVAL = 60.0
+"""Seconds between saves."""
+
+
+class Checkpoint:
+    """A saved run, with a note of the job that it belongs to.
+
+    A run's state counts only finished work, so it can be saved at any report of progress, and
+    wherever an interrupt strikes.
+
+    Args:
+        kind: The class of the run.
+        models: Anything that a `Codec` encodes.
+        job: What else must be the same for a run to be resumed, by the name that a message uses.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        inputs: Iterable[str],
+        kind: str,
+        models: Any,
+        **job: Any,
+    ) -> None:
+        check_output(path, inputs)
+        self._path, self._kind, self.codec = path, kind, Codec()
+        encoded = self.codec.encode(models)
+        code = [_code_of(x) for x in (*self.codec.classes.values(), *self.codec.named.values())]
+        job |= {"models": [encoded, code], "release of actr-tags": __version__}
+        self._job = {name: archive.digest(value) for name, value in job.items()}
+        self._state: Callable[[], State] | None = None
+        self._saved = monotonic()
+
+    @contextlib.contextmanager
+    def resuming(self, seed: int | None) -> Iterator[State | None]:
+        """The state that was saved, if any was. Without a seed, any will do."""
+        if not Path(self._path).expanduser().exists():
+            yield None
+            return
+        remedy = "Name another checkpoint, or delete this one to start again."
+        with archive.reading(self._path) as (kind, state):
+            if kind != self._kind or "job" not in state:
+                raise Error(f"it is no checkpoint of a {self._kind.lower()}. {remedy}")
+            differing = [name for name, value in self._job.items() if state["job"][name] != value]
+            if differing := differing + ["seed"] * (seed not in (None, state["seed"])):
+                raise Error(f"its run differs in the {' and '.join(differing)}. {remedy}")
+            yield state
+
+    def watching(self, progress: Progress | None) -> Progress:
+        """A reporter of progress that also saves, when that is due."""
+
+        def report(label: str, done: int, total: int) -> None:
+            if monotonic() - self._saved >= INTERVAL:
+                self._save()
+            if progress is not None:
+                progress(label, done, total)
+
+        return report
+
+    @contextlib.contextmanager
+    def keeping(self, state: Callable[[], State], *, at_once: bool) -> Iterator[None]:
+        """Save while this lasts, and however it ends."""
+        self._state = state
+        if at_once:
+            self._save()
+        try:
+            yield
+        except KeyboardInterrupt as interrupt:
+            self._save()
+            interrupt.add_note(f"The run is saved in {self._path}. Repeat it to go on.")
+            raise
+        except Exception:
+            self._save()
+            raise
+        else:
+            self._save()
+        finally:
+            self._state = None
+
+    def _save(self) -> None:
+        if self._state is not None:
+            archive.write(self._path, self._kind, self._state() | {"job": self._job})
+            self._saved = monotonic()
+
+
+def refuse_observers(observers: Iterable[object]) -> None:
+    if list(observers):
+        raise Error(
+            "Observers would miss the posts before a checkpoint, so a run cannot have both. "
+            "Save it yourself, with what they have gathered: see `save` and `at.load`."
+        )
+
+
+def _code_of(value: Any, depth: int = 0) -> Any:
+    """What changes when a user edits a class or function, or a constant or helper that it names."""
+    if isinstance(value, str | int | float | bytes):
+        return repr(value)
+    if depth > 8:
+        return None
+    parts: Iterable[Any] = ()
+    if isinstance(value, tuple | list):
+        parts = value
+    elif isinstance(value, frozenset):
+        parts = sorted(value, key=repr)
+    elif isinstance(value, types.CodeType):
+        parts = value.co_code, value.co_names, value.co_consts
+    elif isinstance(value, types.FunctionType):
+        used = [value.__globals__.get(name) for name in value.__code__.co_names]
+        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        home = value.__module__
+        own = [x for x in used if isinstance(x, int | float | str) or _is_from(x, home)]
+        parts = value.__code__, value.__defaults__, own
+    elif isinstance(value, type):
+        theirs = [kind for kind in value.__mro__ if kind.__module__ == value.__module__]
+        members = [member for kind in theirs for member in vars(kind).items()]
+        parts = [x for name, x in members if not name.startswith("__") or name == "__call__"]
+    return [_code_of(part, depth + 1) for part in parts]
+
+
+def _is_from(value: Any, module: str) -> bool:
+    return isinstance(value, types.FunctionType) and value.__module__ == module
