@@ -7,7 +7,16 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import analysing, fitting, options, predicting, preparing, simulating, terminal
+from actr_tags.cli import (
+    analysing,
+    fitting,
+    options,
+    predicting,
+    preparing,
+    simulating,
+    sweeping,
+    terminal,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -79,6 +88,7 @@ for command in (
     fitting.compare,
     fitting.recommend,
     simulating.simulate,
+    sweeping.sweep,
     analysing.analyze,
     preparing.prepare,
 ):

@@ -1,0 +1,252 @@
+"""The command that runs a grid."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import actr_tags as at
+from actr_tags.cli import options, terminal
+from actr_tags.errors import printable
+
+_MOST_STEPS, _MOST_ROWS = 100_000, 60
+
+
+def _value(text: str) -> Any:
+    for kind in int, float:
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def _values(text: str) -> list[Any]:
+    """Values between commas. FROM:TO:STEP includes both ends, and FROM:TO has steps of 1."""
+    values = []
+    for item in map(str.strip, text.split(",")):
+        if not item:
+            raise ValueError
+        if ":" not in item:
+            values.append(_value(item))
+            continue
+        low, high, step = map(_value, (item + ":1" * (item.count(":") == 1)).split(":"))
+        if not 0 <= (steps := (high - low) / step) <= _MOST_STEPS:
+            raise ValueError
+        steps = math.floor(steps + 1e-9)
+        digits = 12 - math.floor(math.log10(abs(step)))
+        values += [round(low + n * step, digits) for n in range(steps + 1)]
+    return values
+
+
+def _grid(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, Any]:
+    grid: dict[str, Any] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        try:
+            grid.setdefault(name.strip(), []).extend(_values(values))
+        except (ValueError, TypeError, ArithmeticError):
+            raise click.BadParameter(
+                f"{text!r} must be like decay=0.1,0.5,0.9 or decay=0.1:0.9:0.2."
+            ) from None
+    return grid
+
+
+def _points(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> list[Any]:
+    from actr_tags.policies.naming import parse
+
+    points = [parse(f"point({text})")[1] for text in texts]
+    return [{name.replace("__", "."): x for name, x in point.items()} for point in points]
+
+
+def _seeds(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> Any:
+    try:
+        return [seed for text in texts for seed in _values(text)] or None
+    except (ValueError, TypeError, ArithmeticError):
+        raise click.BadParameter("it must be like 7, or 1,2,3, or 1:10.") from None
+
+
+@click.command()
+@click.argument("data", nargs=-1)
+@options.models
+@click.option(
+    "--grid",
+    "-g",
+    multiple=True,
+    metavar="NAME=VALUES",
+    callback=_grid,
+    help="Such as decay=0.1,0.5 or decay=0.1:0.9:0.2. Repeat it to cross parameters.",
+)
+@click.option(
+    "--point",
+    "points",
+    multiple=True,
+    metavar="SETTINGS",
+    callback=_points,
+    help="One of a list of settings, such as decay=0.5,beta=0.3.",
+)
+@click.option(
+    "--task",
+    type=click.Choice(["evaluate", "replay", "fit", "simulate"]),
+    default="evaluate",
+    help="What each cell does.  [default: evaluate]",
+)
+@click.option(
+    "--seeds",
+    "--seed",
+    multiple=True,
+    metavar="SEEDS",
+    callback=_seeds,
+    help="Such as 1,2,3 or 1:10.  [default: 1]",
+)
+@click.option("--validation", is_flag=True, help="Set the test posts aside, to tune on the rest.")
+@click.option("--out", "-o", metavar="FILE", help="Write the table as .csv, .md or .tex.")
+@click.option("--plot", metavar="FILE", help="Draw it as .png, .svg or .pdf.")
+@click.option("--x", metavar="NAME", help="The plot's parameter.  [default: that with most values]")
+@click.option("--y", metavar="NAME", help="The plot's figure, such as f1@5.")
+@click.option(
+    "--workers",
+    "-j",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How many processes. With 0, cells run in this one.  [default: one a core]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option(
+    "--store", metavar="FOLDER", help="Keep finished cells here.  [default: .actr-tags-sweeps]"
+)
+@click.option("--no-store", is_flag=True, help="Run every cell, and keep none.")
+@click.option("--test", metavar="FILE", help="evaluate: the posts to predict.")
+@click.option("--scenario", type=click.IntRange(1, 2), help="evaluate: for hashtags.")
+@click.option("--metrics", type=click.Choice(["standard", "thesis"]), help="evaluate, replay.")
+@click.option("--per", type=click.Choice(["post", "user"]), help="evaluate, replay: which means.")
+@click.option("--until", metavar="DATE", help="replay: stop before this date.")
+@click.option("--ties", type=click.Choice(["hidden", "file"]), help="replay, fit.")
+@click.option("--free", multiple=True, metavar="NAME", help="fit: estimate only these.")
+@click.option("--fix", "fixed", multiple=True, metavar="NAME", help="fit: hold these too.")
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="fit: at most N posts.")
+@click.option("--suggest", metavar="MODEL", help="simulate: show agents this recommender's tags.")
+@options.as_json
+@options.network
+@options.layout
+def sweep(
+    data: Sequence[str],
+    models: Sequence[str],
+    grid: dict[str, Any],
+    points: list[dict[str, Any]],
+    out: str | None,
+    plot: str | None,
+    x: str | None,
+    y: str | None,
+    store: str | None,
+    no_store: bool,
+    test: str | None,
+    suggest: str | None,
+    network: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Run a grid of parameters, over models, data sets and seeds.
+
+    Cells run on all cores. A rerun skips those that are finished. To pick the best cell is to tune
+    on the posts that it predicted, so pick with --validation.
+
+    \b
+    Examples:
+      actr-tags sweep example -m bll --grid decay=0.1,0.5,0.9 --out sweep.csv
+      actr-tags sweep a.csv b.csv -m bll+mp_r -g beta=0:1:0.1 --validation --plot beta.png
+      actr-tags sweep --task simulate -g decay=0.2,0.8 -g agents=50,100 --seeds 1:10
+      actr-tags sweep tags.csv -m mine.py -g rate=1e-5,1e-4 --scheduler tcp://127.0.0.1:8786
+    """
+    names = (
+        "task seeds validation workers scheduler scenario metrics per until ties free fixed sample"
+    )
+    settings = {name: x for name in names.split() if (x := reading.pop(name)) != ()}
+    if no_store or store is not None:
+        settings["store"] = None if no_store else store
+    if both := [name for point in points for name in point if name in grid]:
+        raise at.Error(f"{both[0]} is in both --grid and --point. Set it in one.")
+    with terminal.working("Reading") as progress:
+        from actr_tags.evaluation.exporting import format_of
+        from actr_tags.sweeping import plotting
+
+        sets = [at.read(source, network=network, **reading) for source in data]
+        tested = None if test is None else at.read(test, **reading)
+        inputs = [file for posts in filter(None, [*sets, tested]) for file in posts.files]
+        for path, check in (out, format_of), (plot, plotting.format_of):
+            if path is not None:
+                check(path)
+                files, named = [*inputs, *filter(None, [network])], [*models, suggest or "bll"]
+                options.check_output(path, files, named)
+        try:
+            found = at.sweep(
+                sets or None,
+                models or None,
+                [point | grid for point in points] or grid,
+                test=tested,
+                network=None if sets else network,
+                suggestions=suggest and at.Suggestions(suggest),
+                progress=progress,
+                **settings,
+            )
+        except KeyboardInterrupt:
+            kept = "" if no_store else " Finished cells are kept: the same command goes on."
+            click.echo(f"\nStopped.{kept}", err=True)
+            raise SystemExit(130) from None
+    if out is not None:
+        at.export(found, out)
+    if as_json:
+        terminal.show_json(
+            None,
+            version=found.version,
+            task=found.task,
+            validation=found.validation,
+            data=[posts.provenance() for posts in sets],
+            reused=found.reused,
+            notes=found.notes,
+            results=found.table.to_dicts(),
+            seconds=found.seconds,
+        )
+    else:
+        _show(found, sets)
+    if plot is not None and found.figures:
+        plotting.save(found, plot, y, x)
+    if failed := len(found.failures):
+        raise at.Error(
+            f"{failed:,} of {len(found.table):,} cells failed. A rerun tries them again."
+        )
+
+
+def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
+    from actr_tags.evaluation.exporting import show_number
+    from actr_tags.evaluation.results import HEADINGS
+
+    def cell(name: str, value: Any) -> str:
+        if isinstance(value, float) and name not in found.parameters:
+            return show_number(value, 1 if abs(value) > 99 else 4)
+        return "" if value is None else str(value)
+
+    console, means = terminal._console(), found.means()
+    console.print(found.caption, style="bold")
+    for posts in sets:
+        terminal._show_reading(posts)
+    figures = [name for name in found.figures if not name.endswith(("_low", "_high"))]
+    figures = [name for name in figures if name not in ("tested", "choices", "bic")][:5]
+    repeated = ["seeds"] * (found.table["seed"].n_unique() > 1)
+    columns = [*["data"] * (len(sets) > 1), "model", *found.parameters, *repeated, *figures]
+    rows = [[cell(name, row[name]) for name in columns] for row in means[:_MOST_ROWS].to_dicts()]
+    if rows:
+        console.print()
+        console.print(terminal._filled([HEADINGS.get(name, name) for name in columns], rows))
+    if len(means) > _MOST_ROWS:
+        console.print(f"... and {len(means) - _MOST_ROWS:,} more rows, which --out FILE writes.")
+    for row in found.failures[:_MOST_ROWS].to_dicts():
+        error = row.pop("error")
+        place = ", ".join(f"{name}={value}" for name, value in row.items() if value is not None)
+        console.print(printable(f"Failed: {place}: {error}"), soft_wrap=True)
+    remarks = found.table["notes"].drop_nulls() if "notes" in found.table.columns else ()
+    for note in dict.fromkeys([*remarks, *found.notes]):
+        console.print(printable(note))

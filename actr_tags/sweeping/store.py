@@ -1,0 +1,67 @@
+"""Finished cells on disk: a small JSON file each, named by all that fixes the cell."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import actr_tags
+from actr_tags.data.output import check_output, replacing
+from actr_tags.errors import Error
+
+FORMAT, VERSION = "actr-tags sweep cell", 1
+FOLDER = ".actr-tags-sweeps"
+
+
+def edition() -> str:
+    """The package's version, and a digest of its source, which can change under one version."""
+    digest = hashlib.sha256()
+    for file in sorted(Path(actr_tags.__file__).parent.rglob("[!.]*.py"), key=Path.as_posix):
+        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return f"{actr_tags.__version__}+{digest.hexdigest()[:12]}"
+
+
+class Store:
+    """A folder of cells, which several sweeps may share at once. With no folder, none is kept."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self._folder = None if folder is None else Path(folder).expanduser().absolute()
+        if self._folder is None:
+            return
+        try:
+            if not self._folder.is_dir():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                (self._folder / ".gitignore").write_text("*\n")
+        except OSError as error:
+            raise Error(
+                f"Finished cells cannot be kept in {folder}: {error.strerror}. Name another store."
+            ) from None
+        check_output(self._folder / "cell.json", ())
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        """A cell's outcome. One that is damaged counts as missing, and is run again."""
+        if self._folder is None:
+            return None
+        file = self._folder / f"{key}.json"
+        try:
+            record = json.loads(file.read_bytes())
+            if record["format"] == FORMAT and record["version"] > VERSION:
+                raise Error(f"{file} has a newer format than ours. Upgrade actr-tags.")
+            return record["outcome"] if record["check"] == _check(key, record["outcome"]) else None
+        except Error:
+            raise
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            return None
+
+    def put(self, key: str, outcome: dict[str, Any]) -> None:
+        if self._folder is not None:
+            record = {"format": FORMAT, "version": VERSION, "check": _check(key, outcome)}
+            with replacing(self._folder / f"{key}.json") as file:
+                file.write(json.dumps(record | {"outcome": outcome}).encode() + b"\n")
+
+
+def _check(key: str, outcome: Any) -> str:
+    return hashlib.sha256(json.dumps([key, outcome]).encode()).hexdigest()[:16]

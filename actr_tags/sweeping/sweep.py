@@ -1,0 +1,227 @@
+"""`sweep`: one task, over data sets, models, parameters and seeds."""
+
+from __future__ import annotations
+
+import contextlib
+import html
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+import polars as pl
+
+from actr_tags.errors import Error, printable, suggest
+from actr_tags.evaluation.tables import as_text
+from actr_tags.policies import naming
+from actr_tags.policies.running import Progress
+from actr_tags.sweeping import planning, running
+from actr_tags.sweeping.identity import Identity
+from actr_tags.sweeping.store import FOLDER, Store, edition
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Task = Literal["evaluate", "replay", "fit", "simulate"]
+_HEADLINE = {"fit": "log_likelihood", "simulate": "vocabulary"}
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Sweep:
+    """What a sweep found. `at.export` writes its table."""
+
+    table: pl.DataFrame
+    """A row per cell: `data`, `model`, the parameters, `seed`, the figures, and any `error`."""
+    task: Task
+    parameters: tuple[str, ...]
+    """The columns that the grid set. One is null for a model that does not have it."""
+    validation: bool
+    reused: int
+    """How many cells came from the store."""
+    seconds: tuple[float | None, ...]
+    """What each cell took when it ran. It is kept out of the table, which repeats exactly."""
+    version: str
+    notes: tuple[str, ...]
+
+    @property
+    def failures(self) -> pl.DataFrame:
+        """The cells that failed, with the `error` of each."""
+        return self.table.drop_nulls("error").select(*self._keys, "seed", "error")
+
+    @property
+    def figures(self) -> list[str]:
+        """The columns that hold results as numbers."""
+        return self.table.drop(*self._keys, "seed").select(pl.selectors.numeric()).columns
+
+    def means(self) -> pl.DataFrame:
+        """A row per data set, model and point: each figure's mean over the finished `seeds`."""
+        cells = self.table.filter(pl.col("error").is_null()).group_by(
+            self._keys, maintain_order=True
+        )
+        return cells.agg(pl.len().alias("seeds"), *(pl.mean(name) for name in self.figures))
+
+    def best(self, by: str | None = None) -> pl.DataFrame:
+        """The best of the `means` for each data set and model: by nDCG, or by likelihood.
+
+        Unless the sweep ran on validation posts, its score is tuned on the test posts.
+        """
+        if by is None and self.task == "simulate":
+            raise Error("No simulation is best by itself. Name the figure that should be highest.")
+        by = self.figure(by)
+        value = pl.col(by).fill_nan(None)
+        place = value.arg_min() if by in ("aic", "bic") else value.arg_max()
+        return self.means().filter((pl.int_range(pl.len()) == place).over("data", "model"))
+
+    def figure(self, name: str | None = None) -> str:
+        """A checked name of one of the `figures`, by default the task's main one."""
+        if not self.figures:
+            raise Error(f"Every cell failed, the first with: {self.table['error'][0]}")
+        name = name or _HEADLINE.get(self.task, "ndcg@10")
+        if name not in self.figures:
+            raise Error(f"The sweep has no figure {name!r}. {suggest(name, self.figures)}")
+        return name
+
+    def plot(self, y: str | None = None, *, x: str | None = None, ax: Axes | None = None) -> Axes:
+        """Draw a figure against a parameter, with a line for each setting of all else."""
+        from actr_tags.sweeping.plotting import plot
+
+        return plot(self, y, x=x, ax=ax)
+
+    @property
+    def caption(self) -> str:
+        cells, posts = len(self.table), " on validation posts" * self.validation
+        return (
+            f"Sweep of {self.task}{posts}: {cells:,} cell{'s' * (cells != 1)}, "
+            f"{self.reused:,} from the store, {len(self.failures):,} failed"
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.caption, as_text(self.table, rows=40), *self.notes])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return f"<p>{self.caption}</p>{self.table._repr_html_()}{notes}"
+
+    @property
+    def _keys(self) -> list[str]:
+        return ["data", "model", *self.parameters]
+
+
+def sweep(
+    data: Any = None,
+    models: Any = None,
+    grid: Any = None,
+    *,
+    task: Task = "evaluate",
+    seeds: Any = None,
+    validation: bool = False,
+    workers: int | None = None,
+    scheduler: Any = None,
+    store: str | os.PathLike[str] | None = FOLDER,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Sweep:
+    """Run a task for every data set, model, point of a grid and seed.
+
+    Args:
+        data: Anything that `read` takes, a list of such, or a mapping from labels to them.
+            A simulation is like the data, or with none is from scratch.
+        models: A model or its name, a list of them, or a mapping from labels to them.
+        grid: A mapping from parameters to their values, which are crossed, or a list of mappings.
+        task: `"evaluate"`, `"replay"`, `"fit"` or `"simulate"`.
+        seeds: Each cell runs with each. By default the seed is 1.
+        validation: Set the test posts of `evaluate` aside, and predict the last of the rest.
+        workers: How many processes; by default, one a core. With 0, cells run in this one.
+        scheduler: The address of a Dask scheduler, or a Dask client or cluster, to run on instead.
+        store: The folder that keeps finished cells, which a rerun skips. None keeps nothing.
+        progress: Called with a label, the cells that are done, and their total.
+        options: Those of the task, such as `ties`. `per="user"` takes means over users.
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    planning.check_options(task, options, validation)
+    running.check_place(workers, scheduler)
+    points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
+    named = planning.models_of(task, models, data is not None)
+    materials, version = planning.materials_of(task, data, options, validation), edition()
+    cells = planning.cells_of(task, materials, named, points, seeds, version)
+    notes = _notes(task, named, materials, validation, tuned=len(points) > 1)
+
+    kept, distinct = Store(store), {cell.key: cell for cell in cells}
+    done = {key: outcome for key in distinct if (outcome := kept.get(key))}
+    reused = sum(cell.key in done for cell in cells)
+    waiting = [cell for key, cell in distinct.items() if key not in done]
+    name = f"actr-tags-{Identity([store and os.path.realpath(store), *distinct]).digest[:16]}"
+    report = progress or (lambda *_: None)
+    report("Sweeping", len(done), len(distinct))
+    with contextlib.closing(running.outcomes(waiting, materials, workers, scheduler, name)) as ends:
+        for key, outcome in ends:
+            done[key] = outcome
+            if "error" not in outcome:
+                kept.put(key, outcome)
+            report("Sweeping", len(done), len(distinct))
+
+    outcomes = [done[cell.key] for cell in cells]
+    table, parameters = _tabulate(cells, outcomes)
+    if len(errors := table["error"].drop_nulls()):
+        message = "%d of %d cells failed, the first with: %s"
+        logging.getLogger("actr_tags").warning(
+            message, len(errors), len(cells), printable(errors[0])
+        )
+    return Sweep(
+        table=table,
+        task=task,
+        parameters=parameters,
+        validation=validation,
+        reused=reused,
+        seconds=tuple(outcome.get("seconds") for outcome in outcomes),
+        version=version,
+        notes=notes,
+    )
+
+
+def _notes(
+    task: Task, models: Any, materials: Mapping[Any, Any], validation: bool, tuned: bool
+) -> tuple[str, ...]:
+    if task in _HEADLINE:
+        return ()
+    notes = []
+    for material in materials.values():
+        tested = material.options.get("test", material.posts)
+        notes += naming.leak_notes(models, lambda posts=tested: posts.digest)  # type: ignore[misc]
+    if tuned and not validation:
+        remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
+        notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")
+    return tuple(notes)
+
+
+def _tabulate(
+    cells: Sequence[planning.Cell], outcomes: Sequence[Mapping[str, Any]]
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    rows = [outcome.get("row", {}) for outcome in outcomes]
+    names = sorted(dict.fromkeys(name for row in rows for name in row), key="notes".__eq__)
+    figures = [_column(name, [row.get(name) for row in rows]) for name in names]
+    taken = {"data", "model", "seed", "error", "seeds", *names}
+    parameters = [
+        _column(name + "_parameter" * (name in taken), [cell.point.get(name) for cell in cells])
+        for name in dict.fromkeys(name for cell in cells for name in cell.point)
+    ]
+    columns = [
+        pl.Series("data", [cell.data for cell in cells], pl.String),
+        pl.Series("model", [cell.model for cell in cells], pl.String),
+        *parameters,
+        pl.Series("seed", [cell.work.seed for cell in cells], pl.UInt64),
+        *figures,
+        pl.Series("error", [outcome.get("error") for outcome in outcomes], pl.String),
+    ]
+    return pl.DataFrame(columns), tuple(column.name for column in parameters)
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Numbers or truth values if all are, and otherwise text."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds in ({int}, {bool}):
+        return pl.Series(name, values)
+    if kinds and kinds <= {int, float}:
+        return pl.Series(name, values, pl.Float64, strict=False)
+    return pl.Series(name, [None if x is None else str(x) for x in values], pl.String)
