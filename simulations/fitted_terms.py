@@ -9,6 +9,7 @@ python simulations/fitted_terms.py [DATA ...]
 import sys
 from itertools import product
 
+import attrs
 import numpy as np
 
 import actr_tags as at
@@ -58,7 +59,7 @@ def ablate(posts: at.Posts, single_terms: bool = True) -> dict[str, float]:
 
 
 def main(*sources: str) -> None:
-    data = [at.read(source) for source in sources or ["example"]]
+    data = [attrs.evolve(at.read(source), text=None) for source in sources or ["example"]]
     print("| Data | Model | F1@5 | nDCG@10 | Gain (95% interval) |\n" + "|---" * 5 + "|")
     for posts in data:
         gains(posts)

@@ -59,9 +59,12 @@ class Additive(Expression):
     words: Any = None
     social: Any = None
 
-    linear_parameters = (*NAMES, *Verbal.NAMES, *Social.NAMES)
     browses = compares = True
     stands_alone = False
+
+    @property
+    def linear_parameters(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*FADING, *self._steady)
 
     @property
     def memories(self) -> frozenset[str]:
