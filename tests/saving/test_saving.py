@@ -67,6 +67,13 @@ def test_trained_models_are_stored_or_trained_again(model, file):
     assert things.replay_goes_on(loaded) == things.replay_goes_on(world)
 
 
+def test_a_recommender_of_suggestions_is_trained_again(file):
+    shown = at.Suggestions("lda(topics=3, sweeps=5)")
+    world = at.Simulation("bll", at.Schedule(agents=5, posts=90), suggestions=shown)
+    world.run("2020-11-15")
+    assert list(reloaded(world, file).run()) == list(world.run())
+
+
 @pytest.mark.parametrize(
     "taggers", ["halpin", "cattuto", lambda name: "bll" if name < "agent-3" else "mp_r"]
 )
@@ -113,7 +120,8 @@ def test_chunks_keep_their_types_and_functions_are_passed_in(file):
     with pytest.raises(at.ModelError, match=r"using=\[closeness\]"):
         reloaded(memory, file)
     loaded = at.load(file, using=[closeness, Colour, Point])
-    assert repr(loaded.chunks[6:]) == repr(chunks[6:]) and loaded.chunks == chunks
+    assert repr(loaded.chunks[6:]) == repr(chunks[6:])
+    assert loaded.chunks == chunks
     assert loaded.retrieve({"n": 5}).activation == -2
     memory.learn(object(), 1)
     with pytest.raises(at.ModelError, match="cannot be saved"):
