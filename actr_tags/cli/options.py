@@ -30,10 +30,13 @@ layout = _together(
     click.option("--text-column", "text", metavar="NAME", help="Its text column; '' for no text."),
     click.option("--resource-text", metavar="FILE", help="A table of resources and their texts."),
     click.option(
-        "--time-format", metavar="FORMAT", help="s, ms, us, ns, or a pattern such as %d/%m/%Y."
+        "--time-format",
+        metavar="FORMAT",
+        help="s, ms, us, ns, excel, dmy, mdy, ymd, or a pattern such as %d/%m/%Y.",
     ),
     click.option("--tag-separator", metavar="TEXT", help="What separates several tags in a cell."),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, if several could be meant."),
     click.option(
         "--revisit-after",
         type=float,

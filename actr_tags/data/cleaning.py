@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import attrs
 import numpy as np
@@ -18,6 +18,10 @@ from actr_tags.errors import DataError
 
 MAX_TAGS_IN_POST = 10_000
 """Co-occurrence is quadratic in the size of a post. The largest real ones have a few hundred."""
+MAX_NAME = 2**16
+MAX_TEXT = 2**24
+"""In bytes: of a user, a resource or a tag, and of a post's text."""
+_NOUGHTS = r"[.,]00?"
 
 
 @attrs.frozen
@@ -72,6 +76,7 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
     else:
         row, texts = np.arange(len(table)), table["tag"]
     tag, tags = _normalise(texts, lambda names: names.str.to_lowercase())
+    _check_length(rows, "tag", tags, MAX_NAME, lambda at: row[np.argmax(tag == at)])
     dropped = {cause: count for cause, count in rows.dropped.items() if count}
     if (blank := tags.index_of("")) is not None:
         filled = tag != blank
@@ -114,18 +119,30 @@ def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> P
             resources=resources,
             tags=tags,
             name=rows.source,
-            text=_texts(table, posts),
+            text=_texts(rows, posts),
             dropped=dropped,
             notes=(*rows.notes, *notes),
         )
     )
 
 
-def _texts(table: pl.DataFrame, rows: Ints) -> pl.Series | None:
-    if "text" not in table.columns:
+def _check_length(
+    rows: Rows, role: str, values: pl.Series, limit: int, row_of: Callable[[int], Any]
+) -> None:
+    if len(long := (values.str.len_bytes() > limit).arg_true()):
+        rows.refuse(
+            int(row_of(long[0])),
+            f"the {role} is longer than the limit of {limit:,} bytes. Shorten it, or check the "
+            "columns and the quotes.",
+        )
+
+
+def _texts(rows: Rows, posts: Ints) -> pl.Series | None:
+    if "text" not in rows.table.columns:
         return None
-    texts = table["text"].cast(pl.String)
-    texts = texts if len(rows) == len(table) else texts.gather(rows)
+    texts = rows.table["text"].cast(pl.String)
+    _check_length(rows, "text", texts, MAX_TEXT, int)
+    texts = texts if len(posts) == len(texts) else texts.gather(posts)
     return texts if texts.str.contains(r"\S").any() else None
 
 
@@ -172,15 +189,24 @@ def identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series
         rows.refuse(
             int(np.argmax(ids == blank)), f"there is no {column}. Add it, or remove the row."
         )
+    _check_length(rows, column, names, MAX_NAME, lambda at: np.argmax(ids == at))
+    if len(rounded := names.str.contains(r"^\d[.,]\d{1,5}E\+[1-9]\d$").arg_true()):
+        rows.refuse(
+            int(np.argmax(ids == rounded[0])),
+            f"a spreadsheet has rounded the {column} to {names[rounded[0]]}, so that several may "
+            "look alike. Export the column again, as text.",
+        )
     if are_floats(names):
-        notes.append(f"Every {column} ended in '.0', as from a spreadsheet. That was removed.")
-        names = names.str.strip_suffix(".0")
+        notes.append(f"The '.0' that a spreadsheet adds was removed from the {column}s.")
+        merged, names = encode(names.str.replace(f"{_NOUGHTS}$", ""))
+        ids = merged[ids]
     return ids, names
 
 
 def are_floats(names: pl.Series) -> bool:
-    """Whether every name looks like `9.0`."""
-    return names.str.ends_with(".0").all() and names.str.contains(r"^\d+\.0$").all()
+    """Whether every name is a whole number, and some look like `9.0`."""
+    some = names.str.contains(f"{_NOUGHTS}$").any()
+    return some and names.str.contains(rf"^-?\d+(?:{_NOUGHTS})?$").all()
 
 
 def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: float | None) -> Ints:

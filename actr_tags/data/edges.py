@@ -43,7 +43,7 @@ def read_file(file: File, encoding: str | None) -> tuple[pl.DataFrame, str]:
     if isinstance(file, Path) and file.suffix.lower() == ".zip":
         with open_zip(file) as archive:
             return read_file(zipfile.Path(archive), encoding)[0], str(file)
-    return read_links(load(file, encoding)), str(file)
+    return read_links(load(file, encoding, _named_header)), str(file)
 
 
 def read_links(source: Frame | Text) -> pl.DataFrame:
@@ -66,7 +66,9 @@ def _weights(rows: Rows) -> pl.Series | pl.Expr:
     if "weight" not in rows.table.columns:
         return pl.lit(1.0)
     given = rows.table["weight"].cast(pl.String).str.strip_chars().fill_null("")
-    weights = given.cast(pl.Float64, strict=False)
+    weights = given.str.replace(r"^(\d+),(\d\d?|\d{4,})$", "${1}.${2}").cast(
+        pl.Float64, strict=False
+    )
     if len(bad := (~(weights.is_finite() & (weights >= 0))).fill_null(True).arg_true()):
         rows.refuse(
             bad[0], f"a weight must be a number from 0 up, such as 0.5, not {given[bad[0]]!r:.40}."
@@ -74,13 +76,18 @@ def _weights(rows: Rows) -> pl.Series | pl.Expr:
     return weights
 
 
-def _text_rows(text: Text) -> Rows:
-    head = text.head(tables.HEADER_WITHIN)
-    for number, line in enumerate(head, start=1):
+def _named_header(text: Text) -> tuple[tables.Header, dict[str, int]] | None:
+    for number, line in enumerate(text.head(tables.HEADER_WITHIN), start=1):
         for separator in tables.SEPARATORS:
             names = _fields(line, separator)
             if not line.startswith("#") and (positions := _by_name(names)):
-                return tables.read_columns(text, tables.Header(number, separator, names), positions)
+                return tables.Header(number, separator, names), positions
+    return None
+
+
+def _text_rows(text: Text) -> Rows:
+    if header := _named_header(text):
+        return tables.read_columns(text, *header)
 
     # Comments become blank lines, so that the others keep their numbers.
     text = attrs.evolve(text, content=re.sub(r"(?m)^[#%](?:[ #%].*)?$", "", text.content))

@@ -24,13 +24,16 @@ from actr_tags.errors import DataError
 File: TypeAlias = Path | zipfile.Path
 
 MAX_BYTES = 8 * 2**30
+MAX_RATIO = 250
+"""Of unpacked to packed size. Tables of tags shrink about tenfold."""
+_HARMLESS = 2**27
 _CHUNK = 2**21
 _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_UNREADABLE = (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+UNREADABLE = (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _UNCLOSED_IN_TABS = re.compile(
     r'"(?<![^\t\n]")(?!(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?:[\t\n]|\Z))'
 )
@@ -45,6 +48,7 @@ class Text:
     name: str
     content: str = attrs.field(repr=False)
     notes: tuple[str, ...] = ()
+    is_sheet: bool = False
 
     def head(self, lines: int) -> list[str]:
         return self.content[:200_000].split("\n")[:lines]
@@ -87,6 +91,8 @@ class Delimited:
 
     def place(self, row: int) -> str:
         """The line on which a record starts. A quoted field may span several."""
+        if self.text.is_sheet:
+            return f"row {self.skip + row + 1}"
         return next(f"line {line}" for at, (line, _, _) in enumerate(self._walk()) if at == row)
 
     @cached_property
@@ -103,7 +109,10 @@ class Delimited:
 
     def _walk(self) -> Iterator[tuple[int, list[str], str]]:
         """Each record's first line, fields and text. Only for messages: polars names no lines."""
-        lines = io.StringIO(self.text.content).readlines()[self.skip :]
+        run = (
+            f'([^"\n{self.separator}]{{99}})[^"\n{self.separator}]+'  # csv limits a field's length
+        )
+        lines = io.StringIO(re.sub(run, r"\1", self.text.content)).readlines()[self.skip :]
         quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)
         start = 0
@@ -150,21 +159,35 @@ def gathered(chunks: Iterable[bytes]) -> bytes:
 
 def read_chunks(file: File) -> Iterator[bytes]:
     """A file's content piece by piece, unpacked if it is gzip, bzip2 or xz."""
-    size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
-    if size > MAX_BYTES:
-        raise DataError(f"{file} holds {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30} GiB.")
+    if isinstance(file, Path):
+        size = packed = file.stat().st_size
+    else:
+        member = file.root.getinfo(file.at)
+        size, packed = member.file_size, member.compress_size
+    check_unpacked(str(file), size, packed)
     try:
         with file.open("rb") as raw:
             start, size = raw.peek(10), 0  # type: ignore[attr-defined]
             unpack = next((how for sign, how in _PACKINGS.items() if re.match(sign, start)), None)
             stream = unpack(raw) if unpack else raw
-            while (chunk := stream.read(_CHUNK)) and (size := size + len(chunk)) <= MAX_BYTES:
+            while chunk := stream.read(_CHUNK):
+                used = min(packed, raw.tell()) if packed else 0
+                check_unpacked(str(file), size := size + len(chunk), used)
                 yield chunk
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         cause = getattr(error, "strerror", None) or error
         raise DataError(f"{file} cannot be read: {cause}.") from None
-    if size > MAX_BYTES:
-        raise DataError(f"{file} unpacks to more than the limit of {MAX_BYTES >> 30} GiB.")
+
+
+def check_unpacked(source: str, size: int, packed: int, limit: int | None = None) -> None:
+    """Refuse content that is too large. `packed` is 0 for a pipe, whose size is unknown."""
+    if size > (limit := limit or MAX_BYTES):
+        raise DataError(f"{source} unpacks to more than the limit of {limit >> 30} GiB.")
+    if packed and size > max(_HARMLESS, MAX_RATIO * packed):
+        raise DataError(
+            f"{source} unpacks to over {MAX_RATIO} times its size, which is the limit. "
+            "If it really is data, unpack it or save it as CSV."
+        )
 
 
 def bare_name(file: File) -> str:
@@ -173,16 +196,29 @@ def bare_name(file: File) -> str:
 
 
 def decode(data: bytes, file: File, encoding: str | None) -> Text:
+    if not data:
+        raise DataError(f"{file} is empty.")
     try:
         decoded = UnicodeDammit(data.decode(encoding) if encoding else data, user_encodings=_USUAL)  # type: ignore[arg-type]
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise DataError(
+            f"{file}, line {line}: the byte {data[error.start]:#x} cannot be read as {encoding!r}. "
+            "Mend it, or name another encoding."
+        ) from None
     except (LookupError, UnicodeError) as error:
         raise DataError(f"{file} cannot be read as {encoding!r}: {error}.") from None
+    if decoded.contains_replacement_characters:
+        raise DataError(f"{file} is in no known format or encoding. Name one with --encoding.")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     content = newlines.decode(decoded.unicode_markup or "", final=True).removeprefix("\ufeff")
     if not re.search(r"\S", content):
         raise DataError(f"{file} is empty.")
     found = decoded.original_encoding or "utf-8"
-    guessed = f"The text is not UTF-8, and was read as {found}. --encoding names another."
+    guessed = (
+        f"The text is not UTF-8, and was read as {found}. --encoding names another. "
+        "If letters look like Ã©, --encoding utf-8 finds the line that is at fault."
+    )
     return Text(str(file), content, () if found.startswith("utf") else (guessed,))
 
 
@@ -195,7 +231,8 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 def files_in(folder: File) -> list[File]:
     """The files of a folder, or of the one folder that it wraps, as archives often do."""
-    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    hidden = (".", "__MACOSX", "~$")
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith(hidden)]
     if len(entries) == 1 and entries[0].is_dir():
         return files_in(entries[0])
     return sorted((entry for entry in entries if entry.is_file()), key=lambda entry: entry.name)

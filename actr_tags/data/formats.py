@@ -81,8 +81,8 @@ class Format:
                 )
             if column != "tag" and are_floats(names):
                 raise DataError(
-                    f"Every {column} looks like {names[0]!r}, and would be read back without "
-                    "its '.0'. Write integer ids with --ids (in Python, ids=True)."
+                    f"Every {column} is a whole number, and one such as 9.0 would be read back "
+                    "without its '.0'. Write integer ids with --ids (in Python, ids=True)."
                 )
 
 

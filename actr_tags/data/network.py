@@ -13,6 +13,7 @@ import polars as pl
 from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
 from actr_tags.data import edges
 from actr_tags.data.cleaning import clean_name
+from actr_tags.data.downloads import DATA_SETS
 from actr_tags.data.frames import as_frame
 from actr_tags.errors import DataError, suggest
 
@@ -158,6 +159,8 @@ def _read(source: Any, encoding: str | None) -> Network:
             f"A network must be a NetworkX graph, a path or a data frame, but got {source!r:.60}."
         )
     path = Path(source).expanduser()
+    if not os.path.exists(path) and source == "lastfm-2k":
+        path = DATA_SETS["lastfm-2k"].fetch()
     if not os.path.exists(path) or source == "":
         raise DataError(f"There is no file or folder {str(source)!r} with a network.")
     links, file = edges.read_file(path, encoding)

@@ -12,8 +12,9 @@ from typing import Any, cast
 
 import attrs
 
-from actr_tags.data import edges, publishers, resource_texts, stack_exchange, tables
+from actr_tags.data import bookmarks, edges, publishers, resource_texts, stack_exchange, tables
 from actr_tags.data.cleaning import Rows, clean
+from actr_tags.data.downloads import DATA_SETS
 from actr_tags.data.example import example_rows
 from actr_tags.data.files import (
     File,
@@ -28,11 +29,21 @@ from actr_tags.data.files import (
 from actr_tags.data.frames import Frame, as_frame, parse
 from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
-from actr_tags.errors import DataError
+from actr_tags.errors import DataError, suggest
 
-_KNOWN_FILES = [publishers.LASTFM_ASSIGNMENTS, "posts.xml", "tags.csv", "tags.dat"]
+_KNOWN_FILES = [
+    publishers.LASTFM_ASSIGNMENTS,
+    "posts.xml",
+    "tags.csv",
+    "tags.dat",
+    "tas",
+    "current",
+]
 _XML = re.compile(rb"\W*<(?:\?xml|posts\b|!DOCTYPE|!--)")
-_DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson", ".xml")
+_DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".dat", ".zip", ".parquet", ".jsonl", ".ndjson", ".xml"),
+    *(".xlsx", ".xlsm", ".xls"),
+)
 
 
 def linked(posts: Posts, network: Any) -> Posts:
@@ -70,23 +81,27 @@ def read(
     time_format: str | None = None,
     tag_separator: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     revisit_after: float | None = None,
     network: Any = None,
 ) -> Posts:
-    """Read posts from a file, a data set's folder or zip, a data frame, or `"example"`.
+    """Read posts from a file, a data set's folder or zip, a data frame, or a data set's name.
 
     The format is recognised from the content: Last.fm 2k, MovieLens, TagRec, Stack Exchange,
-    Parquet, JSON Lines or a table with a header, such as one of tweets. `docs/data.md` describes
-    each, and how rows become posts.
+    CiteULike, Delicious, Flickr, BibSonomy, Excel, Parquet, JSON Lines or a table with a header,
+    such as one of tweets. `docs/data.md` describes each, and how rows become posts.
 
     Args:
-        source: A path, a polars or pandas frame, or `"example"`. `Posts` pass through.
+        source: A path, a polars or pandas frame, `"example"`, or a name to download:
+            `"lastfm-2k"`, `"ml-10m"` or `"ml-latest-small"`. `Posts` pass through.
         user, resource, tag, time: The names of a table's columns, where they are unusual.
         text: The name of the column with each post's text. `""` reads no text.
         resource_text: A file or frame of resources and their texts. `""` leaves out MovieLens'.
-        time_format: `"s"`, `"ms"`, `"us"`, `"ns"` or a strptime pattern, where times are unclear.
+        time_format: `"s"`, `"ms"`, `"us"`, `"ns"`, `"excel"`, `"dmy"`, `"mdy"`, `"ymd"` or a
+            strptime pattern, where times are unclear.
         tag_separator: What separates tags, in a table with a post in each row.
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        sheet: The name of a workbook's sheet, where several could hold the posts.
         revisit_after: A return to a resource after more seconds than this is a post of its own.
         network: Who follows whom: anything that `read_network` takes.
 
@@ -99,14 +114,18 @@ def read(
     if revisit_after is not None and not revisit_after >= 0:
         raise DataError(f"revisit_after must be at least 0 seconds, but got {revisit_after!r}.")
     if isinstance(source, Posts):
-        if columns or {time_format, tag_separator, encoding, revisit_after} != {None}:
+        if columns or {time_format, tag_separator, encoding, sheet, revisit_after} != {None}:
             raise DataError("These posts are already read, so options for reading cannot apply.")
         if not len(source):
             raise DataError(f"This selection from {source.name} has no posts.")
         posts, titles = source, None
     else:
-        layout = _Layout(columns, tag_separator, encoding, resource_text is None and text != "")
-        rows, titles = _read_source(source, layout)
+        with_titles = resource_text is None and text != ""
+        layout = _Layout(columns, tag_separator, encoding, sheet, with_titles)
+        try:
+            rows, titles = _read_source(source, layout)
+        except MemoryError:
+            raise DataError(f"{source!s:.200} does not fit into memory. Read a part.") from None
         if text and "text" not in rows.table.columns:
             raise DataError(f"{rows.source} is no table, so it has no column {text!r}.")
         posts = clean(rows, time_format, revisit_after)
@@ -126,6 +145,7 @@ class _Layout:
     columns: Mapping[str, str]
     tag_separator: str | None
     encoding: str | None
+    sheet: str | None
     titles: bool
     """Whether to look for MovieLens' titles."""
 
@@ -141,9 +161,12 @@ def _read_source(source: Any, layout: _Layout) -> tuple[Rows, Rows | None]:
         return _read_set(path, layout)
     if source == "example":
         return example_rows(), None
+    if isinstance(source, str) and source in DATA_SETS:
+        rows, titles = _read_set(DATA_SETS[source].fetch(), layout)
+        return attrs.evolve(rows, notes=(DATA_SETS[source].terms, *rows.notes)), titles
     raise DataError(
-        f"There is no file or folder {str(source)!r}. "
-        "Check the path, or try the built-in data set 'example'."
+        f"There is no file or folder {str(source)!r}. Check the path, or name a data set. "
+        + suggest(str(source), ["example", *DATA_SETS])
     )
 
 
@@ -157,6 +180,7 @@ def _data_file(root: File) -> File:
     data = [file for file in files if not file.name.lower().startswith(("readme", "licen"))]
     fitting = [file for file in data if bare_name(file).endswith(_DATA_SUFFIXES)]
     fitting = [file for file in fitting if bare_name(file) not in edges.KNOWN_FILES]
+    fitting = fitting or data
     if len(fitting) != 1:
         listing = ", ".join(file.name for file in files[:12]) or "no files"
         raise DataError(f"It is not clear which file in {root} has the posts. It has: {listing}.")
@@ -170,7 +194,7 @@ def _read_set(file: File, layout: _Layout) -> tuple[Rows, Rows | None]:
         with open_zip(file) as archive:
             rows, titles = _read_set(zipfile.Path(archive), layout)
         return attrs.evolve(rows, files=(str(file),)), titles and attrs.evolve(titles, files=())
-    rows = _read_file(file, layout.columns, layout.tag_separator, layout.encoding)
+    rows = _read_file(file, layout)
     if layout.titles and (name := resource_texts.MOVIES.get(bare_name(file))):
         for other in files_in(cast(File, file.parent)):
             if bare_name(other) == name:
@@ -178,9 +202,8 @@ def _read_set(file: File, layout: _Layout) -> tuple[Rows, Rows | None]:
     return rows, None
 
 
-def _read_file(
-    file: File, columns: Mapping[str, str], tag_separator: str | None, encoding: str | None
-) -> Rows:
+def _read_file(file: File, layout: _Layout) -> Rows:
+    columns, encoding = layout.columns, layout.encoding
     if file.name.lower().endswith(".7z"):
         raise DataError(f"{file} is a 7z archive. Unpack it, and give its folder or Posts.xml.")
     if file.name.lower() == "user_taggedartists.dat":
@@ -193,26 +216,41 @@ def _read_file(
         if any(columns.values()):
             raise DataError(f"{file} is XML, so it has no columns to name.")
         return attrs.evolve(stack_exchange.read_dump(chunks, str(file)), files=(str(file),))
-    text = parse(gathered(chunks), file, encoding)
+
+    def has_posts(sheet: Text) -> bool:
+        header = tables.find_header(sheet, columns)
+        return header is not None and header.roles > 2
+
+    text = parse(gathered(chunks), file, encoding, has_posts, layout.sheet)
     if isinstance(text, Frame):
-        rows = tables.read_frame(text, columns, tag_separator)
+        rows = tables.read_frame(text, columns, layout.tag_separator)
         return attrs.evolve(rows, files=(str(file),), notes=text.notes + rows.notes)
-    rows = _read_rows(text, columns, tag_separator)
+    rows = _read_rows(text, cast(File, file.parent), layout)
     rows = attrs.evolve(rows, notes=text.notes + rows.notes)
     names = cast(File, file.parent) / publishers.LASTFM_NAMES
     if file.name.lower() == publishers.LASTFM_ASSIGNMENTS and names.exists():
         rows = publishers.name_lastfm_tags(rows, read_text(names, encoding))
         return attrs.evolve(rows, files=(str(file), str(names)))
-    return attrs.evolve(rows, files=(str(file),))
+    return attrs.evolve(rows, files=(str(file), *rows.files))
 
 
-def _read_rows(text: Text, columns: Mapping[str, str], tag_separator: str | None) -> Rows:
-    if separator := publishers.tagrec_separator(text):
-        return publishers.read_tagrec(text, separator)
-    if header := tables.find_header(text, columns):
-        return tables.read_table(text, header, columns, tag_separator)
-    if publishers.is_movielens(text):
-        return publishers.read_movielens(text)
+def _read_rows(text: Text, folder: File, layout: _Layout) -> Rows:
+    def without_header(text: Text) -> Rows | None:
+        return (
+            publishers.read_tagrec(text)
+            or bookmarks.read_dump(text, folder, layout.columns, layout.encoding)
+            or publishers.read_movielens(text)
+        )
+
+    header = tables.find_header(text, layout.columns)
+    if header and header.roles > 2:  # unless these words are the tags of a record
+        top = attrs.evolve(text, content="\n".join(text.head(header.line)))
+        if not without_header(top):
+            return tables.read_table(text, header, layout.columns, layout.tag_separator)
+    if rows := without_header(text):
+        return rows
+    if header:
+        return tables.read_table(text, header, layout.columns, layout.tag_separator)
     raise DataError(
         f"{text.name} is in no known format: it starts with {text.content.lstrip()[:40]!r}. "
         "A table needs a header that names its columns, such as user,resource,tag,time. Name "

@@ -55,6 +55,8 @@ class Header:
     line: int
     separator: str
     names: list[str]
+    roles: int = 0
+    """How many of the names are known."""
 
 
 def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
@@ -75,7 +77,7 @@ def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
             )
             plain = {plain_name(name) for name in names} - {""}
             if (roles := sum(bool(plain & usual) for usual in known.values())) > most:
-                best, most = Header(number, separator, names), roles
+                best, most = Header(number, separator, names, roles), roles
     return best
 
 
@@ -96,12 +98,30 @@ def _read(
     export = stack_exchange.export_columns([plain_name(name) for name in names])
     if export and not (tag_separator or any(chosen.values())):
         return stack_exchange.read_export(columns(export))
-    positions = _find_columns(names, _with_text(names, chosen), source)
-    rows = columns(positions)
+    plain = [plain_name(name) for name in names]
+    if "time" not in chosen and {"date", "time"} == set(plain) & set(USUAL_NAMES["time"]):
+        others = ["" if one == "time" else name for name, one in zip(names, plain, strict=True)]
+        positions = _find_columns(others, _with_text(others, chosen), source)
+        rows = _with_clock(columns(positions | {"clock": plain.index("time")}))
+    else:
+        positions = _find_columns(names, _with_text(names, chosen), source)
+        rows = columns(positions)
     if "tag" not in positions:
         return _with_hashtags(rows, names[positions["text"]])
     table = _split_tags(rows.table, names[positions["tag"]], tag_separator, source)
     return attrs.evolve(rows, table=table)
+
+
+def _with_clock(rows: Rows) -> Rows:
+    """Join a column of dates to one of times of day. A workbook pads both to whole moments."""
+    day = pl.col("time").cast(pl.String).str.replace(r"[ T]00:00:00[.0]*$", "")
+    clock = rows.table["clock"].cast(pl.String).str.strip_chars().str.replace(r"^1899-\S+ ", "")
+    if not clock.str.contains(r"^\d\d?:\d\d").all():
+        raise DataError(
+            f"In {rows.source}, 'date' and 'time' could each be the time. "
+            "Choose with --time-column (in Python, time=)."
+        )
+    return attrs.evolve(rows, table=rows.table.with_columns(time=day + " " + clock).drop("clock"))
 
 
 def _with_hashtags(rows: Rows, name: str) -> Rows:

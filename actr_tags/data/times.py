@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats
+from actr_tags.data.dates import ORDERS, everyday_seconds
 from actr_tags.errors import DataError, Error
 
 When: TypeAlias = float | str | date
@@ -23,7 +24,10 @@ UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LIMITS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999
-_TWITTER = "%a %b %d %H:%M:%S %z %Y"
+_SERIALS = (25_569, 73_051)  # 1970 and 2100, in a spreadsheet's days since 30 December 1899
+# `fromisoformat` alone would also take 19.06 for 19:00, and overlook a PM before an offset.
+_ISO = r"^[\dW.-]+(?:[T ]\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)? ?(?:Z|[+-][\d:]+)?)?(?: UTC)?$"
+_ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
 _OPTION = "--time-format (in Python, time_format=)"
 # Numbers in these spans could be seconds, but are more likely dates.
 _LOOKALIKES = [
@@ -66,12 +70,12 @@ def as_datetimes(seconds: pl.Expr) -> pl.Expr:
 def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[Floats, list[str]]:
     """A column of times in seconds, and notes on how it was understood.
 
-    `format` is a key of `UNITS`, a strptime pattern, or None to go by the values.
+    `format` is a key of `UNITS` or `ORDERS`, "excel", a strptime pattern, or None to guess.
     """
-    if format is not None and format not in UNITS and "%" not in format:
+    if format not in (None, *UNITS, "excel", *ORDERS) and "%" not in str(format):
         raise DataError(
-            f"The time format {format!r} is neither a unit ({', '.join(UNITS)}) "
-            "nor a pattern such as '%d/%m/%Y %H:%M'."
+            f"The time format {format!r} is neither a unit ({', '.join(UNITS)}, excel), an order "
+            f"({', '.join(ORDERS)}) nor a pattern such as '%d/%m/%Y %H:%M'."
         )
     notes: list[str] = []
     if column.dtype == pl.Duration:
@@ -87,12 +91,16 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
     if column.dtype in (pl.Datetime, pl.Date):
         seconds = column.dt.epoch("us").to_numpy() / 1e6
     else:
-        numbers = column.cast(pl.Float64, strict=False)
-        if format in UNITS or (format is None and 2 * numbers.count() >= len(column)):
+        numbers = _numbers(column, format, refuse)
+        if format == "excel":
+            seconds = np.round((numbers.to_numpy() - _SERIALS[0]) * 86_400, 3)
+        elif format in UNITS or (format is None and 2 * numbers.count() >= len(column)):
             unit = format or _unit_of(numbers, refuse)
             seconds = numbers.to_numpy() / UNITS[unit]
             if unit != "s":
                 notes.append(f"Times were read as {_UNIT_NAMES[unit]} since 1970.")
+        elif format is None or format in ORDERS:
+            seconds = _any_dates(column.cast(pl.String), format, refuse, notes)
         else:
             seconds = _parse_dates(column.cast(pl.String), format)
 
@@ -108,6 +116,25 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
     return seconds, notes
 
 
+def _numbers(column: pl.Series, format: str | None, refuse: Refuse) -> pl.Series:
+    """Null where a value is no number. It may have a decimal comma, or its digits in groups."""
+    numbers = column.cast(pl.Float64, strict=False)
+    if column.dtype != pl.String:
+        return numbers
+    if format is None and len(at := column.head(1000).str.contains(_ROUNDED).arg_true()):
+        refuse(
+            at[0],
+            f"a spreadsheet has rounded the time to {column[at[0]]}. Export the column again with "
+            f"all its digits, or accept it by naming the unit with {_OPTION}.",
+        )
+    if not numbers.has_nulls():
+        return numbers
+    grouped = column.str.extract(r"^-?\d{1,3}(?:[,.'\u2019\s]\d{3}){2,}$", 0)
+    comma = column.str.extract(r"^-?\d+,(?:\d{1,2}|\d{4,})$|^-?\d{4,},\d+$", 0)
+    plain = grouped.str.replace_all(r"[^-\d]", "").fill_null(comma.str.replace(",", "."))
+    return numbers.fill_null(plain.cast(pl.Float64, strict=False))
+
+
 def _unit_of(numbers: pl.Series, refuse: Refuse) -> str:
     """The unit that puts the median time before the year 5000."""
     values = numbers.to_numpy()
@@ -121,6 +148,12 @@ def _unit_of(numbers: pl.Series, refuse: Refuse) -> str:
                 f"times such as {finite[0]:.0f} could be {meaning} or seconds. "
                 f"Say which with {_OPTION}: '{pattern}' or 's'.",
             )
+    if finite.min() >= _SERIALS[0] and finite.max() <= _SERIALS[1]:
+        refuse(
+            0,
+            f"times such as {finite[0]:g} could be a spreadsheet's dates or seconds. "
+            f"Say which with {_OPTION}: 'excel' or 's'.",
+        )
     typical = np.median(np.abs(finite))
     unit = next((unit for unit, scale in UNITS.items() if typical / scale < 1e11), "ns")
     coarser = (np.abs(values) > 1e8) & (np.abs(values) < 1e7 * UNITS[unit])
@@ -139,6 +172,34 @@ def _all_match(numbers: Floats, pattern: str) -> bool:
     return bool((numbers % 1 == 0).all()) and not np.isnan(_parse_dates(text, pattern)).any()
 
 
+def _any_dates(text: pl.Series, order: str | None, refuse: Refuse, notes: list[str]) -> Floats:
+    """ISO 8601, or everyday dates in the one order of day, month and year that fits them all."""
+    seconds = _parse_dates(text, None).copy()
+    rows = np.flatnonzero(np.isnan(seconds))
+    if not len(rows):
+        return seconds
+    values, ids = np.unique(text.gather(rows).to_numpy(), return_inverse=True)
+    readings = {
+        one: np.array([everyday_seconds(value, one) for value in values])[ids]
+        for one in ([order] if order else ORDERS)
+    }
+    best = min(readings, key=lambda one: np.isnan(readings[one]).sum())
+    seconds[rows] = readings[best]
+    if np.isnan(seconds).any():
+        return seconds
+    fitting = [one for one, reading in readings.items() if not np.isnan(reading).any()]
+    for rival in fitting:
+        if len(differing := rows[readings[rival] != readings[best]]):
+            refuse(
+                int(differing[0]),
+                f"{text[int(differing[0])]!r} could be {ORDERS[best]} or {ORDERS[rival]}. "
+                f"Say which with {_OPTION}: {' or '.join(map(repr, fitting))}.",
+            )
+    if len(fitting) == 1:
+        notes.append(f"Dates were read as {ORDERS[best]}.")
+    return seconds
+
+
 def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
     """Seconds, or NaN where the text does not fit. Each distinct value is parsed once."""
 
@@ -146,8 +207,6 @@ def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
         try:
             if pattern:
                 return to_seconds(datetime.strptime(value, pattern))
-            if value[:1].isalpha():
-                return to_seconds(datetime.strptime(value, _TWITTER))
             return to_seconds(value.removesuffix(" UTC"))
         except ValueError:
             return math.nan
@@ -157,5 +216,9 @@ def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
             ) from None
 
     distinct = text.unique()
+    if pattern is None:
+        distinct = distinct.filter(distinct.str.contains(_ISO))
     seconds = pl.Series([parse(value) for value in distinct], dtype=pl.Float64)
-    return text.replace_strict(distinct, seconds, return_dtype=pl.Float64).to_numpy()
+    return text.replace_strict(
+        distinct, seconds, default=math.nan, return_dtype=pl.Float64
+    ).to_numpy()
