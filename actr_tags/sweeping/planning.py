@@ -153,7 +153,16 @@ def cells_of(
         shared = Identity((edition, task, material.posts, sorted(material.options.items()))).digest
         for (label, point, variant, identity), seed in itertools.product(variants, seeds):
             key = Identity((shared, identity.digest, seed)).digest[:32]
-            cells.append(Cell(key, data, label, point, Work(task, *variant, seed), identity))
+            cells.append(
+                Cell(
+                    key,
+                    data,
+                    label,
+                    point,
+                    Work(task, variant.model, variant.options, seed),
+                    identity,
+                )
+            )
     return cells
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import importlib.util
 import math
 import os
+import queue
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +58,15 @@ def outcomes(
     crew, threads = Crew(packed), ThreadPoolExecutor(workers or _affordable(needed))
     try:
         futures = {threads.submit(crew.run, job): job.key for job in jobs}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
+        while futures:
+            try:  # under polars' signal handler, Ctrl-C does not end a wait without a timeout
+                future = ended.get(timeout=0.2)
+            except queue.Empty:
+                continue
+            yield futures.pop(future), future.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         crew.close()

@@ -97,7 +97,8 @@ class Sweep:
         )
 
     def __repr__(self) -> str:
-        return "\n".join([self.caption, as_text(self.table, rows=40), *self.notes])
+        table = self.table.cast(dict.fromkeys(self.parameters, pl.String))  # or 1e-05 shows as 0
+        return "\n".join([self.caption, as_text(table, rows=40), *self.notes])
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)

@@ -92,7 +92,7 @@ def test_simulations(small):
     ):
         plain = at.simulate(model, at.Schedule(posts=150, agents=5), seed=2)
         assert row["top_ten"] == summary(plain)["top_ten"]
-    like = sweep(small, "bll", [{"decay": 0.8}, {"coin": 50.0}], task="simulate").table
+    like = sweep(small, "bll", [{"decay": 0.8}, {"coin": 1e6}], task="simulate").table
     assert (
         like["top_ten"][0] == summary(at.simulate("bll(decay=0.8)", like=small, seed=1))["top_ten"]
     )

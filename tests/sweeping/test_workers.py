@@ -96,6 +96,7 @@ def test_a_stopped_script_goes_on(small, expected, stop):
             eventually(lambda: len(list(Path(".actr-tags-sweeps").glob("*.json"))) == 2)
         finally:
             script.send_signal(stop)
+        script.wait(30)  # and not for the cell to end
     assert threads == 1
     eventually(lambda: is_gone(worker))
     printed = subprocess.check_output(command, env=env | {"WORKERS": "0"})
