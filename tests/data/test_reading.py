@@ -15,16 +15,6 @@ CLEAN = """user,resource,tag,time
 POSTS = [("7", "10", 1300000060, ("café", "a; b")), ("8", "10", 1300000030, ("rock",))]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="posts.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return at.read(path, **options)
-
-    return write_and_read
-
-
 def with_times(*times):
     text = CLEAN
     for old, new in zip(("1300000000", "1300000060", "1300000030"), times, strict=True):

@@ -22,16 +22,6 @@ ROWS = [[7, 10, "café", MOMENT], [7, 10, "a, b", MOMENT], [8, "007", 1984, MOME
 POSTS = [("7", "10", SECONDS, ("café", "a, b")), ("8", "007", SECONDS, ("1984",))]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="posts", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return at.read(path, **options)
-
-    return write_and_read
-
-
 def times(*values, **options):
     frame = pl.DataFrame({"user": "a", "item": range(len(values)), "tag": "b", "time": values})
     return at.read(frame, **options).time.tolist()
@@ -146,7 +136,7 @@ def test_sheets_and_their_rows_are_named(read, tmp_path):
     with pytest.raises(at.DataError, match="damaged"):
         read(book[:900])
     read(workbook({"a": TABLE, "b": [["from", "to"], [7, 8]]}))
-    assert at.read_network(tmp_path / "posts").links.rows() == [("7", "8", 1)]
+    assert at.read_network(tmp_path / "posts.csv").links.rows() == [("7", "8", 1)]
 
 
 ANN, BOB = "a" * 32, "b" * 32
