@@ -9,6 +9,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, terminal
+from actr_tags.cli.outputs import each_tried
 
 _LAWS = "bll", "exponential", "gpe"
 
@@ -78,15 +79,17 @@ def fit(
         fits = [users.pooled for users in by_user] or [
             at.fit(posts, model, **settings) for model in models or ["bll"]
         ]
-    if as_json:
-        results = [found.to_dict() for found in fits]
-        for result, users in zip(results, by_user, strict=False):
-            result["per_user"] = users.to_dict()
-        terminal.show_json(posts, results=results)
-    else:
-        terminal.show_fits(posts, fits, by_user)
-    if out is not None:
-        fits[0].save(out)
+    with each_tried() as tried:
+        with tried():
+            if out is not None:
+                fits[0].save(out)
+        if as_json:
+            results = [found.to_dict() for found in fits]
+            for result, users in zip(results, by_user, strict=False):
+                result["per_user"] = users.to_dict()
+            terminal.show_json(posts, results=results)
+        else:
+            terminal.show_fits(posts, fits, by_user)
 
 
 @click.command()

@@ -176,8 +176,11 @@ class Population(Requests):
     __slots__ = ()
     context: str
     """The memory whose chunks are the cues."""
-    stretch: float
-    """By how much blocks should grow if each costs a walk over the log."""
+
+    @property
+    @abstractmethod
+    def stretch(self) -> float:
+        """By how much blocks should grow if each costs a walk over the log."""
 
     @abstractmethod
     def load(self, of: str, keep: int | None) -> Floats:

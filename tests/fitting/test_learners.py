@@ -117,3 +117,10 @@ def test_an_agent_answers_with_the_model_as_trained_so_far(example):
     world = at.Replay(example[:200], "fitted")
     results = world.run()
     assert world.agents[example[0].user].memory.model == results.trained() != START
+
+
+def test_later_posts_change_no_bit_of_a_trained_model(example, monkeypatch):
+    """With many blocks, of which a fit first takes a part."""
+    monkeypatch.setattr("actr_tags.memory.shared.batch.BLOCK_LOAD", 10_000)
+    short, long = (at.replay(example[:posts], "fitted").runs[0].trained for posts in (260, 500))
+    assert short[256] == long[256]

@@ -25,7 +25,7 @@ from actr_tags.memory.shared.lists import (
 )
 from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
-from actr_tags.memory.shared.uses import LoggedUses
+from actr_tags.memory.shared.uses import LoggedUses, entries_below
 
 BLOCK_LOAD = 1 << 18
 _REMEMBERED = 8
@@ -53,13 +53,16 @@ class Batch(Population):
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context = log.context
         self._streams = streams
-        self.stretch = max(1.0, 1.5 * log.offsets[log.size] / BLOCK_LOAD)
         self.gathered: dict[Hashable, Any] = {}
         """What was read from the log, which does not depend on any parameter."""
         self._remembered: list[tuple[Any, Any]] = []
 
     def __len__(self) -> int:
         return len(self.time)
+
+    @property
+    def stretch(self) -> float:
+        return max(1.0, 1.5 * self.log.offsets[self.horizon.max(initial=0)] / BLOCK_LOAD)
 
     def blocks(self, load: Floats | float) -> Iterator[slice]:
         """Consecutive rows, in parts of a bounded total load."""
@@ -87,12 +90,15 @@ class Batch(Population):
         )
 
     def load(self, of: str, keep: int | None) -> Floats:
+        """From what each request may see alone, so that later posts move no block of a fit."""
         index, owner = self._memory(of)
-        mean_size = self.log.offsets[self.log.size] / max(self.log.size, 1)
-        uses = self.bound(of) * mean_size
+        uses = self.bound(of) * (self.log.offsets[self.horizon] / np.maximum(self.horizon, 1))
         if of == FOLLOWEES:
             return 2 * uses
-        entries = np.minimum(index.entries.table[owner, SIZE], uses)
+        entries = index.entries.table[owner, SIZE]
+        if self.log.rank is None:
+            lists = index.entries.table, index.entries.items, index.uses.table, index.uses.items
+            entries = entries_below(lists, owner, self.bound(of))
         return entries + (uses if keep is None else np.minimum(uses, entries * keep)) / 2
 
     def uses(self, of: str, timed: bool) -> Uses:

@@ -129,6 +129,23 @@ class LoggedUses(Uses):
 
 
 @kernel
+def entries_below(index: tuple[Ints, ...], owner: Ints, bound: Ints) -> Ints:
+    """How many chunks each owner had met within her first episodes, if met in time order."""
+    entry_table, entries, use_table, uses = index
+    counts = np.empty(len(owner), np.int32)
+    for request, her in enumerate(owner):
+        low, high = 0, entry_table[her, SIZE]
+        while low < high:
+            middle = (low + high) >> 1
+            if uses[use_table[entries[entry_table[her, BEGIN] + middle], BEGIN]] < bound[request]:
+                low = middle + 1
+            else:
+                high = middle
+        counts[request] = low
+    return counts
+
+
+@kernel
 def _gather(
     index: tuple[Ints, ...],
     owner: Ints,
