@@ -54,8 +54,6 @@ class Run:
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
     done: int = 0
     """How many posts have been predicted."""
-    log_sizes: dict[int, int] = attrs.field(factory=dict)
-    """How long the log was at each training. It cuts the blocks, and so sets the rounding."""
     _retraining: Curriculum | None = None  # in a run that was loaded
     _began: float | None = None
 
@@ -82,9 +80,7 @@ class Run:
             return self.model
         if (model := self.trained.get(checkpoint)) is None:
             assert curriculum is not None
-            teacher = curriculum.teacher(checkpoint)
-            self.log_sizes[checkpoint] = teacher.log.size
-            model = self.trained[checkpoint] = self.model.train(teacher)
+            model = self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
         return model
 
     @contextlib.contextmanager
@@ -103,7 +99,6 @@ class Run:
             "seconds": self._seconds_so_far(),
             "peak_mb": self.peak_mb,
             "trained": [[at, encode_trained(model, codec)] for at, model in self.trained.items()],
-            "log_sizes": list(self.log_sizes.items()),
             "since": [[int(row), checkpoint] for row, checkpoint in self._since],
         }
 
@@ -119,7 +114,6 @@ class Run:
             for at, model in state["trained"]
         }
         self._since = [(checks.whole(row), checks.whole(at, posts)) for row, at in state["since"]]
-        self.log_sizes = {at: checks.whole(size) for at, size in state["log_sizes"]}
         self._retraining = curriculum
 
     def _seconds_so_far(self) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -194,7 +194,7 @@ class Stream:
         self._memory_of = checks.ids(state["memory_of"], self._memories, len(posts.users))
         self._own[:logged] = checks.ids(state["own"], self._memories)
         self._probes.update({whole(user): whole(count, 2**62) for user, count in state["probes"]})
-        lessons = deque(
+        lessons = [
             Lesson(
                 whole(after, logged),
                 whole(memory, self._memories - 1),
@@ -202,30 +202,20 @@ class Stream:
                 checks.ids(np.array(tags), len(self.tags)).tolist(),
             )
             for after, memory, time, tags in state["lessons"]
-        )
+        ]
         checks.ordered(np.array([lesson.after for lesson in lessons]), "lessons")
-        size, retrained = logged + len(lessons), []
         for run, saved in zip(self._runs, state["runs"], strict=True):
             run.restore(saved, codec, self, self.posted, len(self.tags))
-            if self.posted < len(posts) and run.trained and not run.trained[at := max(run.trained)]:
-                retrained.append((whole(run.log_sizes[at], size), at, run))
-        posted = self.posted
-        for then, at, run in sorted(retrained, key=lambda item: item[0]):
-            self._rebuild(then, lessons)  # the log will grow, so these cannot wait to be needed
-            self.posted = self._logged
-            run.as_of(whole(at, self._logged), self)
-        self._rebuild(size, lessons)
-        self.posted = posted
+        self._rebuild(logged, lessons)
 
-    def _rebuild(self, size: int, lessons: deque[Lesson]) -> None:
-        """Enter posts and lessons again, until the log has this size."""
+    def _rebuild(self, posts: int, lessons: Sequence[Lesson]) -> None:
+        """Enter so many posts again, with the lessons between them."""
         log = self._log
-        while log.size < size:
-            if lessons and lessons[0].after == self._logged:
-                self._learn(lessons.popleft())
-            else:
-                stop = self._logged + size - log.size
-                self._enter(slice(self._logged, min(stop, lessons[0].after) if lessons else stop))
+        for lesson in *lessons, None:
+            if (stop := lesson.after if lesson else posts) > self._logged:
+                self._enter(slice(self._logged, stop))
+            if lesson:
+                self._learn(lesson)
         checks.ordered(log.time[: log.size], "times")
         checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
 
