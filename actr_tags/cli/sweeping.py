@@ -164,15 +164,19 @@ def sweep(
     names = (
         "task seeds validation workers scheduler scenario metrics per until ties free fixed sample"
     )
-    settings = {name: x for name in names.split() if (x := reading.pop(name)) != ()}
+    settings = {name: given for name in names.split() if (given := reading.pop(name)) != ()}
     if no_store or store is not None:
         settings["store"] = None if no_store else store
     if both := [name for point in points for name in point if name in grid]:
         raise at.Error(f"{both[0]} is in both --grid and --point. Set it in one.")
     with terminal.working("Reading") as progress:
+        import logging
+
         from actr_tags.evaluation.exporting import format_of
         from actr_tags.sweeping import plotting
 
+        # Dask logs a traceback for a lost scheduler, which the sweep reports by itself.
+        logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
         sets = [at.read(source, network=network, **reading) for source in data]
         tested = None if test is None else at.read(test, **reading)
         inputs = [file for posts in filter(None, [*sets, tested]) for file in posts.files]
@@ -198,26 +202,25 @@ def sweep(
             raise SystemExit(130) from None
     if out is not None:
         at.export(found, out)
-    if as_json:
-        terminal.show_json(
-            None,
-            version=found.version,
-            task=found.task,
-            validation=found.validation,
-            data=[posts.provenance() for posts in sets],
-            reused=found.reused,
-            notes=found.notes,
-            results=found.table.to_dicts(),
-            seconds=found.seconds,
-        )
-    else:
-        _show(found, sets)
-    if plot is not None and found.figures:
-        plotting.save(found, plot, y, x)
+    try:
+        if plot is not None and found.figures:
+            plotting.save(found, plot, y, x)
+    finally:  # a wrong --x or --y does not cost the table
+        (_show_json if as_json else _show)(found, sets)
     if failed := len(found.failures):
         raise at.Error(
             f"{failed:,} of {len(found.table):,} cells failed. A rerun tries them again."
         )
+
+
+def _show_json(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
+    names = "version", "task", "validation", "reused", "notes", "seconds"
+    terminal.show_json(
+        None,
+        data=[posts.provenance() for posts in sets],
+        results=found.table.to_dicts(),
+        **{name: getattr(found, name) for name in names},
+    )
 
 
 def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:

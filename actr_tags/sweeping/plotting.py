@@ -33,7 +33,8 @@ def plot(
 
     y, keys = sweep.figure(y), [*sweep.parameters, "model", "data"]
     table = sweep.table.filter(pl.col(y).cast(float).is_finite())
-    x = x or max(sweep.parameters, key=lambda name: table[name].n_unique(), default="model")
+    varied = [name for name in sweep.parameters if table[name].drop_nulls().n_unique() > 1]
+    x = x or max(varied, key=lambda name: table[name].n_unique(), default="model")
     if x not in keys:
         raise Error(f"The sweep has no parameter {x!r}. {suggest(x, keys)}")
     others = [

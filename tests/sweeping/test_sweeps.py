@@ -193,6 +193,7 @@ def test_the_command(small):
     assert table["decay"].to_list() == [0.1, 0.1, 0.2, 0.2, 0.3, 0.3]
     assert table["ndcg@10"].to_list() == [row["ndcg@10"] for row in shown["results"]]
     assert "overwritten" in str(run("--out tags.csv").exception)
+    assert "no parameter 'rate'" in str(run("--plot s.png --x rate").exception)
     assert "must be like" in run("-g decay").stderr
     Path("law.py").write_text(LAW.format(power=1, scale=1))
     result = run("-m law.py --point rate=0.1 --point rate=2 --out s.csv")

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import actr_tags as at
+from actr_tags.sweeping.worker import Crew
 
 pytestmark = pytest.mark.slow
 
@@ -72,10 +73,18 @@ def is_gone(pid):
         return True
 
 
-def test_two_workers_agree_and_survive_a_deadly_cell(small, expected):
+def test_two_workers_agree_and_survive_a_deadly_cell(small, expected, monkeypatch):
+    class Counted(dict):
+        def __getitem__(self, name):
+            sent.append(name)
+            return super().__getitem__(name)
+
+    sent = []
+    monkeypatch.setattr("actr_tags.sweeping.running.Crew", lambda data: Crew(Counted(data)))
     grid = GRID | {"rate": [7.0, *GRID["rate"]]}
     found = at.sweep(small, "mine/law.py", grid, workers=2)
     assert found.table[1:].equals(expected)
+    assert 2 <= len(sent) <= 4  # once to each of two workers, and of two in a dead one's place
     assert "worker died" in found.failures["error"].item()
     assert not [x for x in psutil.Process().children() if "sweeping" in " ".join(x.cmdline())]
 
