@@ -37,7 +37,7 @@ def analyze(
       actr-tags analyze example --out report.html
       actr-tags analyze tags.csv simulated-1.csv simulated-2.csv --out report.html
     """
-    from actr_tags.data.output import check_output
+    from actr_tags.output import check_output
 
     with terminal.working("Analysing", compiled=reading["network"] is not None):
         posts = at.read(data, **reading)

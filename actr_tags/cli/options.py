@@ -139,7 +139,7 @@ scoring = _together(
 
 def check_output(path: str | None, files: Sequence[str], models: Sequence[str]) -> None:
     """Refuse an output that cannot be written, or that is one of the inputs."""
-    from actr_tags.data import output
+    from actr_tags import output
     from actr_tags.policies.naming import file_of
 
     if path is not None:

@@ -16,8 +16,8 @@ import numpy as np
 
 from actr_tags import __version__
 from actr_tags.container.checks import State
-from actr_tags.data.output import replacing
 from actr_tags.errors import Error
+from actr_tags.output import replacing
 
 FORMAT, VERSION = "actr-tags state", 1
 _INDEX, _ARRAY = "state.json", "$array"

@@ -15,10 +15,10 @@ import polars as pl
 from actr_tags.arrays import offsets_of
 from actr_tags.data.formats import FORMATS, Format, choose_format
 from actr_tags.data.network import Network
-from actr_tags.data.output import check_output, replacing
 from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.splitting import in_same_ids
 from actr_tags.errors import DataError, Error
+from actr_tags.output import check_output, replacing
 
 
 def write(

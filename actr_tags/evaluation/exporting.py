@@ -11,9 +11,9 @@ from typing import Any
 
 import polars as pl
 
-from actr_tags.data.output import replacing
 from actr_tags.data.spreadsheets import spreadsheet_safe
 from actr_tags.errors import Error, printable
+from actr_tags.output import replacing
 
 _SUFFIXES = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
 _LATEX = str.maketrans(

@@ -14,7 +14,6 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.output import replacing
 from actr_tags.data.posts import name_lists
 from actr_tags.data.times import as_datetimes
 from actr_tags.errors import Error
@@ -25,6 +24,7 @@ from actr_tags.evaluation.scorecard import Metrics, Per, Scorecard
 from actr_tags.evaluation.significance import holm, t_test
 from actr_tags.evaluation.tables import as_text
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.output import replacing
 from actr_tags.policies.running import Run, find_run
 
 HEADINGS = dict(zip(HEADLINE, ("F1@5", "MRR@10", "MAP@10", "nDCG@10"), strict=True))

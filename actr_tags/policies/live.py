@@ -16,7 +16,6 @@ from actr_tags.arrays import Ints, offsets_of, ranges
 from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
-from actr_tags.data.output import check_output
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
@@ -32,6 +31,7 @@ from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import NOBODY
 from actr_tags.memory.shared.streams import Streams
+from actr_tags.output import check_output
 from actr_tags.policies import logs, naming
 from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
 from actr_tags.policies.running import encode_trained

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from actr_tags.data.output import replacing
 from actr_tags.errors import ModelError
 from actr_tags.memory.encoding import Codec, own_classes
 from actr_tags.memory.parameters import DEFINED
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.output import replacing
 
 FORMAT, VERSION = "actr-tags fit", 1
 _MAX_BYTES = 100 * 2**20

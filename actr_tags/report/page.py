@@ -17,9 +17,9 @@ from matplotlib import figure, style
 from matplotlib.axes import Axes
 
 from actr_tags import __version__
-from actr_tags.data.output import check_output, replacing
 from actr_tags.data.posts import Posts
 from actr_tags.errors import printable
+from actr_tags.output import check_output, replacing
 from actr_tags.report.drawing import SIZE
 
 

@@ -13,9 +13,9 @@ from typing import Any
 from actr_tags import __version__
 from actr_tags.container import archive
 from actr_tags.container.checks import State
-from actr_tags.data.output import check_output
 from actr_tags.errors import Error
 from actr_tags.memory.encoding import Codec
+from actr_tags.output import check_output
 from actr_tags.policies.running import Progress
 
 INTERVAL = 60.0

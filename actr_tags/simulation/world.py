@@ -16,10 +16,10 @@ import simpy
 
 from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
-from actr_tags.data.output import check_output
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.memory.encoding import Codec
+from actr_tags.output import check_output
 from actr_tags.policies.running import find_run
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream

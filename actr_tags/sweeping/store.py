@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import actr_tags
-from actr_tags.data.output import check_output, replacing
 from actr_tags.errors import Error
+from actr_tags.output import check_output, replacing
 
 FORMAT, VERSION = "actr-tags sweep cell", 1
 FOLDER = ".actr-tags-sweeps"

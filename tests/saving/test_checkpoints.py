@@ -12,9 +12,9 @@ from click.testing import CliRunner
 
 import actr_tags as at
 from actr_tags.cli.commands import main
-from actr_tags.data.output import check_output, replacing
 from actr_tags.generative import generation, simulating
 from actr_tags.memory.shared import batch
+from actr_tags.output import check_output, replacing
 from saving.saved_things import small_posts
 
 SIMULATE = "simulate --posts 500 --replications 2 --suggest mp_r --out {}.csv"
