@@ -166,7 +166,11 @@ def prepare(
         free = model.free if free is None else free
         model, prior = model.suited(roles_of(posts)).model, True
     if not isinstance(model, Retrieve):
-        raise ModelError(f"{naming.label(given)} has no parameters for a likelihood. Fit 'fitted'.")
+        raise ModelError(
+            f"{naming.label(given)} trains itself in its own way and has no likelihood. So it "
+            "cannot be fitted, and agents cannot tag by it. Try 'fitted', sweep its parameters, or "
+            "show it to agents as suggestions."
+        )
     if model.permanent_noise or model.threshold is not None:
         raise ModelError(
             "The choice rule has no threshold or permanent noise, since a data set shows no failed "

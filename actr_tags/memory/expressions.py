@@ -18,7 +18,7 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
-from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.parameters import Found, Mechanism, Path, parameter
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 
 
@@ -203,7 +203,18 @@ class Mix(Expression):
 
 
 @attrs.frozen(repr=False)
-class Log(Function):
+class OfStrengths(Function):
+    """A function of values that are at least 0. A fit keeps the weights of their parts so."""
+
+    def _walk(self, path: Path, holder: str) -> Iterator[Found]:
+        weights = set(_weights_in(self.of, (*path, "of")))
+        for found in Mechanism._walk(self, path, holder):
+            limits = attrs.evolve(found.limits, low=0.0) if found.path in weights else found.limits
+            yield found._replace(limits=limits)
+
+
+@attrs.frozen(repr=False)
+class Log(OfStrengths):
     """ln x: from a strength, a count or a probability to the scale of activation."""
 
     def scores(self, requests: Requests) -> Scores:
@@ -215,7 +226,7 @@ class Log(Function):
 
 
 @attrs.frozen(repr=False)
-class Share(Function):
+class Share(OfStrengths):
     """x / sum(x) over the candidates of a request; 0 where that sum is 0."""
 
     compares = True
@@ -245,6 +256,15 @@ def ln(values: Floats) -> Floats:
         return np.log(values)
     with np.errstate(divide="ignore"):
         return np.log(values)
+
+
+def _weights_in(expression: Mechanism, path: Path) -> Iterator[Path]:
+    """The weights whose sign the value of a sum depends on, unless they already subtract."""
+    if isinstance(expression, Weighted) and expression.weight >= 0:
+        yield (*path, "weight")
+    if isinstance(expression, Sum | Mix):
+        for step, part in expression._parts():
+            yield from _weights_in(part, (*path, *step))
 
 
 def _addends(expression: Expression) -> tuple[Expression, ...]:

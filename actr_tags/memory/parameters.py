@@ -89,7 +89,7 @@ def choice(default: Any, *others: Any) -> Any:
     return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
 
 
-class _Found(NamedTuple):
+class Found(NamedTuple):
     path: Path
     label: str
     name: str
@@ -182,13 +182,13 @@ class Mechanism:
                 parts = (item for item in enumerate(value) if isinstance(item[1], Mechanism))
                 yield from (((field.name, position), part) for position, part in parts)
 
-    def _walk(self, path: Path, holder: str) -> Iterator[_Found]:
+    def _walk(self, path: Path, holder: str) -> Iterator[Found]:
         label = self._label() or holder
         for step, part in self._parts():
             yield from part._walk((*path, *step), label)
         for field in sorted(_fields(self), key=lambda field: bool(field.kw_only)):
             if _LIMITS in field.metadata:
-                yield _Found(
+                yield Found(
                     (*path, field.name),
                     label,
                     field.name,
@@ -196,7 +196,7 @@ class Mechanism:
                     field.metadata[_LIMITS],
                 )
 
-    def _named(self) -> dict[str, _Found]:
+    def _named(self) -> dict[str, Found]:
         everything = list(self._walk((), "model"))
         shared = Counter(found.name for found in everything)
         seen: Counter[tuple[str, str]] = Counter()
@@ -209,7 +209,7 @@ class Mechanism:
         return named
 
 
-def _resolve(spelling: str, known: Mapping[str, _Found]) -> str:
+def _resolve(spelling: str, known: Mapping[str, Found]) -> str:
     name = spelling.replace("__", ".")
     if name in known:
         return name
