@@ -57,7 +57,7 @@ class Temporal(Learner):
         )
         shares = (counts + 0.01) / (np.bincount(past.tag)[cells >> 32] + 0.02 * _BINS)
         entropy = -np.bincount(cells >> 32, shares * np.log(shares)) / np.log(_BINS)
-        spread = tuple(past.tags[entropy >= 0.5].tolist())
+        spread = tuple(str(teacher.log.names[id]) for id in past.tags[entropy >= 0.5].tolist())
         return Retrieve(log(Aged(self.base, spread, self.bunched_rate, self.spread_rate)))
 
 
@@ -65,14 +65,15 @@ class Temporal(Learner):
 class Aged(Function):
     """What `Temporal` becomes. `spread` has the tags whose uses were not bunched."""
 
-    spread: tuple[int, ...] = ()
+    spread: tuple[str, ...] = ()
     bunched_rate: float = parameter(0.2, low=0)
     spread_rate: float = parameter(0.1, low=0)
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, _ = self.of.recalled(requests)
         days = Lexicon.of(requests)[1].since_anyone(candidates) / 86_400
-        rate = np.where(np.isin(candidates.chunk, self.spread), self.spread_rate, self.bunched_rate)
+        spread = [requests.id_of(tag) for tag in self.spread]
+        rate = np.where(np.isin(candidates.chunk, spread), self.spread_rate, self.bunched_rate)
         return Scores(candidates, values * (np.exp(-rate * days) + 0.5), 0.0)
 
     def __str__(self) -> str:
