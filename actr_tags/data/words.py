@@ -5,7 +5,7 @@ from __future__ import annotations
 import polars as pl
 
 # Wider than any hashtag, so that none of a post's own tags can be left among its words.
-_NO_WORDS = r"[#＃]\S*|(?:https?://|www\.)\S+"  # noqa: RUF001
+_NO_WORDS = r"[#\uff03]\w\S*|(?:https?://|www\.)\S+"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+"
 
@@ -32,7 +32,7 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
         .select(
             "text",
             spelt=words(whole),
-            titled=words(whole.str.extract(r"^([^\n]*)\n\n").fill_null("")).list.len(),
+            titled=words(whole.str.extract(r"^([^\n]*)\n\r?\n").fill_null("")).list.len(),
         )
         .with_columns(place=pl.int_ranges(pl.col("spelt").list.len()))
         .explode("spelt", "place", empty_as_null=False)
@@ -47,6 +47,11 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
             title=(pl.col("place") < pl.col("titled")).sum(),
         )
     )
+
+
+def without_hashtags(texts: pl.Series) -> pl.Series:
+    """Nor links."""
+    return texts.str.replace_all(_NO_WORDS, "")
 
 
 def are_retweets(texts: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
@@ -69,6 +69,7 @@ def compare(
     *,
     held_out: float = 0.25,
     individual: bool = False,
+    network: Any = None,
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
@@ -83,12 +84,12 @@ def compare(
         models: A list of models or names, or a mapping from labels to them.
         held_out: The share of the posts, latest first, that no fit sees.
         individual: Whether each model's main parameter differs among users, as in `fit_users`.
-        ties, where, sample: As in `fit`.
+        network, ties, where, sample: As in `fit`.
     """
     if not 0 < held_out < 1:
         raise Error(f"held_out must be a share between 0 and 1, but got {held_out!r}.")
     starts: dict[str, tuple[Retrieve, Space]] = {}
-    posts = read(posts)
+    posts = linked(read(posts), network)
     for number, (name, model) in enumerate(naming.listed(models), start=1):
         starts[f"{name} #{number}" if name in starts else name] = prepare(model, posts)
     observed = Observed(posts, [start for start, _ in starts.values()], ties, where, sample)

@@ -14,7 +14,7 @@ import polars as pl
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.errors import ModelError
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
 from actr_tags.fitting.uncertainty import (
@@ -124,6 +124,7 @@ def fit(
     free: Iterable[str] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
     bounds: Bounds | None = None,
+    network: Any = None,
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
@@ -139,11 +140,11 @@ def fit(
             activation. Naming `noise` estimates the temperature, which is otherwise fixed.
         fixed: Parameters to leave out of those, or a mapping that also sets their values.
         bounds: A lower and an upper limit for some parameters, which are then free. None is open.
-        ties: As in a replay.
+        network, ties: As in a replay.
         where: A mask of the posts to explain. The others are still remembered.
         sample: At most how many posts to explain. By default all, unless the data is very large.
     """
-    posts = read(posts)
+    posts = linked(read(posts), network)
     start, space = prepare(model, posts, free, fixed, bounds)
     observed = Observed(posts, [start], ties, where, sample)
     return fit_rows(naming.label(model), start, space, observed, observed.rows)

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.reading import read
+from actr_tags.data.reading import linked, read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.fit import Bounds, Fit, fit_rows, prepare
@@ -178,6 +178,7 @@ def fit_users(
     free: Iterable[str] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
     bounds: Bounds | None = None,
+    network: Any = None,
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
@@ -188,7 +189,7 @@ def fit_users(
     `parameter` is by default the decay, or else the first. The options are those of `fit`.
     """
     also_free: Bounds = {parameter: (None, None)} if parameter else {}
-    posts = read(posts)
+    posts = linked(read(posts), network)
     start, space = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
     observed = Observed(posts, [start], ties, where, sample)
     pooled = fit_rows(naming.label(model), start, space, observed, observed.rows)

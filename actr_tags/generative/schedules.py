@@ -11,6 +11,7 @@ import polars as pl
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, rows_of
 from actr_tags.data.posts import Posts
 from actr_tags.data.times import When, to_seconds
+from actr_tags.data.words import without_hashtags
 from actr_tags.errors import ModelError
 from actr_tags.memory.parameters import Mechanism, choice, parameter
 
@@ -132,13 +133,17 @@ def tag_name(id: int) -> str:
 
 
 def blank(posts: Posts, rng: np.random.Generator) -> Posts:
-    """The schedule of real posts: no tags, and those of equal time in a random order."""
+    """The schedule of real posts: no tags, and those of equal time in a random order.
+
+    Texts stay as cues, without the hashtags, which are real tags.
+    """
     posts = shuffled(posts, rng)
     return attrs.evolve(
         posts,
         tag=np.zeros(len(posts.tag), np.int32),
         tags=pl.Series([tag_name(0)]),
         name=f"simulation like {posts.name}",
+        text=None if posts.text is None else without_hashtags(posts.text),
         dropped={},
         notes=(),
     )

@@ -30,6 +30,7 @@ from actr_tags.generative.taggers import Process, Suggestions, Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
+from actr_tags.memory.requests import TEXT
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies import naming
 from actr_tags.policies.naming import Fitted
@@ -48,6 +49,7 @@ class Simulation(World):
             With `like`, a model gets habits fitted to the data, and by default is fitted too.
         schedule: Who posts what and when, if that is made up.
         like: Posts whose users, resources, times and sizes are kept. None of their tags is.
+            Their texts, without hashtags, cue a model that reads words.
         network: Who follows whom, for models that read the memory `of="followees"`.
         suggestions: A recommender whose tags agents are shown.
         seed, replication: Together they fix the run.
@@ -86,6 +88,8 @@ class Simulation(World):
             posts = attrs.evolve(posts, network=links)
         if not isinstance(self.taggers, Process):
             cast, key = _cast(self.taggers, posts.users, casting), int(tagging.integers(2**63))
+            if not any(TEXT in kind.model.activation.memories for kind in cast.kinds):
+                posts = posts if suggestions else attrs.evolve(posts, text=None)
             super().__init__(Generation(posts, cast, suggestions, key, progress))
         elif suggestions or posts.network:
             raise ModelError(
@@ -103,7 +107,7 @@ class Simulation(World):
             f"This data set is synthetic: actr-tags {__version__} generated its tags, with seed "
             f"{self.seed} in replication {self.replication}."
         )
-        return attrs.evolve(renumbered(self._stream.so_far()), notes=(note,), text=None)
+        return attrs.evolve(renumbered(self._stream.so_far()), notes=(note,))
 
     def run(self, until: When | None = None) -> Posts:
         """Run to the last post, or through the posts before `until`. It can then be run on."""
@@ -282,4 +286,4 @@ def _processed(process: Process, schedule: Posts, rng: np.random.Generator) -> P
             raise ModelError(f"{process} gave {words!r:.60} for a post of {size} distinct tags.")
         tags += [ids.setdefault(word, len(ids)) for word in words]
     names = pl.Series(map(tag_name, range(len(ids))), dtype=pl.String)
-    return attrs.evolve(schedule, tag=np.array(tags, np.int32), tags=names)
+    return attrs.evolve(schedule, tag=np.array(tags, np.int32), tags=names, text=None)

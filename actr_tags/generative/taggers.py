@@ -16,6 +16,7 @@ from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.policies.running import Policy
+from actr_tags.policies.training import Tuned
 
 USUAL_HABITS = Habits(retrieve=0.6, imitate=0.2, borrow=0.1, coin=0.1)
 
@@ -25,7 +26,7 @@ def _ready(given: naming.Model) -> Retrieve:
     if not isinstance(model, Retrieve):
         raise ModelError(
             f"{naming.label(given)} must be trained before agents can tag by it. "
-            "Fit it to data first, or simulate like a data set."
+            + ("Give them a fit of it." if isinstance(model, Tuned) else "Show it as suggestions.")
         )
     return model
 

@@ -9,6 +9,7 @@ import time as clock
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -16,7 +17,7 @@ from actr_tags.arrays import Ints, offsets_of, ranges
 from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
-from actr_tags.data.posts import Posts
+from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
@@ -25,7 +26,7 @@ from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import several
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
-from actr_tags.memory.requests import TEXT
+from actr_tags.memory.requests import OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
@@ -48,7 +49,7 @@ class Recommender:
     Args:
         posts: What has happened so far: `Posts`, or anything that `read` takes.
         model: A model, its name, or a fit.
-        network: Who follows whom among the users of `posts`.
+        network: Who follows whom. It may name users who have no post yet.
         seed: Fixes the noise, if the model has any.
 
     >>> recommender = Recommender(model="bll+mp_r")
@@ -78,7 +79,8 @@ class Recommender:
         self.train()
 
     def __repr__(self) -> str:
-        return f"<Recommender: {self._log.size:,} posts by {len(self._users):,} users>"
+        users = len(np.unique(self._log.owners[OWN][: self._log.size]))
+        return f"<Recommender: {self._log.size:,} posts by {users:,} users>"
 
     @property
     def latest(self) -> float:
@@ -168,8 +170,16 @@ class Recommender:
 
     def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
         """Whether all that is named, a user or a resource or both, has a post."""
-        named = [(user, self._users), (resource, self._resources)]
-        found = [clean_name(name) in known for name, known in named if name is not None]
+        named = [(user, self._users, OWN), (resource, self._resources, RESOURCE)]
+        found = [
+            bool(
+                (
+                    self._log.owners[role][: self._log.size] == ids.get(clean_name(name), NOBODY)
+                ).any()
+            )
+            for name, ids, role in named
+            if name is not None
+        ]
         return bool(found) and all(found)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -212,7 +222,12 @@ class Recommender:
         return self
 
     def _load(self, posts: Posts) -> None:
-        posts, self._files = posts.take(posts.time_order()), posts.files
+        posts, self._files = renumbered(posts.take(posts.time_order())), posts.files
+        if posts.network is not None:  # its other users may yet come
+            others = posts.network.users.filter(~posts.network.users.is_in(posts.users.implode()))
+            posts = attrs.evolve(
+                posts, users=pl.concat([posts.users, others.alias(posts.users.name)])
+            )
         self._tags += posts.tags.to_list()
         self._users = {name: id for id, name in enumerate(posts.users)}
         self._resources = {name: id for id, name in enumerate(posts.resources)}

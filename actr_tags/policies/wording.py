@@ -27,7 +27,11 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
     terms = list(model.activation.terms())
     parts = (getattr(term, "additive", term) for term in terms)
     additive = next((part for part in parts if isinstance(part, Additive)), None)
-    read = {OWN, RESOURCE} if additive else {getattr(term, "of", OWN) for term in terms}
+    read = (
+        {OWN, RESOURCE}
+        if additive
+        else {getattr(term, "of", OWN if term.stands_alone else None) for term in terms}
+    )
     facts: list[list[str]] = [[] for _ in tags]
 
     def tell(candidates: Candidates, phrase: Callable[[int], str]) -> None:

@@ -207,3 +207,18 @@ def test_a_live_recommender_agrees_with_a_replay():
         assert live.recommend(post.user, time=post.time, text=text) == expected[row]
         live.observe(post.user, post.resource, post.tags, post.time, text=text)
     assert live.recommend("stranger", text="w3")[0] in ("t3", "tax")
+
+
+def test_a_live_recommender_takes_newcomers():
+    posts = stream([("a", 1, ["bill"], ["tax"]), ("b", 2, ["bill"], ["vote"])])
+    links = pl.DataFrame({"follower": ["new", "b"], "followee": "a"})
+    live = at.Recommender(posts[:-1], "bll_s", network=links)
+    assert not live.knows(user="new")
+    assert not live.knows(resource=posts[-1].resource)
+    assert live.recommend("new", posts[-1].resource)[0] == "tax"
+
+
+def test_a_simulation_keeps_the_words_and_no_hashtag():
+    posts = attrs.evolve(stream([("a", 1, ["bill", "now"], ["tax"])]), network=None)
+    assert at.simulate("sr", like=posts, seed=1).text[-1].split() == ["bill", "now"]
+    assert at.simulate("bll", like=posts, seed=1).text is None
