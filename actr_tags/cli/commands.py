@@ -70,6 +70,7 @@ def models() -> None:
 
 @main.command()
 @click.argument("model")
+@options.using
 def check(model: str) -> None:
     """Check a model against the contracts that the built-in ones meet.
 

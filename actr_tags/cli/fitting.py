@@ -9,7 +9,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, terminal
-from actr_tags.cli.outputs import each_tried
+from actr_tags.cli.outputs import check_all, each_tried
 
 _LAWS = "bll", "exponential", "gpe"
 
@@ -49,6 +49,7 @@ def fit(
     out: str | None,
     ties: Any,
     sample: int | None,
+    table: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -62,13 +63,13 @@ def fit(
       actr-tags fit tags.csv -m 'bll(offset=3600)' --fix offset --out bll.json
       actr-tags fit tags.csv -m my_model.py --bound rate=0:0.01 --per-user rate
     """
-    if out is not None and len(models) > 1:
-        raise at.Error("--out saves one fit. Give one --model.")
+    if (out, table) != (None, None) and len(models) > 1:
+        raise at.Error("--out and --table each hold one fit. Give one --model.")
     settings: dict[str, Any] = {"free": free or None, "fixed": fix, "bounds": bound}
     settings |= {"ties": ties, "sample": sample}
     with terminal.working("Fitting"):
         posts = at.read(data, **reading)
-        options.check_output(out, posts.files, models)
+        check_all([out], posts.files, models, tables=[table])
         for model in models:
             at.model(model)
         by_user = [
@@ -83,6 +84,9 @@ def fit(
         with tried():
             if out is not None:
                 fits[0].save(out)
+        with tried():
+            if table is not None:
+                at.export(fits[0], table)
         if as_json:
             results = [found.to_dict() for found in fits]
             for result, users in zip(results, by_user, strict=False):
@@ -113,6 +117,7 @@ def compare(
     individual: bool,
     ties: Any,
     sample: int | None,
+    table: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -128,21 +133,23 @@ def compare(
     """
     with terminal.working("Fitting"):
         posts = at.read(data, **reading)
+        check_all([], posts.files, models, tables=[table])
         chosen = models or [
             f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
         ]
         comparison = at.compare(
             posts, chosen, held_out=held_out, individual=individual, ties=ties, sample=sample
         )
-    if as_json:
-        rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
-        terminal.show_json(
-            posts,
-            best=comparison.best,
-            results=[row | {"fit": found.to_dict()} for row, found in rows],
-        )
-    else:
-        terminal.show_comparison(comparison)
+    with each_tried() as tried:
+        with tried():
+            if table is not None:
+                at.export(comparison, table)
+        if as_json:
+            rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
+            results = [row | {"fit": found.to_dict()} for row, found in rows]
+            terminal.show_json(posts, best=comparison.best, results=results)
+        else:
+            terminal.show_comparison(comparison)
 
 
 @click.command()
@@ -150,6 +157,7 @@ def compare(
 @click.option("--resource", "asked", metavar="RESOURCE", help="What is tagged. It may be unknown.")
 @click.option("--text", "words", metavar="TEXT", help="What the post says, if DATA has texts.")
 @click.option("--model", "-m", default="fitted", metavar="MODEL", help="[default: fitted]")
+@options.using
 @click.option("-k", type=click.IntRange(min=1), default=10, help="How many tags.  [default: 10]")
 @click.option("--at", "when", metavar="DATE", help="When.  [default: at the latest post]")
 @click.option("--explain", is_flag=True, help="Say why, in words and numbers.")

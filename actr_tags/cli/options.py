@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -75,7 +77,26 @@ _exposure = click.option(
 )
 reading = _together(click.argument("data"), layout, _network(callback=_weighted), _exposure)
 
-models = click.option(
+
+def _run_files(context: click.Context, _: click.Parameter, paths: Sequence[str]) -> None:
+    """Define the classes of the user's that a saved fit names, since loading it runs no code."""
+    context.meta["using"] = paths
+    for path in paths:
+        if not path.lower().endswith(".py"):
+            raise click.BadParameter(f"{path!r} must be the .py file of the model that was fitted.")
+        with contextlib.redirect_stdout(sys.stderr):
+            at.model(path)
+
+
+using = click.option(
+    "--using",
+    multiple=True,
+    metavar="FILE",
+    expose_value=False,
+    callback=_run_files,
+    help="The .py file of a model of your own, for a saved fit of it. It is run.",
+)
+_models = click.option(
     "--model",
     "-m",
     "models",
@@ -84,6 +105,8 @@ models = click.option(
     help="A name, a name with parameters, a .py file or a saved fit. Repeat it to compare. "
     "`actr-tags models` lists the names.",
 )
+models = _together(_models, using)
+table = click.option("--table", metavar="FILE", help="Write the table as .csv, .md or .tex.")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes all chance.")
 ties = click.option(
     "--ties",
@@ -101,6 +124,7 @@ choosing = _together(
         metavar="N",
         help="Explain at most N posts.  [default: all, unless the data is very large]",
     ),
+    table,
     as_json,
 )
 
@@ -117,7 +141,14 @@ scoring = _together(
         "--predictions", metavar="FILE", help="Write each post's ten best tags as JSON Lines."
     ),
     click.option("--report", metavar="FILE", help="Write the results as one HTML file."),
-    click.option("--table", metavar="FILE", help="Write the means as .csv, .md or .tex."),
+    table,
+    click.option(
+        "--plot",
+        "plots",
+        multiple=True,
+        metavar="FILE",
+        help="Draw precision_recall.pdf or accuracy_over_time.pdf, or .png or .svg.",
+    ),
     click.option(
         "--details",
         is_flag=True,
@@ -135,12 +166,3 @@ scoring = _together(
     click.option("--tagrec-metrics", metavar="FOLDER", help="Write TagRec's metrics files there."),
     as_json,
 )
-
-
-def check_output(path: str | None, files: Sequence[str], models: Sequence[str]) -> None:
-    """Refuse an output that cannot be written, or that is one of the inputs."""
-    from actr_tags import output
-    from actr_tags.policies.naming import file_of
-
-    if path is not None:
-        output.check_output(path, [*files, *map(file_of, models)])

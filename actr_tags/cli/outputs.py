@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import terminal
 
 checkpoint = click.option(
     "--checkpoint",
@@ -20,14 +21,55 @@ checkpoint = click.option(
 )
 
 
-def check_all(paths: Sequence[str], inputs: Sequence[str], models: Sequence[str]) -> None:
+ACCURACY_FIGURES = "precision_recall", "accuracy_over_time"
+
+
+def check_all(
+    paths: Sequence[str | None],
+    inputs: Sequence[str],
+    models: Sequence[str] = (),
+    *,
+    tables: Sequence[str | None] = (),
+    plots: Sequence[str | None] = (),
+) -> None:
     """Refuse outputs that cannot be written, or that are inputs or each other."""
-    seen = set()
-    for path in paths:
-        options.check_output(path, inputs, models)
+    from actr_tags.output import check_output
+
+    for path in filter(None, tables):
+        from actr_tags.evaluation import exporting
+
+        exporting.format_of(path)
+    for path in filter(None, plots):
+        from actr_tags.report import drawing
+
+        drawing.format_of(path)
+    inputs, seen = [*inputs, *click.get_current_context().meta.get("using", ())], set()
+    for model in models:
+        from actr_tags.policies.naming import file_of
+
+        inputs.append(file_of(model))
+    for path in (path for path in (*paths, *tables, *plots) if path is not None):
+        check_output(path, inputs)
         if (target := Path(path).expanduser().resolve()) in seen:
-            raise at.Error(f"Two of the outputs name the same file, {path}. Give each its own.")
+            raise at.Error(f"Two outputs name the same file, {path}. Give each its own file.")
         seen.add(target)
+
+
+def figure_of(path: str, names: Sequence[str]) -> str:
+    """The figure whose name ends the file's, as `recency` does `lastfm-recency.pdf`."""
+    stem = Path(path).stem.lower().replace("-", "_")
+    if not (found := [name for name in names if stem.endswith(name)]):
+        raise at.Error(
+            f"The name of a plot says what it shows, and {path!r} does not. "
+            f"End it in one of these, before the suffix: {', '.join(names)}."
+        )
+    return max(found, key=len)
+
+
+def draw(subject: Any, path: str, names: Sequence[str]) -> None:
+    from actr_tags.report.drawing import save
+
+    save(partial(getattr(at.figures, figure_of(path, names)), subject), path)
 
 
 @contextlib.contextmanager
@@ -55,6 +97,7 @@ class Outputs(NamedTuple):
     predictions: str | None
     report: str | None
     table: str | None
+    plots: Sequence[str]
     tagrec_metrics: str | None
     rankings: Sequence[str]
     details: bool
@@ -74,15 +117,14 @@ class Outputs(NamedTuple):
         checkpoint: str | None = None,
     ) -> None:
         """Refuse now what would fail after the work."""
-        from actr_tags.evaluation.exporting import format_of
-
-        paths = [*filter(None, [self.predictions, self.report, self.table, checkpoint])]
-        if self.table is not None:
-            format_of(self.table)
+        for path in self.plots:
+            figure_of(path, ACCURACY_FIGURES)
+        paths = [self.predictions, self.report, checkpoint]
+        if self.table is not None and Path(self.table).name:
             paths += [self._beside(name) for name in _DETAILS if self.details]
         if self.tagrec_metrics is not None:
             paths += map(self._tagrec_file, dict.fromkeys(models or ["model"]))
-        check_all(paths, [*files, *self.rankings], models)
+        check_all(paths, [*files, *self.rankings], models, tables=[self.table], plots=self.plots)
         for name in self.rankings:
             from actr_tags.evaluation.rankings import read_rankings
 
@@ -109,13 +151,16 @@ class Outputs(NamedTuple):
                     results.write_predictions(self.predictions)
             if self.table is not None:
                 with tried():
-                    at.export(results.summary(per=self.per), self.table)
+                    at.export(results, self.table, per=self.per)
                 for name, table in details.items():
                     with tried():
                         at.export(table, self._beside(name))
             for run in results.runs if self.tagrec_metrics is not None else ():
                 with tried():
                     results.write_tagrec_metrics(self._tagrec_file(run.name), run.name)
+            for path in self.plots:
+                with tried():
+                    draw(results, path, ACCURACY_FIGURES)
             if self.report is not None:
                 with tried():
                     at.write_report(results, self.report)

@@ -22,6 +22,7 @@ _COUNT = click.IntRange(min=1)
     metavar="MODEL",
     help="By which agents retrieve, or a classic model such as 'yule_simon(innovation=0.1)'.",
 )
+@options.using
 @click.option("--agents", type=_COUNT, metavar="N", help="From scratch.  [default: 100]")
 @click.option("--posts", type=_COUNT, metavar="N", help="From scratch.  [default: 10000]")
 @click.option("--resources", type=_COUNT, metavar="N", help="From scratch.  [default: 1000]")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import options, outputs, terminal
 from actr_tags.errors import printable
 
 _MOST_STEPS, _MOST_ROWS = 100_000, 60
@@ -172,19 +173,13 @@ def sweep(
     with terminal.working("Reading") as progress:
         import logging
 
-        from actr_tags.evaluation.exporting import format_of
-        from actr_tags.sweeping import plotting
-
         # Dask logs a traceback for a lost scheduler, which the sweep reports by itself.
         logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
         sets = [at.read(source, network=network, **reading) for source in data]
         tested = None if test is None else at.read(test, **reading)
         inputs = [file for posts in filter(None, [*sets, tested]) for file in posts.files]
-        for path, check in (out, format_of), (plot, plotting.format_of):
-            if path is not None:
-                check(path)
-                files, named = [*inputs, *filter(None, [network])], [*models, suggest or "bll"]
-                options.check_output(path, files, named)
+        inputs += filter(None, [network])
+        outputs.check_all([], inputs, [*models, suggest or "bll"], tables=[out], plots=[plot])
         try:
             found = at.sweep(
                 sets or None,
@@ -204,7 +199,9 @@ def sweep(
         at.export(found, out)
     try:
         if plot is not None and found.figures:
-            plotting.save(found, plot, y, x)
+            from actr_tags.report.drawing import save
+
+            save(partial(found.plot, y, x=x), plot, scale=1.25)
     finally:  # a wrong --x or --y does not cost the table
         (_show_json if as_json else _show)(found, sets)
     if failed := len(found.failures):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -119,14 +120,16 @@ def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: 
         console.print(printable(note))
 
 
-def show_analysis(analysis: at.Analysis, findings: Mapping[str, str], report: str | None) -> None:
+def show_analysis(
+    analysis: at.Analysis, findings: Mapping[str, str], written: Sequence[str]
+) -> None:
     console = _console()
     console.print(analysis.caption, style="bold", soft_wrap=True)
     _show_reading(analysis.first.posts)
     console.print()
     console.print(_filled(*analysis.shown_summary()))
-    if report is not None:
-        console.print(f"\nThe report is in {printable(report)}.", soft_wrap=True)
+    if written:
+        console.print(f"\nWrote {printable(', '.join(written))}.", soft_wrap=True)
         return
     for name, finding in findings.items():
         console.print(f"\n{name}", style="bold")
@@ -201,7 +204,9 @@ def show_simulation(
     if like is not None:
         _show_reading(like)
     shown = getattr(taggers, "tagger", None)
-    console.print(printable(f"Agents: {taggers if shown is None else shown.model}"), style="bold")
+    agents = str(taggers if shown is None else shown.model)
+    agents = re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", agents)
+    console.print(printable(f"Agents: {agents}"), style="bold")
     for note in getattr(taggers, "notes", ()):
         console.print(note)
     rows = []
@@ -212,7 +217,7 @@ def show_simulation(
         rows.append(
             row
             if real is None
-            else [*row, f"{mean / real[name] - 1:+.0%}" if real[name] > 0 else ""]
+            else [*row, f"{mean / real[name] - 1:+z.0%}" if real[name] > 0 else ""]
         )
     console.print()
     console.print(

@@ -32,7 +32,6 @@ def precision_recall(results: Results, ax: Axes | None = None) -> Axes:
     for number, run in enumerate(results.runs):
         rows = table.filter(model=run.name)
         series(ax, rows["recall"], rows["precision"], number, shortened(run.name, 40))
-    ax.set(xlim=(0, None), ylim=(0, None))
     return finish(ax, "recall", "precision")
 
 

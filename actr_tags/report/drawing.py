@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from matplotlib import ticker
+from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 
 from actr_tags.analysis.phrases import SPANS
-from actr_tags.errors import printable
+from actr_tags.errors import Error, printable
+from actr_tags.output import replacing
 
 if TYPE_CHECKING:
     from actr_tags.report.analysing import Analysis
@@ -33,6 +39,22 @@ def axes(ax: Axes | None) -> Axes:
     ax.grid(color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
     return ax
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise Error(f"A plot's name ends in .png, .svg or .pdf, but got {str(path)!r}.")
+    return suffix
+
+
+def save(draw: Callable[..., object], path: str | os.PathLike[str], scale: float = 1) -> None:
+    """Write what `draw(ax=...)` draws. A PDF has TrueType fonts, as publishers ask."""
+    with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas = Figure((scale * SIZE[0], scale * SIZE[1]), layout="constrained")
+        draw(ax=canvas.subplots())
+        with replacing(path) as file:
+            canvas.savefig(file, format=format_of(path), dpi=300)
 
 
 def series(ax: Axes, x: Any, y: Any, number: int, label: str, **style: Any) -> None:

@@ -111,10 +111,12 @@ def materials_of(
         if len(sets) > 1:
             raise Error("A test set belongs to one training set. Sweep each pair by itself.")
         options["test"] = read(options["test"])
+    wholes = [x.digest if validation else None for x in sets]
     if validation:
         test = options.pop("test", None)
         sets = [(split_last_post(x) if test is None else pair_up(x, test))[0] for x in sets]
-    return {name: Material(x, options) for name, x in zip(_distinct(names), sets, strict=True)}
+    parts = zip(_distinct(names), sets, wholes, strict=True)
+    return {name: Material(x, options, whole) for name, x, whole in parts}
 
 
 def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:

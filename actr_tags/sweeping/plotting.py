@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import os
-import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation.results import HEADINGS
-from actr_tags.output import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from actr_tags.sweeping.sweep import Sweep
 
-_FORMATS = "png", "svg", "pdf"
 _MOST_NAMED = 14
 
 
@@ -82,21 +77,3 @@ def plot(
             drawn.set_label("_")
     posts = " on validation posts" * sweep.validation
     return drawing.finish(ax, x, HEADINGS.get(y, y.replace("_", " ")) + posts)
-
-
-def format_of(path: str | os.PathLike[str]) -> str:
-    if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
-        raise Error(f"A plot's name ends in .png, .svg or .pdf, but got {str(path)!r}.")
-    return suffix
-
-
-def save(sweep: Sweep, path: str | os.PathLike[str], y: str | None, x: str | None) -> None:
-    from matplotlib.figure import Figure
-
-    from actr_tags.report.drawing import SIZE
-
-    canvas = Figure((1.25 * SIZE[0], 1.25 * SIZE[1]), layout="constrained")
-    plot(sweep, y, x=x, ax=canvas.subplots())
-    with replacing(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas.savefig(file, format=format_of(path), dpi=200)

@@ -37,6 +37,8 @@ class Sweep:
     parameters: tuple[str, ...]
     """The columns that the grid set. One is null for a model that does not have it."""
     validation: bool
+    tunable: bool
+    """Whether the best cell can be picked without looking at test posts."""
     reused: int
     """How many cells came from the store."""
     seconds: tuple[float | None, ...]
@@ -61,11 +63,17 @@ class Sweep:
         )
         return cells.agg(pl.len().alias("seeds"), *(pl.mean(name) for name in self.figures))
 
-    def best(self, by: str | None = None) -> pl.DataFrame:
+    def best(self, by: str | None = None, *, on_test: bool = False) -> pl.DataFrame:
         """The best of the `means` for each data set and model: by nDCG, or by likelihood.
 
-        Unless the sweep ran on validation posts, its score is tuned on the test posts.
+        Picking by test posts is refused, unless `on_test` asks for that too good a score.
         """
+        if not (self.tunable or on_test):
+            remedy = "validation=True" if self.task == "evaluate" else "until= an earlier date"
+            raise Error(
+                f"To pick the best cell here is to tune on the test posts. Sweep with {remedy}, "
+                "or call best(on_test=True) for a score that is an upper bound."
+            )
         if by is None and self.task == "simulate":
             raise Error("No simulation is best by itself. Name the figure that should be highest.")
         by = self.figure(by)
@@ -146,7 +154,8 @@ def sweep(
     named = planning.models_of(task, models, data is not None)
     materials, version = planning.materials_of(task, data, options, validation), edition()
     cells = planning.cells_of(task, materials, named, points, seeds, version)
-    notes = _notes(task, named, materials, validation, tuned=len(points) > 1)
+    tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
+    notes = _notes(task, named, materials, tunable)
 
     kept, distinct = Store(store), {cell.key: cell for cell in cells}
     done = {key: outcome for key in distinct if (outcome := kept.get(key))}
@@ -174,6 +183,7 @@ def sweep(
         task=task,
         parameters=parameters,
         validation=validation,
+        tunable=tunable,
         reused=reused,
         seconds=tuple(outcome.get("seconds") for outcome in outcomes),
         version=version,
@@ -181,16 +191,16 @@ def sweep(
     )
 
 
-def _notes(
-    task: Task, models: Any, materials: Mapping[Any, Any], validation: bool, tuned: bool
-) -> tuple[str, ...]:
+def _notes(task: Task, models: Any, materials: Mapping[Any, Any], tunable: bool) -> tuple[str, ...]:
     if task in _HEADLINE:
         return ()
     notes = []
     for material in materials.values():
         tested = material.options.get("test", material.posts)
         notes += naming.leak_notes(models, lambda posts=tested: posts.digest)  # type: ignore[misc]
-    if tuned and not validation:
+        if material.whole is not None:
+            notes += naming.leak_notes(models, lambda whole=material.whole: whole)  # type: ignore[misc]
+    if not tunable:
         remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
         notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")
     return tuple(notes)

@@ -53,7 +53,9 @@ def test_a_cell_is_the_plain_call(small, task):
         plain = getattr(at, task)(posts, at.model(model, decay=row["decay"]), seed=row["seed"])
         assert row["ndcg@10"] == plain.summary(per="user")["ndcg@10"][0]
     assert found.means()["ndcg@10"][0] == pytest.approx(found.table["ndcg@10"][:2].mean())
-    assert found.best()["ndcg@10"][0] == found.means()["ndcg@10"][:2].max()
+    with pytest.raises(at.Error, match="tune on the test posts"):
+        found.best()
+    assert found.best(on_test=True)["ndcg@10"][0] == found.means()["ndcg@10"][:2].max()
 
 
 def test_lists_and_models_that_lack_a_parameter(small):

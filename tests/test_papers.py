@@ -1,0 +1,80 @@
+"""Tables and figures for a paper, and saved fits of a user's own model."""
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+import actr_tags as at
+from actr_tags.cli.commands import main
+
+LAW = """import attrs, actr_tags as at
+@attrs.frozen
+class PaperLaw(at.Decay):
+    rate: float = at.parameter(1e-4, low=0)
+    def __call__(self, lags):
+        return 1 / (1 + self.rate * lags)
+model = at.BaseLevel(PaperLaw())
+"""
+
+
+@pytest.fixture
+def run(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    at.write(example[:200], "posts.csv")
+    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_results_are_set_for_a_paper_with_their_notes(example):
+    posts = example[:200]
+    results = at.replay(posts, {"ACT-R --\n>": at.fit(posts, "bll", free="decay")})
+    latex = at.export(results, format="latex", per="user").splitlines()
+    assert latex[2] == r"model & F1@5 & MRR@10 & MAP@10 & nDCG@10 \\"
+    assert latex[4].startswith("ACT-R -{}-")
+    assert f"${results.summary(per='user')['ndcg@10'][0]:.3f}$" in latex[4]
+    assert latex[-1].startswith("% ACT-R")
+    assert "not held out" in latex[-1]
+    assert at.export(results).count("-->") == 1
+    assert "seconds" in at.export(results, format="csv")
+    assert "seconds" in at.export(results.costs())
+
+
+def test_a_comparison_has_its_margins(run, tmp_path):
+    for name in "t.csv", "t.tex":
+        run(f"compare posts.csv -m bll(decay=fit) -m mp_u --table {name}")
+    worst = pl.read_csv("t.csv").sort("held_out_gap").row(-1, named=True)
+    cell = rf"${worst['held_out_gap']:.1f} \pm {worst['held_out_margin']:.1f}$"
+    assert cell in (tmp_path / "t.tex").read_text()
+
+
+def test_a_plot_is_named_after_its_figure(run, tmp_path):
+    run("analyze posts.csv posts.csv --label a_b --label range --plot my-zipf.svg --table t.tex")
+    assert "a_b" in (tmp_path / "my-zipf.svg").read_text()
+    assert r"statistic & a\_b & range & difference" in (tmp_path / "t.tex").read_text()
+    run("replay posts.csv -m bll --plot precision-recall.pdf")
+    assert b"Type3" not in (tmp_path / "precision-recall.pdf").read_bytes()
+    for line in "analyze posts.csv --plot figure.pdf", "replay posts.csv --plot zipf.pdf":
+        with pytest.raises(at.Error, match="End it in one of these"):
+            run(line)
+
+
+def test_using_defines_the_classes_of_a_saved_fit(run, tmp_path):
+    from actr_tags.memory.parameters import DEFINED
+
+    (tmp_path / "law.py").write_text(LAW)
+    run("fit posts.csv -m law.py --free rate --out fit.json")
+    del DEFINED[False, "PaperLaw"]  # as in a new process
+    with pytest.raises(at.Error, match="PaperLaw"):
+        run("replay posts.csv -m fit.json")
+    assert "not held out" in " ".join(
+        run("replay posts.csv -m fit.json --using law.py").stdout.split()
+    )
+    with pytest.raises(at.Error):
+        run("replay posts.csv -m fit.json --using law.py --predictions law.py")
+    assert (tmp_path / "law.py").read_text() == LAW
+
+
+def test_a_sweep_on_validation_posts_knows_a_fit_of_the_whole(example):
+    posts = example[:200]
+    fit = at.fit(posts, "bll", free="decay")
+    found = at.sweep(posts, fit, {"decay": [0.2, 0.8]}, validation=True, workers=0, store=None)
+    assert "not held out" in found.notes[0]
