@@ -18,11 +18,12 @@ def test_page(page, tmp_path, monkeypatch, capsys):
     """Python blocks share a namespace. A `text` block right after one is its output.
 
     A Python block whose first line is a comment with a file name is saved under it. Commands run
-    if their data is `example`.
+    if their data is `example`, and in the tutorial always.
     """
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {"__name__": "docs"}
     blocks = re.findall(r"^```(\w+)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", text, re.M | re.S)
+    runnable = ".*" if page.stem == "tutorial" else r"\w+ example.*"
     for language, code, output in blocks:
         if language == "python":
             if named := re.match(r"# (\w+\.py)\n", code):
@@ -30,10 +31,17 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             exec(compile(code, str(page), "exec"), names)
             printed = capsys.readouterr().out
             assert not output or printed.split() == output.split(), printed
-        for command in re.findall(
-            r"actr-tags (\w+ example.*|check .*)", code if language == "sh" else ""
-        ):
+        for command in re.findall(f"actr-tags ({runnable})", code if language == "sh" else ""):
             result = CliRunner().invoke(main, shlex.split(command, comments=True))
             assert result.exit_code == 0, (command, result.exception)
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    text = page.read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings], file
