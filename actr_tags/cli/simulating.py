@@ -108,7 +108,9 @@ def simulate(
                 made.append(one)
                 if files:
                     with tried():
-                        at.write(attrs.evolve(one, network=None), files[len(made) - 1], format)
+                        at.write(
+                            attrs.evolve(one, network=None, text=None), files[len(made) - 1], format
+                        )
                         written.append(files[len(made) - 1])
             if report is not None:
                 first, *others = [run["like"], *made] if like else made

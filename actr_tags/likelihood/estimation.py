@@ -40,6 +40,23 @@ class Space:
         centre = np.clip([float(values[name]) for name in bounds], low, high)
         return cls(list(bounds), low, high, centre, spreads**-2)
 
+    @property
+    def scales(self) -> Bools:
+        """Parameters that are above 0 and have no other limit. They move by factors."""
+        return (self.low > 0) & (self.low <= 1e-12) & (self.high == np.inf)
+
+    def moved(self, values: Floats, step: Floats) -> Floats:
+        scales, moved = self.scales, values + step
+        moved[scales] = values[scales] * np.exp(np.minimum(step[scales] / values[scales], 10))
+        return moved
+
+    def room(self, values: Floats) -> list[Floats]:
+        """The least and the greatest step."""
+        down = np.maximum(
+            np.log(np.maximum(self.low, 1e-300) / np.where(self.scales, values, 1)), -5
+        )
+        return [np.where(self.scales, values * down, self.low - values), self.high - values]
+
     def without(self, names: Sequence[str]) -> Space:
         kept = [at for at, name in enumerate(self.names) if name not in names]
         columns = (column[kept] for column in (self.low, self.high, self.centre, self.precision))
@@ -223,14 +240,16 @@ class Likelihood:
                 ).any()
             while True:
                 step = self._step(values, gradient, information, damping)
-                better, reached = self._try(values + step, stride)
+                better, reached = self._try(self.space.moved(values, step), stride)
                 if reached > current:
                     break
                 damping = max(10 * damping, 1e-3)
                 if damping > 1e8:  # nothing is better, even close by
                     return values, bool(promised < 100 * tolerance)
             if reached[1] - current[1] > 1.3 * promised:  # as when an offset has far to grow
-                while (further := self._try(values + (step := 2 * step), stride))[1] > reached:
+                while (further := self._try(self.space.moved(values, step := 2 * step), stride))[
+                    1
+                ] > reached:
                     better, reached = further
             values, current, damping = better, reached, damping / 10 * (damping > 1e-3)
         return values, False
@@ -262,7 +281,7 @@ class Likelihood:
             curvature = information[np.ix_(live, live)] / np.outer(scale, scale)
             sizes, axes = np.linalg.eigh(curvature)
             roots = np.sqrt(np.maximum(sizes, 0) + damping + 1e-7)
-            room = [(bound - values)[live] * scale for bound in (self.space.low, self.space.high)]
+            room = [side[live] * scale for side in self.space.room(values)]
             target = axes.T @ (gradient[live] / scale) / roots
             step[live] = lsq_linear(roots[:, None] * axes.T, target, room, "bvls").x / scale
         return step

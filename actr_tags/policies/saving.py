@@ -45,12 +45,9 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[Retrieve, dict[str, 
         if missing := [
             name for name in own_classes(record["model"]) if (False, name) not in DEFINED
         ]:
-            values = ", ".join(
-                f"{k}={x['value']:.6g}" for k, x in record["fit"]["parameters"].items()
-            )
             raise ModelError(
                 f"it needs your class {missing[0]}, and loading a fit runs no code. In Python, "
-                f"import that class first. As a --model, use 'FILE.py({values})'."
+                "import that class first. On the command line, add --using FILE.py."
             )
         yield Codec().decode_as(Retrieve, record["model"]), record
     except ModelError as error:

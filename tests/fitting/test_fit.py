@@ -167,7 +167,7 @@ def test_individual_differences_unmask_a_fake_power_law():
         ({"free": ["clock"]}, "cannot be fitted"),
         ({"bounds": {"decay": (2, 1)}}, "no room"),
         ({"model": "bll(threshold=0)"}, "no threshold"),
-        ({"model": "boosted"}, "no parameters"),
+        ({"model": "boosted"}, "no likelihood"),
         ({"where": [True]}, "truth values"),
         ({"sample": 0}, "whole number"),
         ({"posts": from_posts([("ann", "p", 1, "a"), ("ann", "q", 1, "a")])}, "nothing to fit"),
