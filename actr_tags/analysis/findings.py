@@ -12,11 +12,11 @@ import polars as pl
 
 from actr_tags.analysis import stability, tails, users
 from actr_tags.analysis.lines import power_line
-from actr_tags.analysis.phrases import counted, duration, percent, signed, trend
 from actr_tags.analysis.profile import Profile
 from actr_tags.analysis.rates import FEWEST_CASES, solid
 from actr_tags.analysis.summary import ZIPF_RANKS
 from actr_tags.errors import DataError
+from actr_tags.phrases import counted, duration, percent, signed, trend
 
 _Z = 1.96
 _ALIKE = 0.02

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis.lines import exponential_line, power_line
-from actr_tags.analysis.phrases import SPANS
 from actr_tags.analysis.tails import fit_tail
 from actr_tags.arrays import Floats, Ints
+from actr_tags.phrases import SPANS
 
 NETWORKS = "real", "rewired", "everyone"
 TYPES = "individual", "both", "social", "network", "external"

@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from actr_tags.analysis.findings import Finding, TooLittle
-from actr_tags.analysis.phrases import SPANS, counted, duration, percent, signed
 from actr_tags.analysis.profile import Profile
+from actr_tags.phrases import SPANS, counted, duration, percent, signed
 
 NO_NETWORK = "This needs to know who follows whom. Give --network FILE (in Python, network=)."
 _ASSOCIATION = "This is association, not influence."

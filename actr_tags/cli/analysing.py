@@ -12,6 +12,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, outputs, terminal
+from actr_tags.cli.console import working
 
 _SIMULATED = re.compile(rb"user,resource,tag,time\r?\n.*,-?[\d.]+\r?\n")
 
@@ -64,8 +65,8 @@ def analyze(
     )
     for path in plots:
         outputs.figure_of(path, figures)
-    working = terminal.working("Analysing", compiled=reading["network"] is not None)
-    with outputs.each_tried() as tried, working:
+    busy = working("Analysing", compiled=reading["network"] is not None)
+    with outputs.each_tried() as tried, busy:
         posts = at.read(data, **reading)
         network = None if reading.pop("network") is None else posts.network
         others = [at.read(name, **_options_for(name, reading), network=network) for name in other]

@@ -9,6 +9,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, terminal
+from actr_tags.cli.console import working
 from actr_tags.cli.outputs import check_all, each_tried
 
 _LAWS = "bll", "exponential", "gpe"
@@ -67,7 +68,7 @@ def fit(
         raise at.Error("--out and --table each hold one fit. Give one --model.")
     settings: dict[str, Any] = {"free": free or None, "fixed": fix, "bounds": bound}
     settings |= {"ties": ties, "sample": sample}
-    with terminal.working("Fitting"):
+    with working("Fitting"):
         posts = at.read(data, **reading)
         check_all([out], posts.files, models, tables=[table])
         for model in models:
@@ -131,7 +132,7 @@ def compare(
       actr-tags compare example
       actr-tags compare tags.csv -m bll -m my_model.py --individual
     """
-    with terminal.working("Fitting"):
+    with working("Fitting"):
         posts = at.read(data, **reading)
         check_all([], posts.files, models, tables=[table])
         chosen = models or [
@@ -185,7 +186,7 @@ def recommend(
       actr-tags recommend tags.csv --user 18 --resource 1221 -m bll.json --json
       actr-tags recommend Posts.xml --text "How do I restore my wallet?" --explain
     """
-    with terminal.working("Training"):
+    with working("Training"):
         posts = at.read(data, **reading)
         recommender = at.Recommender(posts, model, seed=seed)
         table = recommender.explain(asker, asked, k, time=when, text=words)

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import options
+from actr_tags.cli.console import working
 from actr_tags.cli.outputs import Outputs, checkpoint
 
 
@@ -40,7 +41,7 @@ def replay(
       actr-tags replay tags.csv -m my_model.py --predictions predicted.jsonl
     """
     outputs = Outputs.take(reading)
-    with terminal.working("Reading") as progress:
+    with working("Reading") as progress:
         posts = at.read(data, **reading)
         outputs.check(posts.files, models, checkpoint=checkpoint)
         results = at.replay(
@@ -91,7 +92,7 @@ def evaluate(
       actr-tags evaluate example --resources -m cf -m cirtt
     """
     outputs = Outputs.take(reading)
-    with terminal.working("Reading") as progress:
+    with working("Reading") as progress:
         posts = at.read(data, **reading)
         test_posts = None if test is None else at.read(test, **reading | {"network": None})
         outputs.check(

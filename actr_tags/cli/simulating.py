@@ -9,6 +9,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, outputs, terminal
+from actr_tags.cli.console import working
 
 _COUNT = click.IntRange(min=1)
 
@@ -74,7 +75,7 @@ def simulate(
         raise at.Error(f"--like keeps the data's schedule, so --{next(iter(sizes))} cannot apply.")
     written: list[str] = []
     with outputs.each_tried() as tried:
-        with terminal.working("Fitting" if like else "Generating") as progress:
+        with working("Fitting" if like else "Generating") as progress:
             import attrs
 
             from actr_tags.analysis.summary import summary

@@ -11,6 +11,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, outputs, terminal
+from actr_tags.cli.console import filled, new_console, working
 from actr_tags.errors import printable
 
 _MOST_STEPS, _MOST_ROWS = 100_000, 60
@@ -170,7 +171,7 @@ def sweep(
         settings["store"] = None if no_store else store
     if both := [name for point in points for name in point if name in grid]:
         raise at.Error(f"{both[0]} is in both --grid and --point. Set it in one.")
-    with terminal.working("Reading") as progress:
+    with working("Reading") as progress:
         import logging
 
         # Dask logs a traceback for a lost scheduler, which the sweep reports by itself.
@@ -229,10 +230,10 @@ def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
             return show_number(value, 1 if abs(value) > 99 else 4)
         return "" if value is None else str(value)
 
-    console, means = terminal._console(), found.means()
+    console, means = new_console(), found.means()
     console.print(found.caption, style="bold")
     for posts in sets:
-        terminal._show_reading(posts)
+        terminal.show_reading(posts)
     figures = [name for name in found.figures if not name.endswith(("_low", "_high"))]
     figures = [name for name in figures if name not in ("tested", "choices", "bic")][:5]
     repeated = ["seeds"] * (found.table["seed"].n_unique() > 1)
@@ -240,7 +241,7 @@ def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
     rows = [[cell(name, row[name]) for name in columns] for row in means[:_MOST_ROWS].to_dicts()]
     if rows:
         console.print()
-        console.print(terminal._filled([HEADINGS.get(name, name) for name in columns], rows))
+        console.print(filled([HEADINGS.get(name, name) for name in columns], rows))
     if len(means) > _MOST_ROWS:
         console.print(f"... and {len(means) - _MOST_ROWS:,} more rows, which --out FILE writes.")
     for row in found.failures[:_MOST_ROWS].to_dicts():

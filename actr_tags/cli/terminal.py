@@ -1,25 +1,20 @@
-"""Tables and progress in a terminal."""
+"""Results in a terminal."""
 
 from __future__ import annotations
 
-import contextlib
 import json
 import math
 import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from actr_tags.cli import startup
+from actr_tags.cli.console import filled, indented, new_console, new_table
 from actr_tags.errors import printable
 
 if TYPE_CHECKING:
     import polars as pl
-    from rich.console import Console
-    from rich.table import Table
 
     import actr_tags as at
-    from actr_tags.policies.running import Progress
 
 
 _DETAILS = {
@@ -46,7 +41,7 @@ def show_json(posts: at.Posts | None, **content: Any) -> None:
 
 def show_data(posts: at.Posts) -> None:
     about, total = posts.describe(), len(posts)
-    table = _table()
+    table = new_table()
     table.add_column(no_wrap=True)
     table.add_column(justify="right")
     table.add_column()
@@ -76,7 +71,7 @@ def show_data(posts: at.Posts) -> None:
             dropped["links that are repeated, or to oneself"] = repeated
     for cause, count in (dropped or {"": 0}).items():
         table.add_row("dropped", f"{count:,}", cause)
-    console = _console()
+    console = new_console()
     table.show_header = False
     console.print(printable(posts.name), style="bold", soft_wrap=True)
     console.print(table)
@@ -87,9 +82,9 @@ def show_data(posts: at.Posts) -> None:
 def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: str) -> None:
     from actr_tags.evaluation.results import HEADINGS
 
-    console, data, tested = _console(), results.data, results.tested
+    console, data, tested = new_console(), results.data, results.tested
     console.print(printable(results.caption), style="bold", soft_wrap=True)
-    _show_reading(data)
+    show_reading(data)
 
     per_post, users = results.summary(), tested.counts["users"]
     unit = "posts" if results.items == "tags" else "users"
@@ -97,7 +92,7 @@ def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: 
     if users < len(tested):
         tables[f"mean of {users:,} users"] = results.summary(per="user").drop("tested", "seconds")
     for title, means in tables.items():
-        table = _table()
+        table = new_table()
         table.add_column(title, overflow="fold", min_width=12)
         for name in means.columns[1:]:
             table.add_column(HEADINGS.get(name, name), justify="right", no_wrap=True)
@@ -115,7 +110,7 @@ def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: 
             for row in detail.iter_rows()
         ]
         console.print(f"\n{_DETAILS[name].format(per=per)}", style="bold")
-        console.print(_filled([HEADINGS.get(key, key) for key in detail.columns], rows))
+        console.print(filled([HEADINGS.get(key, key) for key in detail.columns], rows))
     for note in results.notes:
         console.print(printable(note))
 
@@ -123,23 +118,23 @@ def show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: 
 def show_analysis(
     analysis: at.Analysis, findings: Mapping[str, str], written: Sequence[str]
 ) -> None:
-    console = _console()
+    console = new_console()
     console.print(analysis.caption, style="bold", soft_wrap=True)
-    _show_reading(analysis.first.posts)
+    show_reading(analysis.first.posts)
     console.print()
-    console.print(_filled(*analysis.shown_summary()))
+    console.print(filled(*analysis.shown_summary()))
     if written:
         console.print(f"\nWrote {printable(', '.join(written))}.", soft_wrap=True)
         return
     for name, finding in findings.items():
         console.print(f"\n{name}", style="bold")
-        console.print(_indented(finding))
+        console.print(indented(finding))
     console.print("\n--out report.html draws the figures.")
 
 
 def show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.UserFits]) -> None:
-    console = _console()
-    _show_reading(posts)
+    console = new_console()
+    show_reading(posts)
     for number, fit in enumerate(fits):
         console.print(f"\n{printable(fit.caption)}", style="bold")
         rows = [
@@ -147,7 +142,7 @@ def show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.User
             for name, x in fit.estimates.items()
         ]
         if rows:
-            console.print(_filled(["parameter", "estimate", "95% interval", "status"], rows))
+            console.print(filled(["parameter", "estimate", "95% interval", "status"], rows))
         console.print(
             f"AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}, temperature {fit.model.temperature:.3g}."
         )
@@ -161,9 +156,7 @@ def show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.User
                 (user, f"{n:,}", f"{x:.3g}", f"{low:.3g} to {high:.3g}")
                 for user, n, x, low, high in busiest.iter_rows()
             ]
-            console.print(
-                _filled(["busiest users", "posts", users.parameter, "95% interval"], rows)
-            )
+            console.print(filled(["busiest users", "posts", users.parameter, "95% interval"], rows))
 
 
 def show_comparison(comparison: at.Comparison) -> None:
@@ -180,10 +173,10 @@ def show_comparison(comparison: at.Comparison) -> None:
         )
         for row in comparison.table.to_dicts()
     ]
-    console = _console()
+    console = new_console()
     console.print(printable(comparison.caption), style="bold")
     console.print(
-        _filled(["model", "parameters", "held-out ln L", "its gap", "AIC gap", "BIC gap"], rows)
+        filled(["model", "parameters", "held-out ln L", "its gap", "AIC gap", "BIC gap"], rows)
     )
     console.print(
         "A gap is from the best model, with its 95% margin. Within that it decides nothing."
@@ -200,9 +193,9 @@ def show_simulation(
     simulated: Sequence[Mapping[str, float]],
     written: Sequence[str | None],
 ) -> None:
-    console, taggers = _console(), world.taggers
+    console, taggers = new_console(), world.taggers
     if like is not None:
-        _show_reading(like)
+        show_reading(like)
     shown = getattr(taggers, "tagger", None)
     agents = str(taggers if shown is None else shown.model)
     agents = re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", agents)
@@ -221,7 +214,7 @@ def show_simulation(
         )
     console.print()
     console.print(
-        _filled(["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
+        filled(["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
     )
     files = ", ".join(filter(None, written))
     outcome = f"Wrote {printable(files)}." if files else "To keep the posts, give --out FILE."
@@ -233,12 +226,12 @@ def show_tags(
 ) -> None:
     for role, name in names.items():
         if name is not None and not known[role]:
-            _console(stderr=True).print(
+            new_console(stderr=True).print(
                 f"The {role} {name!r} has no posts, and is taken to be new."
             )
-    console = _console()
+    console = new_console()
     if table.is_empty():
-        _console(stderr=True).print("This model has no tag to recommend here.")
+        new_console(stderr=True).print("This model has no tag to recommend here.")
     for rank, row in enumerate(table.to_dicts(), start=1):
         tag, share, why = printable(row.pop("tag")), row.pop("share"), row.pop("why")
         if not explain:
@@ -247,35 +240,17 @@ def show_tags(
         total = row.pop("activation")
         terms = ", ".join(f"{name} {value:.2f}" for name, value in row.items() if value)
         console.print(f"{rank}. {tag} ({share:.0%})", style="bold")
-        console.print(_indented(f"{why[:1].upper()}{why[1:]}.\nActivation {total:.2f}: {terms}"))
+        console.print(indented(f"{why[:1].upper()}{why[1:]}.\nActivation {total:.2f}: {terms}"))
 
 
-def _indented(text: str) -> Any:
-    from rich.padding import Padding
-    from rich.text import Text
-
-    return Padding(Text(text), (0, 0, 0, 3), expand=False)
-
-
-def _show_reading(posts: at.Posts) -> None:
+def show_reading(posts: at.Posts) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in posts.counts.items())
     dropped = [f"Dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
-    _console().print("\n".join([f"Read {counts}.", *dropped, *posts.notes]))
-
-
-def _filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    """A table of names and then figures."""
-    table = _table()
-    table.add_column(headings[0], overflow="fold")
-    for heading in headings[1:]:
-        table.add_column(heading, justify="right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    return table
+    new_console().print("\n".join([f"Read {counts}.", *dropped, *posts.notes]))
 
 
 def show_models(models: Mapping[str, Any], summaries: Mapping[str, str]) -> None:
-    table = _table()
+    table = new_table()
     for heading in "model", "ranks tags by", "parameters":
         table.add_column(heading)
     shared = set.intersection(
@@ -284,52 +259,6 @@ def show_models(models: Mapping[str, Any], summaries: Mapping[str, str]) -> None
     for name, model in models.items():
         own = [key for key in model.parameters if key not in shared]
         table.add_row(name, summaries[name], ", ".join(own) if len(own) < 12 else "learnt")
-    console = _console()
+    console = new_console()
     console.print(table)
     console.print(f"Models also have {', '.join(sorted(shared))}. Set them as in 'bll(decay=0.8)'.")
-
-
-@contextlib.contextmanager
-def working(doing: str, *, compiled: bool = True) -> Iterator[Progress | None]:
-    """Keep standard output for the result, whatever a user's model prints, and show progress."""
-    bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
-    with contextlib.redirect_stdout(sys.stderr), bar as progress:
-        if compiled:
-            startup.load_numba()
-        yield progress
-
-
-@contextlib.contextmanager
-def _progress_bar(doing: str) -> Iterator[Progress]:
-    from rich import progress
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(
-        *columns, console=_console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(doing, total=None)
-
-        def advance(model: str, done: int, total: int) -> None:
-            if not done:
-                bar.reset(task)
-            bar.update(task, description=printable(model)[:40], completed=done, total=total)
-
-        yield advance
-
-
-def _console(stderr: bool = False) -> Console:
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def _table() -> Table:
-    from rich import box
-    from rich.table import Table
-
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 from collections.abc import Callable, Iterable
 from numbers import Integral
 from pathlib import Path
@@ -22,6 +21,7 @@ from actr_tags.data.reading import read
 from actr_tags.data.times import When, to_seconds
 from actr_tags.data.writing import write
 from actr_tags.errors import DataError, Error, suggest
+from actr_tags.seeds import settle_seed
 
 SPLITS = ("last-post", "random-post", "last-share", "random-share", "date")
 Blacklist: TypeAlias = str | os.PathLike[str] | Iterable[str]
@@ -98,8 +98,7 @@ def prepare(
         _check_whole("A p-core's threshold", threshold, 1)
     if sample_users is not None:
         splitting.share_of(1, sample_users)
-    seed = secrets.randbelow(2**31) if seed is None else seed
-    _check_whole("A seed", seed, 0)
+    seed = settle_seed(seed)
     sampling, parting = np.random.default_rng(seed).spawn(2)
     splitter = _splitter(split, test_share, test_from, parting)
     data = read(posts, network=network)

@@ -16,13 +16,13 @@ from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.likelihood.choices import Examples
-from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
 from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress, Run
 from actr_tags.policies.training import Teacher
+from actr_tags.seeds import settle_seed
 
 _MOST_ROUNDS = 16
 

@@ -15,10 +15,10 @@ from actr_tags.data.splitting import pair_up, split_last_share
 from actr_tags.errors import ModelError, suggest
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
-from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies import naming
 from actr_tags.policies.resources import TABLE, ResourceModel
 from actr_tags.policies.running import Progress, Run
+from actr_tags.seeds import settle_seed
 
 LIST_LENGTH = 20
 _DEFAULT_MODELS = "mp", "cf", "cirtt"

@@ -28,7 +28,6 @@ from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.log import NOBODY
 from actr_tags.memory.shared.streams import Streams
@@ -38,6 +37,7 @@ from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
 from actr_tags.policies.running import encode_trained
 from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
+from actr_tags.seeds import settle_seed
 
 
 class Recommender:

@@ -12,10 +12,10 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.lexicon import Lexicon
 from actr_tags.memory.terms.spreading import Spreading
+from actr_tags.phrases import counted, duration
 from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.folksonomy import RESOURCE
 
-_UNITS = [("year", 365 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)]
 _NOTABLE = 0.02  # as a share
 
 
@@ -47,7 +47,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
             lambda at: f"the user gave it {_times(own.count[at])}, last {_ago(ages[at])}",
         )
     if RESOURCE in read:
-        posts = _count(seen.bound[0], "post")
+        posts = counted(seen.bound[0], "post")
         tell(seen.candidates, lambda at: f"it is on {seen.count[at]:,} of this resource's {posts}")
     if spreading := [term for term in terms if isinstance(term, Spreading)]:
         candidates, spread, _ = spreading[0].scores(request)
@@ -69,7 +69,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
             shortlist.where(evidence.associated > _NOTABLE), lambda at: "similar resources have it"
         )
         tell(shortlist.where(evidence.peers > _NOTABLE), lambda at: "similar users give it")
-        tell(shortlist, lambda at: f"used by {_count(users[at], 'user')}")
+        tell(shortlist, lambda at: f"used by {counted(users[at], 'user')}")
     elif EVERYONE in read:
         counts = request.everyones_counts(listed)
         tell(listed, lambda at: f"it was given {_times(counts[at])} in all")
@@ -92,16 +92,9 @@ def _cues(request: Batch, listed: Candidates) -> list[list[str]]:
     return cues
 
 
-def _count(number: float, noun: str) -> str:
-    return f"{int(number):,} {noun}{'s' * (int(number) != 1)}"
-
-
 def _times(count: float) -> str:
-    return "once" if count == 1 else _count(count, "time")
+    return "once" if count == 1 else counted(count, "time")
 
 
 def _ago(seconds: float) -> str:
-    for unit, length in _UNITS:
-        if seconds >= length:
-            return f"{_count(seconds / length, unit)} ago"
-    return "just now"
+    return f"{duration(seconds)} ago" if seconds >= 1 else "just now"

@@ -10,10 +10,10 @@ import polars as pl
 from matplotlib import dates
 from matplotlib.axes import Axes
 
-from actr_tags.analysis.phrases import SPANS, counted
 from actr_tags.errors import DataError, Error, printable
 from actr_tags.evaluation.metrics import HEADLINE
 from actr_tags.evaluation.results import HEADINGS, Results
+from actr_tags.phrases import SPANS, counted
 from actr_tags.report.analysing import Analysis, short_name
 from actr_tags.report.drawing import axes, finish, series, shortened
 from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section

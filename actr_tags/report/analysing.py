@@ -14,7 +14,6 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.analysis.findings import FINDINGS, Finding, TooLittle
-from actr_tags.analysis.phrases import counted, signed
 from actr_tags.analysis.profile import SOCIAL_TABLES, TABLES, Profile, fitting_unit
 from actr_tags.analysis.social_findings import NO_NETWORK, SOCIAL_FINDINGS
 from actr_tags.data.network import read_network
@@ -22,7 +21,8 @@ from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.errors import DataError, Error, printable, suggest
 from actr_tags.evaluation.tables import as_text
-from actr_tags.memory.seeds import settle_seed
+from actr_tags.phrases import counted, signed
+from actr_tags.seeds import settle_seed
 
 ALL_FINDINGS = FINDINGS | SOCIAL_FINDINGS
 

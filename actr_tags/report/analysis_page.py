@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from actr_tags import figures as drawn
 from actr_tags.analysis.findings import TooLittle
-from actr_tags.analysis.phrases import counted, percent
 from actr_tags.analysis.rates import FEWEST_CASES
+from actr_tags.phrases import counted, percent
 from actr_tags.report.analysing import Analysis
 from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
 

@@ -14,9 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from actr_tags.analysis.phrases import SPANS
 from actr_tags.errors import Error, printable
 from actr_tags.output import replacing
+from actr_tags.phrases import SPANS
 
 if TYPE_CHECKING:
     from actr_tags.report.analysing import Analysis

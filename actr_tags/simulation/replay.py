@@ -16,10 +16,10 @@ from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
-from actr_tags.memory.seeds import settle_seed
 from actr_tags.policies import naming
 from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress
+from actr_tags.seeds import settle_seed
 from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
 from actr_tags.simulation.stream import Stream, Ties
 from actr_tags.simulation.world import Posted, World

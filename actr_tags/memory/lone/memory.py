@@ -25,11 +25,11 @@ from actr_tags.memory.lone.probe import Contents, Probe
 from actr_tags.memory.lone.slots import Request
 from actr_tags.memory.lone.store import select
 from actr_tags.memory.retrieval import Method, Retrieval, Retrieve, as_model
-from actr_tags.memory.seeds import settle_seed
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.mismatch import Mismatch
 from actr_tags.memory.terms.term import Term
 from actr_tags.memory.traces import Traces
+from actr_tags.seeds import settle_seed
 
 if TYPE_CHECKING:
     import polars as pl

@@ -21,7 +21,7 @@ def counted(number: Any, noun: str) -> str:
     >>> counted(1, "tag"), counted(1200, "tag")
     ('1 tag', '1,200 tags')
     """
-    return f"{number:,.12g} {noun}{'s' * (number != 1)}"
+    return f"{number:,.12g} {noun}{'' if number == 1 else 's'}"
 
 
 def rounded(value: float, digits: int = 2) -> float:

@@ -1,0 +1,81 @@
+"""The console, its tables, and progress. Text in them is never markup."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from actr_tags.cli import startup
+from actr_tags.errors import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+    from actr_tags.policies.running import Progress
+
+
+def indented(text: str) -> Any:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    return Padding(Text(text), (0, 0, 0, 3), expand=False)
+
+
+def filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """A table of names and then figures."""
+    table = new_table()
+    table.add_column(headings[0], overflow="fold")
+    for heading in headings[1:]:
+        table.add_column(heading, justify="right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    return table
+
+
+@contextlib.contextmanager
+def working(doing: str, *, compiled: bool = True) -> Iterator[Progress | None]:
+    """Keep standard output for the result, whatever a user's model prints, and show progress."""
+    bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
+    with contextlib.redirect_stdout(sys.stderr), bar as progress:
+        if compiled:
+            startup.load_numba()
+        yield progress
+
+
+@contextlib.contextmanager
+def _progress_bar(doing: str) -> Iterator[Progress]:
+    from rich import progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(
+        *columns, console=new_console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(doing, total=None)
+
+        def advance(model: str, done: int, total: int) -> None:
+            if not done:
+                bar.reset(task)
+            bar.update(task, description=printable(model)[:40], completed=done, total=total)
+
+        yield advance
+
+
+def new_console(stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def new_table() -> Table:
+    from rich import box
+    from rich.table import Table
+
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
