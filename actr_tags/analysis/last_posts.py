@@ -53,6 +53,8 @@ def pools(cases: pl.DataFrame, factor: str) -> pl.DataFrame:
 
 def _cooccurrences(train: Posts, resource: Ints, tag: Ints) -> Ints:
     """For each pair of a resource and a tag t, Σ both(c, t) over the resource's tags c."""
+    pairs, repeats = np.unique(pack(resource, tag), return_inverse=True)
+    resource, tag = pairs >> 32, pairs & 0xFFFFFFFF
     width, ones = len(train.tags), np.ones(len(train.tag), np.int32)
     holds = sparse.csr_array((ones, train.tag, train.offsets), (len(train), width))
     owners = train.resource.repeat(train.sizes)
@@ -69,4 +71,4 @@ def _cooccurrences(train: Posts, resource: Ints, tag: Ints) -> Ints:
             rows = row_of[ranges(cues.indptr[resource[part]], sizes[part])]
             counts = both[rows, tag[part].repeat(sizes[part])].astype(int)
             sums[part] = np.add.reduceat(counts, sizes[part].cumsum() - sizes[part])
-    return sums
+    return sums[repeats]

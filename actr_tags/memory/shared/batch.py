@@ -51,7 +51,7 @@ class Batch(Population):
         streams: Streams,
     ) -> None:
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
-        self.context = log.context
+        self.context, self.spell = log.context, log.spell
         self._streams = streams
         self.gathered: dict[Hashable, Any] = {}
         """What was read from the log, which does not depend on any parameter."""

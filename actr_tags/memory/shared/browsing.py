@@ -28,13 +28,10 @@ class Episodes:
         self.id = uses.episodes(self.request, ordinals)
         self.ago = (uses.bound[self.request] - ordinals).astype(float)
         self.time, self.size = log.time[self.id], log.offsets[self.id + 1] - log.offsets[self.id]
-        self._among_all = offsets_of(uses.bound)[self.request] + ordinals
 
     def total(self, values: Floats | Bools) -> Floats:
         """For each candidate, the sum of a value over those of these episodes that hold it."""
-        by_episode = np.zeros(self.uses.bound.sum())
-        by_episode[self._among_all] = values
-        return self.uses.sum_by_episode(by_episode)
+        return self.uses.sum_by_episode(np.ascontiguousarray(values, float), self.per_request)
 
     def chunks(self) -> Candidates:
         """The chunks of each request's episodes, with repeats."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, pack
+from actr_tags.arrays import Floats, Ints, grown, pack, stable_order
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import EVERYONE, Pairs
 from actr_tags.memory.shared.compiling import kernel
@@ -14,6 +15,26 @@ from actr_tags.memory.shared.lists import BEGIN, SIZE, count_below
 from actr_tags.memory.shared.log import Log
 
 _PORTION = 1 << 15
+_WORTH_KEEPING = 256  # a cue with fewer episodes is walked sooner than its counts are looked up
+
+
+class _Kept:
+    """The counts of common cues, which lone requests leave for those after them."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self.counts = _no_counts()  # (entry of the cue, chunk) -> episodes with both
+        self.walked: Ints = np.zeros(0, np.int32)  # entry -> how many of its episodes are counted
+
+    @classmethod
+    def of(cls, log: Log) -> _Kept:
+        if "pairs" not in log.censuses:
+            log.censuses["pairs"] = cls(log)
+        log.censuses["pairs"].catch_up()
+        return log.censuses["pairs"]
+
+    def catch_up(self) -> None:
+        self.walked = grown(self.walked, len(self._log.names))
 
 
 def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> Iterator[Pairs]:
@@ -21,13 +42,17 @@ def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> I
 
     Each distinct cue's episodes are walked once, with stops at the bounds of the requests that
     have it. Cues are taken in the order in which everyone met them, so the order of a sum over
-    them depends neither on chunk ids nor on which requests share a block.
+    them depends neither on chunk ids nor on which requests share a block. A lone request
+    has nobody to share a walk with, so it goes on from where the last lone one stopped.
     """
     index = log.index(EVERYONE)
     entry, request = index.entry_of[cues.chunk], cues.request
-    order = np.argsort(pack(entry, bound[request]))
+    ascending = (bound[1:] >= bound[:-1]).all()
+    order = stable_order(entry) if ascending else np.argsort(pack(entry, bound[request]))
     counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names) + 1, np.int32)
     n_chunk = np.zeros(len(among), np.int32)
+    alone = len(bound) == 1 and bound.item(0) >= _WORTH_KEEPING
+    kept = _Kept.of(log) if alone else None
     progress = np.array([0, -1, 0, 0])
     room = _PORTION + int(among.sizes.max(initial=0))
     while progress[0] < len(order):
@@ -39,6 +64,8 @@ def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> I
             (order, request, entry, bound, among.offsets, among.chunk),
             (progress, counts, touched, n_chunk),
             (cue, candidate, both, marginal),
+            kept and kept.counts,
+            kept and kept.walked,
         )
         if n:
             yield Pairs(cue[:n], candidate[:n], both[:n], marginal[:n])
@@ -51,6 +78,8 @@ def _walk(
     batch: tuple[Ints, ...],
     state: tuple[Ints, ...],
     out: tuple[Ints, Ints, Floats, Floats],
+    kept: Any,
+    kept_until: Any,
 ) -> int:
     """Write the next portion of pairs, and return its length. `state` lets the next call go on."""
     offsets, chunks, episodes = log
@@ -70,6 +99,11 @@ def _walk(
             entry, walked, n_touched = cue_entry[cue], 0, 0
         begin = table[entry, BEGIN]
         seen = count_below(uses, begin, table[entry, SIZE], bound[request])
+        keeps = False
+        if kept is not None:
+            keeps = seen >= max(kept_until[entry], _WORTH_KEEPING)
+            if keeps:
+                walked = kept_until[entry]
         while walked < seen:
             # In passes over a few episodes, so that the cache misses of each pass overlap.
             few = min(seen - walked, len(starts))
@@ -85,6 +119,11 @@ def _walk(
                     n_touched += counts[chunk] == 0
                     counts[chunk] += 1
             walked += few
+
+        if kept is not None and keeps:
+            kept_until[entry] = seen
+            wanted = among[among_offsets[request] : among_offsets[request + 1]]
+            n_touched = _exchange(kept, entry, counts, touched, n_touched, wanted)
 
         first = n
         for candidate in range(among_offsets[request], among_offsets[request + 1]):
@@ -102,3 +141,22 @@ def _walk(
         done += 1
     progress[0], progress[1], progress[2], progress[3] = done, entry, walked, n_touched
     return n
+
+
+@kernel
+def _no_counts() -> Any:
+    return {np.int64(-1): np.int64(0)}  # no pair, but it tells numba the types
+
+
+@kernel
+def _exchange(
+    kept: Any, entry: int, counts: Ints, touched: Ints, n_touched: int, wanted: Ints
+) -> int:
+    """Add a cue's new `counts` to those `kept`, and put the `wanted` totals in their place."""
+    cue = np.int64(entry) << 32
+    for chunk in touched[:n_touched]:
+        kept[cue | chunk] = kept.get(cue | chunk, 0) + counts[chunk]
+        counts[chunk] = 0
+    for i, chunk in enumerate(wanted):
+        touched[i], counts[chunk] = chunk, kept.get(cue | chunk, 0)
+    return len(wanted)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, offsets_of, ranges
+from actr_tags.arrays import Floats, Ints, ranges
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import Clock, Uses
 from actr_tags.memory.shared.compiling import kernel
@@ -55,8 +55,9 @@ class LoggedUses(Uses):
         return ordinals.astype(float) if clock == "events" else self.log.time[episodes]
 
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        sizes = np.diff(offsets_of(take)[self.candidates.offsets])
-        return self._present(clock).repeat(sizes) - self.times(clock, skip, take)
+        ages, time = np.empty(take.sum()), self.log.time if clock == "seconds" else None
+        _age_chosen(*self._chosen(skip, take), self._present(clock), time, ages)
+        return ages
 
     def places(self, skip: Ints, take: Ints) -> Ints:
         return self.ids(skip, take) - self.log.offsets[self._choose(skip, take)[1]]
@@ -80,10 +81,14 @@ class LoggedUses(Uses):
             )
         return self.sum_by_episode(strengths if repeats is None else strengths.repeat(repeats))
 
-    def sum_by_episode(self, values: Floats) -> Floats:
-        """For each candidate, the sum over its uses of a value for each request and episode."""
+    def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
+        """For each candidate, the sum over its uses of a value for each request and episode.
+
+        With `latest`, only so many episodes of each request have a value.
+        """
+        valued = self.bound if latest is None else latest
         uses, totals = self._index.uses, np.empty(len(self._count))
-        view = uses.table, uses.items, self._entry, self._count, self.bound
+        view = uses.table, uses.items, self._entry, self._count, self.bound, valued
         _sum_by_candidate(view, self.candidates.offsets, values, totals)
         return totals
 
@@ -117,15 +122,17 @@ class LoggedUses(Uses):
 
     def _choose(self, skip: Ints, take: Ints) -> tuple[Ints, Ints]:
         """The ordinals and the episodes of the chosen uses."""
-        episodes, uses = self._index.episodes, self._index.uses
         chosen = np.empty((2, take.sum()), np.int32)
-        _choose(
+        _choose(*self._chosen(skip, take), chosen)
+        return chosen[0], chosen[1]
+
+    def _chosen(self, skip: Ints, take: Ints) -> tuple[tuple[Ints, ...], Ints, tuple[Ints, ...]]:
+        episodes, uses = self._index.episodes, self._index.uses
+        return (
             (uses.table, uses.items, episodes.table[self._owner, BEGIN], episodes.items),
             self.candidates.offsets,
             (self._entry, np.asarray(skip, np.int32), np.asarray(take, np.int32)),
-            chosen,
         )
-        return chosen[0], chosen[1]
 
 
 @kernel
@@ -159,11 +166,17 @@ def _gather(
     n = 0
     for request in range(len(owner)):
         begin = entry_table[owner[request], BEGIN]
-        for position in range(begin, begin + entry_table[owner[request], SIZE]):
-            entry = entries[position]
-            seen = count_below(
-                uses, use_table[entry, BEGIN], use_table[entry, SIZE], bound[request]
-            )
+        # After a request by the same owner, a count has grown by at most the episodes in between.
+        again = request > 0 and met_in_time_order and owner[request] == owner[request - 1]
+        between = bound[request] - bound[request - 1]
+        known = offsets[request] - offsets[request - 1] if again and between >= 0 else 0
+        for i in range(entry_table[owner[request], SIZE]):
+            entry = entries[begin + i]
+            seen, size = 0, use_table[entry, SIZE]
+            if i < known:
+                seen = count[n - known]
+                size = min(size - seen, between)
+            seen += count_below(uses, use_table[entry, BEGIN] + seen, size, bound[request])
             if seen:
                 chunk[n], entry_out[n], count[n] = chunk_of[entry], entry, seen
                 n += 1
@@ -185,15 +198,17 @@ def _age(episodes: Ints, first: Ints, bound: Ints, time: Floats, now: Floats, ag
 def _sum_by_candidate(
     view: tuple[Ints, ...], offsets: Ints, by_episode: Floats, totals: Floats
 ) -> None:
-    table, uses, entry, count, bound = view
+    table, uses, entry, count, bound, valued = view
     first = 0
     for request in range(len(bound)):
+        skipped = bound[request] - valued[request]
         for candidate in range(offsets[request], offsets[request + 1]):
             begin, total = table[entry[candidate], BEGIN], 0.0
-            for position in range(begin, begin + count[candidate]):
-                total += by_episode[first + uses[position]]
+            old = count_below(uses, begin, count[candidate], skipped) if skipped else 0
+            for position in range(begin + old, begin + count[candidate]):
+                total += by_episode[np.uint64(first - skipped + uses[np.uint32(position)])]
             totals[candidate] = total
-        first += bound[request]
+        first += valued[request]
 
 
 @kernel
@@ -207,6 +222,30 @@ def _choose(index: tuple[Ints, ...], offsets: Ints, spans: tuple[Ints, ...], cho
             for position in range(begin, begin + take[candidate]):
                 chosen[0, n] = uses[position]
                 chosen[1, n] = episodes[first_episode[request] + uses[position]]
+                n += 1
+
+
+@kernel
+def _age_chosen(
+    index: tuple[Ints, ...],
+    offsets: Ints,
+    spans: tuple[Ints, ...],
+    now: Floats,
+    time: Floats | None,
+    ages: Floats,
+) -> None:
+    """With no `time`, in events. Unsigned positions spare a check for wraparound."""
+    table, uses, first_episode, episodes = index
+    entry, skip, take = spans
+    n = 0
+    for request in range(len(offsets) - 1):
+        present, first = now[request], first_episode[request]
+        for candidate in range(offsets[request], offsets[request + 1]):
+            begin = table[entry[candidate], BEGIN] + skip[candidate]
+            for position in range(begin, begin + take[candidate]):
+                use = uses[np.uint32(position)]
+                then = use if time is None else time[np.uint32(episodes[np.uint32(first + use)])]
+                ages[np.uint64(n)] = present - then
                 n += 1
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -14,6 +15,7 @@ from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+from actr_tags.memory.terms.tables import Table
 
 
 @attrs.frozen(repr=False)
@@ -83,9 +85,14 @@ class Constant(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         candidates = requests.uses(OWN, timed=False).candidates
-        ids = np.array([requests.id_of(chunk) for chunk, _ in self.levels], np.int64)
-        values = np.array([*(value for _, value in self.levels), self.constant], float)
+        levels = self._table.about(requests, candidates.chunk)
+        ids = np.array([requests.id_of(chunk) for chunk, _ in levels], np.int64)
+        values = np.array([*(value for _, value in levels), self.constant], float)
         return Scores(candidates, values[locate(ids, candidates.chunk)], self.constant)
 
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, 0)
+
+    @cached_property
+    def _table(self) -> Table:
+        return Table(self.levels)

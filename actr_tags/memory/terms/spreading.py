@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -17,6 +18,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Cues, Population, Requests
 from actr_tags.memory.terms.association import Association, Jaccard
+from actr_tags.memory.terms.tables import Table
 
 _PORTION = 1 << 20
 
@@ -76,13 +78,21 @@ class Spreading(Expression):
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, 0) + requests.load(requests.context, 0)
 
+    @cached_property
+    def _table(self) -> Table:
+        return Table(self.strengths)
+
     def _pairs(
         self, requests: Requests, cues: Cues, candidates: Candidates
     ) -> Iterator[tuple[Ints, Ints, Floats]]:
         """Portions of the cues, candidates and strengths of pairs that were counted or stated."""
+        if isinstance(requests, Population):  # where cues are chunks
+            rows = self._table.about(requests, cues.id)
+        else:
+            rows = self._table.known_to(cues.id_of) if self.strengths else []
         known = sorted(
             (pack(*ids), value)
-            for cue, chunk, value in self.strengths
+            for cue, chunk, value in rows
             if min(ids := (cues.id_of(cue), requests.id_of(chunk))) >= 0
         )
         keys = np.array([key for key, _ in known], np.int64)

@@ -28,6 +28,7 @@ class Vocabularies:
         self._steps, self._steppers = Lists(), Lists()  # tag -> episodes, and their owners
         self._square: Floats = np.zeros(0)  # episode -> its owner's squared length after it
         self._met: Ints = np.zeros(0, np.int32)  # owner -> when first met
+        self._debuts = Lists()  # one list: each owner's first episode
 
     @classmethod
     def of(cls, log: Log, role: str, counts: bool) -> Vocabularies:
@@ -49,7 +50,8 @@ class Vocabularies:
             return
         owner, start = owners[new].astype(np.int32), log.offsets[first]
         self._posts.allow(int(owner.max()) + 1)
-        self._posts.extend(owner, new)
+        debuts = new[self._posts.extend(owner, new) == 0]
+        self._debuts.extend(np.zeros_like(debuts), debuts)
         self._met = grown(self._met, len(self._posts.table), fill=_NEVER)
         np.minimum.at(self._met, owner, new if log.rank is None else log.rank[new].astype(np.int32))
         self._square = grown(self._square, log.size)
@@ -83,7 +85,7 @@ class Vocabularies:
         _search(
             (self._posts.table, self._posts.items, log.offsets, log.chunk),
             (self._steps.table, self._steps.items, self._steppers.items),
-            (self._square, self._met, self._counts, self._role == OWN),
+            (self._square, self._met, self._debuts[0], self._counts, self._role == OWN),
             (by_horizon[stable_order(askers[by_horizon])], askers, requests.horizon),
             (episodes.items, episodes.table[requests.owners[pool], BEGIN], seen),
             (log.owners[self._role], np.zeros(0, np.int64) if log.rank is None else log.rank),
@@ -125,7 +127,7 @@ def _measure(
 def _search(
     posts: tuple[Ints, ...],
     steps: tuple[Ints, ...],
-    owners: tuple[Floats, Ints, bool, bool],
+    owners: tuple[Floats, Ints, Ints, bool, bool],
     requests: tuple[Ints, ...],
     pools: tuple[Ints, ...],
     episodes: tuple[Ints, Ints],
@@ -135,7 +137,7 @@ def _search(
 ) -> None:
     table, items, offsets, chunk = posts
     step_table, step_items, steppers = steps
-    squares, first_met, counts, of_users = owners
+    squares, first_met, debuts, counts, of_users = owners
     order, askers, horizons = requests
     pool_items, pool_begin, pool_size = pools
     owner_of, rank = episodes
@@ -181,9 +183,14 @@ def _search(
 
         best, values, n = out[0][request], out[1][request], 0
         everyone = of_users and not pool_size[request]
-        for i in range(len(table) if everyone else pool_size[request]):
+        rivals = count_below(debuts, 0, len(debuts), horizon) if everyone else pool_size[request]
+        # A newcomer is like nobody, so the first rivals win: they are taken latest first.
+        all_tie = of_users and not n_posts and not len(rank)
+        for i in range(rivals):
+            if all_tie and n == len(best):
+                break
             if everyone:
-                other, post = i, -1
+                other, post = owner_of[debuts[rivals - 1 - i]], -1
             else:
                 post = pool_items[pool_begin[request] + pool_size[request] - 1 - i]
                 other = owner_of[post]
