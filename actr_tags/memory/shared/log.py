@@ -140,7 +140,8 @@ class Index:
 
     def catch_up(self, log: Log, owners: Ints) -> None:
         new = self.size + np.flatnonzero(owners[self.size : log.size] != NOBODY)
-        new = new[stable_order(owners[new])]
+        alone = len(new) == 1  # as in a generative run, where the calls cost more than their work
+        new = new if alone else new[stable_order(owners[new])]
         owner, starts = owners[new], log.offsets[new]
         sizes = log.offsets[new + 1] - starts
         self.allow(owner)
@@ -149,7 +150,9 @@ class Index:
         met = np.arange(len(new))
         if log.rank is not None:
             met = np.argsort(pack(owner, log.rank[new]))
-        entries = log.chunk[ranges(starts, sizes)]  # chunks for now
+        bounds = offsets_of(sizes)
+        uses = np.arange(starts[0], starts[0] + sizes[0]) if alone else ranges(starts, sizes)
+        entries = log.chunk[uses]  # chunks for now
         known = self.n_entries
         self.chunk_of = grown(self.chunk_of, known + len(entries))
         self.owner_of = grown(self.owner_of, known + len(entries))
@@ -157,12 +160,13 @@ class Index:
         self.n_entries = _enter(
             (self.entries.table, self.entries.items, self.chunk_of, self.owner_of, self.entry_of),
             known,
-            (met, owner, offsets_of(sizes)),
+            (met, owner, bounds),
             entries,
         )
-        created = np.arange(known, self.n_entries, dtype=np.int32)
-        self.entries.extend(self.owner_of[known : self.n_entries], created)
-        self.uses.allow(self.n_entries)
+        if self.n_entries > known:
+            created = np.arange(known, self.n_entries, dtype=np.int32)
+            self.entries.extend(self.owner_of[known : self.n_entries], created)
+            self.uses.allow(self.n_entries)
         self.uses.extend(entries, ordinals.repeat(sizes))
         self.size = log.size
 
