@@ -149,6 +149,8 @@ def _texts(rows: Rows, posts: Ints) -> pl.Series | None:
 @lru_cache(maxsize=2**14)
 def clean_tag(text: str) -> str:
     """A tag as reading would leave it."""
+    if text.isascii() and text.isprintable():  # polars takes 0.3 ms a call
+        return text.strip().lower()
     return _tidy(pl.Series([text]).str.to_lowercase()).item()
 
 

@@ -24,7 +24,8 @@ UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LIMITS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999
-_SERIALS = (25_569, 73_051)  # 1970 and 2100, in a spreadsheet's days since 30 December 1899
+_SERIAL_EPOCH = 25_569  # 1970, in a spreadsheet's days since 30 December 1899
+_SERIALS = (32_874, 54_789)  # 1990 to 2050
 # `fromisoformat` alone would also take 19.06 for 19:00, and overlook a PM before an offset.
 _ISO = r"^[\dW.-]+(?:[T ]\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)? ?(?:Z|[+-][\d:]+)?)?(?: UTC)?$"
 _ROUNDED = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
@@ -93,7 +94,7 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
     else:
         numbers = _numbers(column, format, refuse)
         if format == "excel":
-            seconds = np.round((numbers.to_numpy() - _SERIALS[0]) * 86_400, 3)
+            seconds = np.round((numbers.to_numpy() - _SERIAL_EPOCH) * 86_400, 3)
         elif format in UNITS or (format is None and 2 * numbers.count() >= len(column)):
             unit = format or _unit_of(numbers, refuse)
             seconds = numbers.to_numpy() / UNITS[unit]

@@ -120,6 +120,8 @@ class Requests(ABC):
     """A batch of retrieval requests, each with what it may see of the past."""
 
     __slots__ = ()
+    spell: Callable[[str], str] | None = None
+    """From a name as a modeller may write it to the name as it is stored, if they can differ."""
     remembers = False
     """Whether the same requests will be scored again, by models that differ a little."""
 

@@ -7,17 +7,15 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, offsets_of, written
+from actr_tags.arrays import Floats
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.requests import EVERYONE, TEXT, Population, Requests
-from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.lexicon import Lexicon
 from actr_tags.memory.shared.listed import ListedUses
-from actr_tags.memory.shared.lists import Lists, latest_below
-from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.selecting import collect
+from actr_tags.memory.shared.wordiness import Wordiness
 
 _POSTS_PER_TEXT = 10
 
@@ -89,11 +87,11 @@ class Words(Expression):
         tags, logs, _ = collect(Scores(by_request, weights * np.log(given), 0.0), size)
         paired = collect(Scores(by_request, weights, 0.0), size).values
         return Scores(
-            tags, logs - paired * np.log(_Wordiness.of(batch.log).shares(batch, tags)), 0.0
+            tags, logs - paired * np.log(batch.log.derived(Wordiness).shares(batch, tags)), 0.0
         )
 
-    def load(self, requests: Population) -> float:
-        return 20.0 * self.window
+    def load(self, requests: Population) -> Floats:
+        return (requests.load(TEXT, None) + 1) * self.window
 
 
 def _distribution(uses: ListedUses) -> tuple[Floats, Floats]:
@@ -101,49 +99,3 @@ def _distribution(uses: ListedUses) -> tuple[Floats, Floats]:
     counts = uses.count.astype(float)
     shares = counts / uses.candidates.across(np.add, counts)
     return shares, -uses.candidates.per_request(np.add, shares * np.log(shares))
-
-
-class _Wordiness:
-    """C_i: the words that each tag has come with, in running totals."""
-
-    def __init__(self, log: Log) -> None:
-        self._log, self._size = log, 0
-        self._uses = Lists()  # tag -> its positions in the log
-        self._until: Floats = np.zeros(0)  # position -> its tag's words up to it
-        self._all: Floats = np.zeros(1)  # position -> all pairs before it
-
-    @classmethod
-    def of(cls, log: Log) -> _Wordiness:
-        return log.censuses.setdefault("wordiness", cls(log))
-
-    def catch_up(self) -> None:
-        log, rows = self._log, slice(self._size, self._log.size)
-        assert log.texts is not None
-        self._uses.allow(len(log.names))
-        sizes = np.diff(log.offsets[rows.start : rows.stop + 1])
-        start, words = (
-            int(log.offsets[rows.start]),
-            log.texts.words(log.owners[TEXT][rows])[0].sizes,
-        )
-        tags, words = log.chunk[start : start + sizes.sum()], words.repeat(sizes)
-        order = tags.argsort(kind="stable")
-        totals, until = offsets_of(words[order]), np.empty(len(tags))
-        until[order] = totals[1:] - totals[tags[order].searchsorted(tags[order])]
-        until += self._before(tags, np.full(len(tags), start))
-        self._until = written(self._until, start, until)
-        self._all = written(self._all, start, self._all[start] + offsets_of(words))
-        self._uses.extend(tags, np.arange(start, start + len(tags), dtype=np.int32))
-        self._size = log.size
-
-    def shares(self, requests: Batch, tags: Candidates) -> Floats:
-        """C_i / C."""
-        self.catch_up()
-        limits = self._log.offsets[requests.earlier][tags.request]
-        return self._before(tags.chunk, limits) / self._all[limits]
-
-    def _before(self, tags: Ints, limits: Ints) -> Floats:
-        lists = self._uses.table, self._uses.items
-        bounds, latest = latest_below(*lists, tags, limits.astype(np.int32), 1)
-        totals = np.zeros(len(tags))
-        totals[np.diff(bounds) > 0] = self._until[latest]
-        return totals

@@ -13,7 +13,7 @@ from synthetic_agents import bursty, exponential, live, power, regular
 
 
 @attrs.frozen
-class Hyperbolic(at.Decay):
+class Reciprocal(at.Decay):
     rate: float = at.parameter(1e-4, low=0)
 
     def __call__(self, lags):
@@ -76,7 +76,7 @@ def test_intervals_cover_and_allow_for_users_who_differ():
 
 def test_a_law_of_ones_own_is_fitted_and_saved(tmp_path):
     posts = live(bursty(4, agents=40), lambda agent, lags: 1 / (1 + lags / 100_000), seed=4)
-    fit = at.fit(posts, at.BaseLevel(Hyperbolic()))
+    fit = at.fit(posts, at.BaseLevel(Reciprocal()))
     assert fit.estimates["rate"][:3] == pytest.approx([1e-5] * 3, rel=0.5)
     fit.save(tmp_path / "fit.json")
     assert at.load_fit(tmp_path / "fit.json") == fit
@@ -100,10 +100,9 @@ def test_fixed_and_bounded_parameters(small):
     [
         ("exponential", {}, {"offset"}),
         (2 * at.BaseLevel(), {"free": ["decay", "weight", "noise"]}, {"weight", "noise"}),
-        (at.BaseLevel(Hyperbolic()), {}, {"offset"}),
+        (at.BaseLevel(Reciprocal()), {}, {"offset"}),
         ("bll+mp_r", {"fixed": "offset"}, {"beta"}),  # no resource is ever tagged by two
     ],
-    ids=str,
 )
 def test_what_is_not_identified_is_named(small, model, options, lost):
     own_resources = from_posts([post._replace(resource=f"{post[:2]}") for post in small])

@@ -206,6 +206,7 @@ def test_a_live_recommender_agrees_with_a_replay():
         live.recommend(text="other words")
         assert live.recommend(post.user, time=post.time, text=text) == expected[row]
         live.observe(post.user, post.resource, post.tags, post.time, text=text)
+    assert "other" not in live._log.texts.ids
     assert live.recommend("stranger", text="w3")[0] in ("t3", "tax")
 
 

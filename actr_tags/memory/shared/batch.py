@@ -11,7 +11,16 @@ import numpy as np
 
 from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
-from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Cues, Links, Population, Uses, Value
+from actr_tags.memory.requests import (
+    EVERYONE,
+    FOLLOWEES,
+    TEXT,
+    Cues,
+    Links,
+    Population,
+    Uses,
+    Value,
+)
 from actr_tags.memory.shared import feeds, selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
 from actr_tags.memory.shared.listed import ListedUses
@@ -91,6 +100,9 @@ class Batch(Population):
 
     def load(self, of: str, keep: int | None) -> Floats:
         """From what each request may see alone, so that later posts move no block of a fit."""
+        if of == TEXT:  # its words
+            texts = self.log.texts
+            return texts.sizes(self.owners[TEXT]).astype(float) if texts else np.zeros(len(self))
         index, owner = self._memory(of)
         uses = self.bound(of) * (self.log.offsets[self.horizon] / np.maximum(self.horizon, 1))
         if of == FOLLOWEES:

@@ -50,9 +50,7 @@ class Neighbourhood:
         log = requests.log
         self._requests, self._role = requests, role
         self._index = log.index(role, complete=True)
-        if role not in log.censuses:
-            log.censuses[role] = Census(log, role)
-        self._census: Census = log.censuses[role]
+        self._census = log.derived(Census, role)
         held = uses.candidates
         memories = self._census.memories(requests.horizon)[held.request]
         rarity = np.log((memories + 1.5) / np.maximum(self.holders(held), 1))

@@ -1,4 +1,4 @@
-"""How kernels are compiled. They move data, and hold no equation of the theory."""
+"""How kernels are compiled. They move data, count and draw, and hold no term of an activation."""
 
 from __future__ import annotations
 

@@ -26,13 +26,6 @@ class _Kept:
         self.counts = _no_counts()  # (entry of the cue, chunk) -> episodes with both
         self.walked: Ints = np.zeros(0, np.int32)  # entry -> how many of its episodes are counted
 
-    @classmethod
-    def of(cls, log: Log) -> _Kept:
-        if "pairs" not in log.censuses:
-            log.censuses["pairs"] = cls(log)
-        log.censuses["pairs"].catch_up()
-        return log.censuses["pairs"]
-
     def catch_up(self) -> None:
         self.walked = grown(self.walked, len(self._log.names))
 
@@ -52,7 +45,7 @@ def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> I
     counts, touched = np.zeros(len(log.names), np.int32), np.empty(len(log.names) + 1, np.int32)
     n_chunk = np.zeros(len(among), np.int32)
     alone = len(bound) == 1 and bound.item(0) >= _WORTH_KEEPING
-    kept = _Kept.of(log) if alone else None
+    kept = log.derived(_Kept) if alone else None
     progress = np.array([0, -1, 0, 0])
     room = _PORTION + int(among.sizes.max(initial=0))
     while progress[0] < len(order):

@@ -66,11 +66,7 @@ class Lexicon:
                 "This model reads the words of posts, but these have no text. Tweets, questions "
                 "and tables with a text column have one, and --text-column (text=) names it."
             )
-        log = requests.log
-        if TEXT not in log.censuses:
-            log.censuses[TEXT] = cls(log)
-        log.censuses[TEXT].catch_up()
-        return log.censuses[TEXT], requests
+        return requests.log.derived(cls), requests
 
     def catch_up(self) -> None:
         log, texts = self._log, self.texts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from actr_tags.memory.shared.texts import Texts
 MAX_USES = 500_000_000
 """Positions are 32-bit, and a list may leave three times its size behind as it grows."""
 NOBODY = -1
+Derived = TypeVar("Derived")
 
 
 class Log:
@@ -58,7 +59,7 @@ class Log:
         self.texts: Texts | None = None
         """In the role `TEXT`, an episode's owner is its text among these."""
         self._ids: dict[Hashable, int] = {}
-        self.censuses: dict[str, Any] = {}
+        self._derived: dict[Hashable, Any] = {}
         self._indexes: defaultdict[tuple[str, bool], Index] = defaultdict(Index)
 
     def extend(self, time: Floats, sizes: Ints, chunk: Ints, owners: Mapping[str, Ints]) -> None:
@@ -84,8 +85,15 @@ class Log:
         """Bring the indexes that are in use up to date now, rather than at the next request."""
         for role, partial in self._indexes:
             self.index(role, complete=not partial)
-        for census in list(self.censuses.values()):
-            census.catch_up()
+        for derived in list(self._derived.values()):
+            derived.catch_up()
+
+    def derived(self, kind: Callable[..., Derived], *settings: Hashable) -> Derived:
+        """`kind(log, *settings)`, which is made once and kept up to date by its `catch_up`."""
+        if (kind, settings) not in self._derived:
+            self._derived[kind, settings] = kind(self, *settings)
+        self._derived[kind, settings].catch_up()
+        return self._derived[kind, settings]
 
     def id_of(self, name: Hashable) -> int:
         """The id of a chunk, or -1. `names` may have grown since the last call."""

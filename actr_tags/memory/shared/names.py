@@ -37,7 +37,6 @@ class Names:
 
     def named(self, requests: Batch, words: Candidates, weights: Floats) -> Scores:
         """For each chunk that a request may know: the mean weight of its name's words there."""
-        self.catch_up()
         index = self._log.index(EVERYONE)
         known = np.full(len(requests), self._known, np.int32)
         if self._log.rank is None:  # entries are then numbered by their first episodes

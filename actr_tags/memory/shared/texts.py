@@ -41,6 +41,7 @@ class Texts:
         self._split = split
         self._waiting: list[Sequence[Any]] = []
         self._done = self.size = 0
+        self._needed = 0  # the words before those that the last text alone brought
         self.ids: dict[str, int] = {}
         self.spelt: list[str] = []
         self.offsets: Ints = np.zeros(1, np.int64)
@@ -55,24 +56,28 @@ class Texts:
         return self.size - len(texts)
 
     def drop_last(self) -> None:
-        """Forget a text that only a request had."""
+        """Forget a text that only a request had, and its new words."""
         self.catch_up()
+        while len(self.spelt) > self._needed:
+            self.spelt.pop()
+            self.ids.popitem()
         self._done = self.size = self.size - 1
 
     def bags(self, texts: Sequence[Any], learn: bool = True) -> Bags:
         """With `words` as our ids. Unless it is to `learn` them, an unknown word is -1."""
         bags, ids = self._split(texts), self.ids
         known = [ids.setdefault(x, len(ids)) if learn else ids.get(x, -1) for x in bags.names]
-        self.spelt += (
-            [x for x, id in zip(bags.spelt, known, strict=True) if id >= len(self.spelt)]
-            if learn
-            else []
-        )
+        if learn:
+            self.spelt += [
+                x for x, id in zip(bags.spelt, known, strict=True) if id >= len(self.spelt)
+            ]
+            self._needed = len(ids)
         return bags._replace(words=np.array(known, np.int32)[bags.words])
 
     def catch_up(self) -> None:
         while self._waiting:
-            bags, start = self.bags(self._waiting[0]), int(self.offsets[self._done])
+            known, start = len(self.ids), int(self.offsets[self._done])
+            bags, self._needed = self.bags(self._waiting[0]), known
             counts = bags.counts + (_TITLE_COUNTS - 1) * bags.in_title
             self.offsets = written(self.offsets, self._done, start + offsets_of(bags.sizes))
             self.word = written(self.word, start, bags.words)
@@ -80,10 +85,14 @@ class Texts:
             self.in_title = written(self.in_title, start, bags.in_title > 0)
             self._done += len(self._waiting.pop(0))
 
-    def words(self, texts: Ints) -> tuple[Candidates, Ints]:
-        """The words of these texts, of which any may be -1 for none, and their positions here."""
+    def sizes(self, texts: Ints) -> Ints:
+        """The number of words of these texts, of which any may be -1 for none."""
         self.catch_up()
-        sizes = np.where(texts < 0, 0, self.offsets[texts + 1] - self.offsets[texts])
+        return np.where(texts < 0, 0, self.offsets[texts + 1] - self.offsets[texts])
+
+    def words(self, texts: Ints) -> tuple[Candidates, Ints]:
+        """Those words, and their positions here."""
+        sizes = self.sizes(texts)
         places = ranges(self.offsets[texts], sizes)
         return Candidates(offsets_of(sizes), self.word[places]), places
 

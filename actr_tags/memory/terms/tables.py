@@ -31,7 +31,7 @@ class Table:
         if len(chunks) >= len(self._rows):
             return list(self._rows)
         names = (identity(requests.name(id)) for id in np.unique(chunks).tolist())
-        return self._under(names, getattr(requests, "spell", None))
+        return self._under(names, requests.spell)
 
     def _under(self, keys: Iterable[Hashable], spell: Callable[[str], str] | None) -> Rows:
         index = self._index(spell)

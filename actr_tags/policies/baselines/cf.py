@@ -42,7 +42,7 @@ class Neighbours(Expression):
     def scores(self, requests: Requests) -> Scores:
         batch = among_others(requests)
         compared = OWN if self.of == RESOURCE else RESOURCE
-        vocabularies = Vocabularies.of(batch.log, compared, self.similarity == "cosine")
+        vocabularies = batch.log.derived(Vocabularies, compared, self.similarity == "cosine")
         offsets, posts, similarities = vocabularies.nearest(batch, self.of, self.neighbours)
         starts = batch.log.offsets[posts]
         sizes = batch.log.offsets[posts + 1] - starts

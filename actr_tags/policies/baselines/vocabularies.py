@@ -30,15 +30,6 @@ class Vocabularies:
         self._met: Ints = np.zeros(0, np.int32)  # owner -> when first met
         self._debuts = Lists()  # one list: each owner's first episode
 
-    @classmethod
-    def of(cls, log: Log, role: str, counts: bool) -> Vocabularies:
-        """The one that the log keeps up to date."""
-        key = f"{'counts' if counts else 'sets'} of {role}"
-        if key not in log.censuses:
-            log.censuses[key] = cls(log, role, counts)
-        log.censuses[key].catch_up()
-        return log.censuses[key]
-
     def catch_up(self) -> None:
         log, owners = self._log, self._log.owners[self._role]
         for lists in self._steps, self._steppers:

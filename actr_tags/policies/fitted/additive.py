@@ -109,7 +109,8 @@ class Additive(Expression):
         return totals
 
     def load(self, requests: Population) -> Floats:
-        return requests.load(OWN, None) + 800 + 400 * len(self._roles)
+        words = 20 * requests.load(TEXT, None) if self.words else 0
+        return requests.load(OWN, None) + 800 + words + 200 * len(self._roles)
 
     @cached_property
     def _roles(self) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def lift(share: Floats, floor: float = 1e-3) -> Floats:
     return np.log1p(share / floor)
 
 
-class Context:
+class Source:
     """Some `scores` by name, and how many of the best by each join the shortlist."""
 
     NAMES: tuple[str, ...]
@@ -46,7 +46,7 @@ class Context:
         raise NotImplementedError
 
 
-class Verbal(Context):
+class Verbal(Source):
     NAMES = (
         *("words_similar", "words_similar_share", "words_closest", "words_similar_lately"),
         *("words_her_similar", "words_her_similar_lately", "words_associated", "words_telling"),
@@ -77,7 +77,7 @@ class Verbal(Context):
         given = together.count / (episodes + 3.0)[pairs.request]
         cued, size = Candidates(pairs.offsets[words.offsets], pairs.chunk), len(log.names)
 
-        names = log.censuses.setdefault("names", Names(log))
+        names = log.derived(Names)
         trend = requests.recent(EVERYONE, _TREND)
         hours = trend.episode_ages("seconds") / _HOUR
         self.scores = {
@@ -111,7 +111,7 @@ class Verbal(Context):
         ]
 
 
-class Social(Context):
+class Social(Source):
     NAMES = "social", "social_today", "social_count", "social_own"
     PROPOSES = (("strength", 15),)
 
@@ -130,4 +130,4 @@ class Social(Context):
         return [strength, np.log1p(of("today")), np.log1p(of("count")), own * strength]
 
 
-CONTEXTS: dict[str, type[Context]] = {TEXT: Verbal, FOLLOWEES: Social}
+CONTEXTS: dict[str, type[Source]] = {TEXT: Verbal, FOLLOWEES: Social}
