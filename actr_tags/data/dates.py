@@ -49,6 +49,7 @@ def everyday_seconds(text: str, order: str) -> float:
     try:
         if len(text) > 100:
             return math.nan
+        text = re.sub(r"(?<=\d{4} )(\d\d?)[.h](\d\d)$", r"\1:\2", text.removesuffix(" Uhr"))
         clock = _CLOCK.search(text)
         if clock is None:
             return _day(text, order).timestamp()

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ast
 import csv
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -20,6 +18,7 @@ from actr_tags.data.files import Delimited, Text
 from actr_tags.data.frames import Frame
 from actr_tags.data.markup import hashtags_of, unescaped
 from actr_tags.data.spreadsheets import unguarded
+from actr_tags.data.tag_lists import PLURALS, join_cells, split_tags
 from actr_tags.errors import DataError
 
 USUAL_NAMES = {
@@ -28,7 +27,18 @@ USUAL_NAMES = {
         *("resource", "resourceid", "item", "itemid", "movie", "movieid", "artist", "artistid"),
         *("document", "documentid", "doc", "docid", "article", "articleid", "url", "postid"),
     ],
-    "tag": ["tag", "tags", "tagname", "tagvalue", "hashtag", "hashtags", "keyword", "tagid"],
+    "tag": [
+        "tag",
+        "tags",
+        "tagname",
+        "tagvalue",
+        "hashtag",
+        "hashtags",
+        "keyword",
+        "tagid",
+        "keywords",
+        "tag1",
+    ],
     "time": ["timestamp", "time", "datetime", "date", "createdat", "created", "seconds", "ts"],
 }
 """Column names by role, compared without case, spaces or punctuation."""
@@ -44,10 +54,9 @@ TWEET_NAMES = {
 }
 """Exports of tweets have several columns for one role. The first of these that is there wins."""
 
+_ITEM_NAMES = [name for name in USUAL_NAMES["resource"] if name != "url"]
 SEPARATORS = ",\t;|"
 HEADER_WITHIN = 30
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_WRITTEN_LIST = rf"^\[(?:\s*(?:{_QUOTED})\s*,?)*\]$"  # as pandas or JSON write a list to a cell
 
 
 @attrs.frozen
@@ -102,14 +111,27 @@ def _read(
     if "time" not in chosen and {"date", "time"} == set(plain) & set(USUAL_NAMES["time"]):
         others = ["" if one == "time" else name for name, one in zip(names, plain, strict=True)]
         positions = _find_columns(others, _with_text(others, chosen), source)
-        rows = _with_clock(columns(positions | {"clock": plain.index("time")}))
+        positions["clock"] = plain.index("time")
     else:
         positions = _find_columns(names, _with_text(names, chosen), source)
-        rows = columns(positions)
+    more = _more_tags(plain, positions)
+    rows = columns(positions | more)
+    if "clock" in positions:
+        rows = _with_clock(rows)
     if "tag" not in positions:
         return _with_hashtags(rows, names[positions["text"]])
-    table = _split_tags(rows.table, names[positions["tag"]], tag_separator, source)
-    return attrs.evolve(rows, table=table)
+    table = split_tags(rows.table, plain[positions["tag"]] in PLURALS, tag_separator, source)
+    return attrs.evolve(rows, table=join_cells(table, list(more)) if more else table)
+
+
+def _more_tags(plain: Sequence[str], positions: Mapping[str, int]) -> dict[str, int]:
+    """Numbered columns of tags, and those without a name that follow one of a plural name."""
+    first, found = positions.get("tag", len(plain)), {}
+    for at in range(first + 1, len(plain)):
+        runs_on = plain[first] in PLURALS and not any(plain[first + 1 : at + 1])
+        if at not in positions.values() and (runs_on or re.fullmatch(r"tags?\d+", plain[at])):
+            found[f"tag{at}"] = at
+    return found
 
 
 def _with_clock(rows: Rows) -> Rows:
@@ -153,6 +175,8 @@ def _with_text(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str
     titled = "text" not in chosen and plain_name(found["text"]) == "title"
     if plain_name(tag) in ("", "hashtags") and not titled:
         usual = {role: first(wanted) for role, wanted in TWEET_NAMES.items() if first(wanted)}
+        if plain_name(usual.get("resource", "")) == "id" and first(_ITEM_NAMES):
+            del usual["resource"]
         return usual | {"tag": tag} | found
     return found
 
@@ -161,7 +185,8 @@ def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Ro
     """The text in these columns, by role. A header on line 0 stands for none."""
     records = Delimited(text, header.separator, skip=header.line, width=len(header.names))
     columns = {role: pl.col(str(position)) for role, position in positions.items()}
-    table = records.parse().select("row", **columns)
+    parsed = records.parse()
+    table = parsed.select("row", **columns)
     # After "a, " a quoted value is not CSV to the parser, which leaves its quotes in place.
     spaced = pl.col(pl.String).str.extract(r'^ +"(.*)" *$').str.replace_all('""', '"', literal=True)
     if f'{header.separator} "' in text.content:
@@ -170,7 +195,12 @@ def read_columns(text: Text, header: Header, positions: Mapping[str, int]) -> Ro
     swallowed = pl.col(names).str.contains(
         f"{re.escape(header.separator)}.*\n.*{re.escape(header.separator)}"
     )
-    if records.quoted and len(rows := table.filter(pl.any_horizontal(swallowed))["row"]):
+    rows: Any = table.filter(pl.any_horizontal(swallowed))["row"] if records.quoted else []
+    if records.quoted and not len(rows) and "time" in positions:  # prose, if a line has a time
+        mark = re.escape(header.separator)
+        row = rf"\n(?:[^{mark}\n]*{mark}){{{positions['time']}}}\d[\d.:/ T-]{{5,}}{mark}"
+        rows = parsed.filter(pl.any_horizontal(pl.col(pl.String).str.contains(row)))["row"]
+    if len(rows):
         raise DataError(
             f"{text.name}, {records.place(rows[0])}: a double quote opens a value that runs over "
             "whole rows. Close it, or write a quote that is part of a value twice."
@@ -256,7 +286,10 @@ def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) 
                 f"It has {listing}: if one of them is the {role}, name it with {option}."
             )
     unused = [name for at, name in enumerate(names) if plain[at] and at not in positions.values()]
+    unused = [x for x in unused if not re.fullmatch(r"tags?\d+", plain_name(x))]
     unused = [name for name in unused if plain_name(name) not in TEXT_NAMES]
+    if "text" in positions and plain[positions["text"]] == "title":  # it may well be the resource
+        unused.append(names[positions["text"]])
     if unused and "tag" in positions and "resource" not in {*positions, *chosen}:
         raise DataError(
             f"{source} has no column with a usual name for the resource. If it is one of "
@@ -264,34 +297,3 @@ def _find_columns(names: Sequence[str], chosen: Mapping[str, str], source: str) 
             "resource=). If posts have no resource, give that option the empty name ''."
         )
     return positions
-
-
-def _split_tags(table: pl.DataFrame, name: str, separator: str | None, source: str) -> pl.DataFrame:
-    """Make lists of a column of tags whose name is plural, or whose separator is given."""
-    if isinstance(table.schema["tag"], pl.Categorical | pl.Enum):
-        table = table.with_columns(pl.col("tag").cast(pl.String))
-    if table.schema["tag"] != pl.String:
-        return table
-    if separator is None and plain_name(name) in ("tags", "hashtags"):
-        if table["tag"].str.contains(_WRITTEN_LIST).all(ignore_nulls=True):
-            quoted = pl.col("tag").str.extract_all(_QUOTED)
-            return table.with_columns(
-                quoted.list.eval(pl.element().map_elements(_unquote, pl.String))
-            )
-        found = [mark for mark in ",;|" if table["tag"].str.contains(mark, literal=True).any()]
-        posts = table.drop("row", "tag")
-        if len(found) > 1 or (found and posts.n_unique() < table.drop("row").n_unique()):
-            raise DataError(
-                f"In {source}, the tags could be separated by {' or '.join(map(repr, found))}, or "
-                "be one to a row. Choose with --tag-separator (in Python, tag_separator=), which "
-                "is '' for one to a row."
-            )
-        separator = found[0] if found else None
-    return table.with_columns(pl.col("tag").str.split(separator)) if separator else table
-
-
-def _unquote(literal: str) -> str:
-    try:
-        return json.loads(literal) if literal.startswith('"') else ast.literal_eval(literal)
-    except (ValueError, SyntaxError):
-        return literal[1:-1]

@@ -104,6 +104,10 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
             seconds = _any_dates(column.cast(pl.String), format, refuse, notes)
         else:
             seconds = _parse_dates(column.cast(pl.String), format)
+        if format not in (None, *UNITS, *ORDERS) and np.isnan(seconds).any():
+            cells = column.cast(pl.String).str.extract(r"^(\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+)$")
+            dates = _parse_dates(cells.fill_null(""), None)  # as a workbook's date cells come
+            seconds = np.where(np.isnan(seconds), dates, seconds)
 
     bad = ~((seconds >= _LIMITS[0]) & (seconds <= _LIMITS[1]))
     if bad.any():

@@ -6,13 +6,17 @@ import copyreg
 import dis
 import functools
 import hashlib
+import io
+import marshal
 import os
 import site
 import sys
 import sysconfig
 import types
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import attrs
@@ -31,6 +35,15 @@ _INSTALLED = (
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Code keeps its file's name, so that an error reads the same wherever it ran."""
+
+    dispatch_table = ChainMap(  # noqa: RUF012
+        {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
+        cloudpickle.Pickler.dispatch_table,
+    )
 
 
 class Identity:
@@ -57,7 +70,8 @@ class Identity:
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return cloudpickle.dumps(value)
+            _Pickler(buffer := io.BytesIO()).dump(value)
+            return buffer.getvalue()
         except Exception as error:
             raise ModelError(
                 f"A model cannot be sent to a worker: {error}. Let it hold plain values, or run "
