@@ -1,23 +1,32 @@
-"""Starting quickly. On the thesis' data, imports take several times longer than the work."""
+"""Starting quickly. On the thesis' data, imports take several times longer than the work.
+
+Two libraries import others that we never use through them. The command line owns its process, and
+spares itself those. The API leaves the libraries as they are.
+"""
 
 import contextlib
 import importlib
 import sys
-
-_PROBED = "scipy.linalg"
+import warnings
 
 
 def load_numba() -> None:
-    """Load numba's array functions without letting them probe for SciPy's BLAS.
+    """`scipy.linalg` only decides how numba would compile `np.correlate`."""
+    _import_without("numba.np.arraymath", "scipy.linalg")
 
-    The probe imports `scipy.linalg`, a sixth of a short command, and only decides how numba would
-    compile `np.correlate`. The command line owns its process; the API leaves numba as it is.
-    """
-    if _PROBED in sys.modules:
-        return
-    sys.modules[_PROBED] = None  # type: ignore[assignment]
+
+def load_decoder() -> None:
+    """Beautiful Soup decodes text for us, and parses no page."""
+    with warnings.catch_warnings(action="ignore"):  # that it misses them
+        _import_without("bs4.dammit", "soupsieve", "lxml")
+
+
+def _import_without(module: str, *needless: str) -> None:
+    hidden = [name for name in needless if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
         with contextlib.suppress(ImportError):
-            importlib.import_module("numba.np.arraymath")
+            importlib.import_module(module)
     finally:
-        del sys.modules[_PROBED]
+        for name in hidden:
+            del sys.modules[name]

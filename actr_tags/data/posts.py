@@ -190,6 +190,9 @@ def renumbered(posts: Posts) -> Posts:
     columns: dict[str, Any] = {}
     for kind in "user", "resource", "tag":
         ids, names = getattr(posts, kind), getattr(posts, f"{kind}s")
+        if len(ids) and ids[0] == 0 and (ids[1:] <= np.maximum.accumulate(ids)[:-1] + 1).all():
+            columns[f"{kind}s"] = names.head(ids.max() + 1)  # the ids are so already
+            continue
         old = pl.Series(ids).unique(maintain_order=True).to_numpy()
         new = np.empty(len(names), np.int32)
         new[old] = np.arange(len(old))

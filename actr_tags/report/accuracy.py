@@ -64,11 +64,6 @@ def _page(results: Results) -> Page:
     tables = [_means(f"Mean of {counted(len(tested), 'post')}", means)]
     if users < len(tested):
         tables.append(_means(f"Mean of {counted(users, 'user')}", results.summary(per="user")))
-    tables += [Table.of("Means per post, with 95% intervals over users", results.intervals())]
-    if len(results.runs) > 1:
-        title = "Paired t-tests over users. p_holm is corrected for their number"
-        tables += [Table.of(title, results.differences())]
-    tables += [Table.of("By kind of post", results.by_kind())]
     formulas = [f"{run.name}: {run.model}" for run in results.runs]
     accuracy = Section(
         "Accuracy",
@@ -88,7 +83,7 @@ def _page(results: Results) -> Page:
     noisy = any(
         "noise" in key and x for run in results.runs for key, x in run.model.parameters.items()
     ) or any(run.trained for run in results.runs)
-    sections = [accuracy, models, data_section(sources[:1])]
+    sections = [accuracy, *_details(results), models, data_section(sources[:1])]
     return Page(
         f"Predicting {results.items} in {name}",
         lead,
@@ -96,6 +91,21 @@ def _page(results: Results) -> Page:
         sources,
         results.seed if noisy else None,
     )
+
+
+def _details(results: Results) -> list[Section]:
+    tables = [Table.of("Means per post, with 95% intervals", results.intervals())]
+    if len(results.runs) > 1:
+        title = "Paired t-tests. p_holm is corrected for their number"
+        tables.append(Table.of(title, results.differences()))
+    return [
+        Section("Uncertainty", "Users are the unit, since one user's posts are alike.", tables),
+        Section(
+            "Kinds of post",
+            "Models often change places between opposite kinds.",
+            [Table.of("Means per post", results.by_kind())],
+        ),
+    ]
 
 
 def _protocol(results: Results) -> str:
