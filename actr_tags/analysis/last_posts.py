@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from actr_tags.analysis.rates import with_rates
-from actr_tags.arrays import Ints, pack, ranges
+from actr_tags.arrays import Ints, offsets_of, pack, ranges, rows_of
 from actr_tags.data.posts import Posts
 
 FACTORS = "frequency", "recency", "context"
@@ -34,7 +34,7 @@ def cases(train: Posts, test: Posts, unit: float) -> pl.DataFrame:
     asked = pl.DataFrame({"user": test.user, "time": test.time}).with_row_index("post")
     table = asked.join(known, on="user").sort("post", "tag")
     post, tag = table["post"].to_numpy(), table["tag"].to_numpy()
-    given = pack(np.arange(len(test)).repeat(test.sizes), test.tag)
+    given = pack(rows_of(test.sizes), test.tag)
     lag = pl.col("time") - pl.col("latest")
     return table.select(
         pl.col("frequency").cast(pl.Int64),
@@ -70,5 +70,5 @@ def _cooccurrences(train: Posts, resource: Ints, tag: Ints) -> Ints:
         if len(part):
             rows = row_of[ranges(cues.indptr[resource[part]], sizes[part])]
             counts = both[rows, tag[part].repeat(sizes[part])].astype(int)
-            sums[part] = np.add.reduceat(counts, sizes[part].cumsum() - sizes[part])
+            sums[part] = np.add.reduceat(counts, offsets_of(sizes[part])[:-1])
     return sums[repeats]

@@ -42,7 +42,7 @@ class Profile:
             if shuffled and null is not None and null not in self._nulls:
                 mixed = null(self.posts, np.random.default_rng(self.seed))
                 self._nulls[null] = Profile(mixed, self.unit, self.seed)
-            self._tables[name, shuffled] = make(self._nulls[null] if shuffled else self)
+            self._tables[name, shuffled] = self._nulls[null].table(name) if shuffled else make(self)
         return self._tables[name, shuffled]
 
     @property

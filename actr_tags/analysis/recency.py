@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis.rates import in_doubling_bins, with_rates
-from actr_tags.arrays import Floats, pack, ranges, stable_order
+from actr_tags.arrays import Floats, pack, ranges, rows_of, stable_order
 from actr_tags.data.posts import Posts
 
 _MOST_DOUBLINGS = 32
@@ -35,7 +35,7 @@ class Spells:
 
         tag = posts.tag[ranges(posts.offsets[order], sizes)]
         by_tag = stable_order(tag)
-        tag, post = tag[by_tag], np.arange(len(order)).repeat(sizes)[by_tag]
+        tag, post = tag[by_tag], rows_of(sizes)[by_tag]
         heads = np.flatnonzero(np.diff(pack(tag, after[post]), prepend=-1))
         uses, post = np.diff(heads, append=len(tag)), post[heads]
         opens = np.diff(pack(tag[heads], self._user[post]), prepend=-1) != 0

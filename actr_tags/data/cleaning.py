@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, rows_of, stable_order
-from actr_tags.data.posts import Posts, encode
-from actr_tags.data.posts import renumbered as renumbered
+from actr_tags.data.posts import Posts, encode, renumbered
 from actr_tags.data.times import parse_times
 from actr_tags.errors import DataError
 

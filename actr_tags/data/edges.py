@@ -101,9 +101,9 @@ def _text_rows(text: Text) -> Rows:
     if separator == " ":
         text = attrs.evolve(text, content=re.sub(r"(?m)^ +| +(?= |$)", "", text.content))
     names = _fields(line, separator)
+    width = len(names)
     while names and not names[-1].strip():
         names.pop()
-    width = len(_fields(line, separator))
     positions = _by_name(names) or _by_position(names, f"{text.name}, line {number},")
     skip = number if _by_name(names) or _is_partly_named(names) else 0
     rows = tables.read_columns(text, tables.Header(skip, separator, [""] * width), positions)

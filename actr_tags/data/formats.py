@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, pack
+from actr_tags.arrays import Floats, pack, rows_of
 from actr_tags.data.cleaning import are_floats
 from actr_tags.data.edges import read_links
 from actr_tags.data.files import Text
@@ -137,7 +137,7 @@ def _row_per_tag(posts: Posts) -> pl.DataFrame:
             f"{post.user!r:.40} has several posts on {post.resource!r:.40}, which a table with a "
             "row per tag would merge into one. Write .jsonl or .parquet, which keep them apart."
         )
-    rows = np.arange(len(posts)).repeat(posts.sizes)
+    rows = rows_of(posts.sizes)
     return _assignments(posts).hstack(_time_and_text(posts)[rows])
 
 

@@ -104,10 +104,10 @@ def _read(
     tag_separator: str | None,
     source: str,
 ) -> Rows:
-    export = stack_exchange.export_columns([plain_name(name) for name in names])
+    plain = [plain_name(name) for name in names]
+    export = stack_exchange.export_columns(plain)
     if export and not (tag_separator or any(chosen.values())):
         return stack_exchange.read_export(columns(export))
-    plain = [plain_name(name) for name in names]
     if "time" not in chosen and {"date", "time"} == set(plain) & set(USUAL_NAMES["time"]):
         others = ["" if one == "time" else name for name, one in zip(names, plain, strict=True)]
         positions = _find_columns(others, _with_text(others, chosen), source)

@@ -38,11 +38,7 @@ def read_rankings(source: Any, items: str) -> pl.DataFrame:
     try:
         table = source if isinstance(source, pl.DataFrame) else _parse(Path(source).expanduser())
         table = _ordered(_listed(table.rename(lambda x: x.strip().lower()), items), name)
-        keys = (
-            {"post"}
-            if "post" in table.columns
-            else {"user"} | {"resource", "truth"} & {*table.columns}
-        )
+        keys = {"post"} if "post" in table.columns else {"user"} | {"resource"} & {*table.columns}
         columns = [
             _cleaned(table[key], clean_name) for key in sorted(keys | {"truth"} & {*table.columns})
         ]

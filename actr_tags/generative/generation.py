@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
+from actr_tags.analysis.summary import is_first
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, stable_order
 from actr_tags.container import checks
 from actr_tags.container.checks import State
@@ -128,7 +128,7 @@ class Generation(Stream):
         log, rows = self._log, self._position[: self._logged]
         sizes = np.diff(log.offsets[: log.size + 1])
         uses = pack(log.owners[OWN][: log.size].repeat(sizes), log.chunk[: sizes.sum()])
-        first = pl.Series(uses).is_first_distinct().to_numpy()
+        first = is_first(uses)
         new_to_her = first[ranges(log.offsets[rows], sizes[rows])]
         self._vocabulary = Vocabulary.after(drawn, new_to_her, len(self.tags))
 

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 import polars as pl
 
+from actr_tags.analysis.summary import is_first
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, rows_of
 from actr_tags.data.posts import Posts
 from actr_tags.data.times import When, to_seconds
@@ -118,7 +119,7 @@ class Schedule(Mechanism):
         picked, again = np.zeros(self.posts, np.int32), np.arange(self.posts)
         for _ in range(_REDRAWS):
             picked[again] = rng.choice(self.resources, len(again), p=appeal)
-            again = np.flatnonzero(~pl.Series(pack(user, picked)).is_first_distinct().to_numpy())
+            again = np.flatnonzero(~is_first(pack(user, picked)))
         starts = offsets_of(counts)
         for agent in np.unique(user[again]).tolist():  # she has seen most that is popular
             hers = again[slice(*again.searchsorted(starts[agent : agent + 2]))]

@@ -16,9 +16,8 @@ from actr_tags.container import checks
 from actr_tags.container.archive import digest
 from actr_tags.container.checks import State
 from actr_tags.data import states
-from actr_tags.data.cleaning import renumbered
 from actr_tags.data.network import read_network
-from actr_tags.data.posts import Posts
+from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When
 from actr_tags.errors import Error, ModelError

@@ -40,7 +40,7 @@ class Draws:
     def __init__(self, candidates: Candidates, drawn: Ints) -> None:
         self.candidates, self.drawn = candidates, drawn
         self.request = candidates.offsets.searchsorted(drawn, "right") - 1
-        self._asking, self._counts = np.unique(self.request, return_counts=True)
+        self._counts = np.unique(self.request, return_counts=True)[1]
         self._starts = offsets_of(self._counts)[:-1]
         log_factorials = np.log(np.arange(1, self._counts.max(initial=0) + 1)).cumsum()
         self._log_orders = log_factorials[self._counts - 1]

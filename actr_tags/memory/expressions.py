@@ -30,8 +30,6 @@ class Expression(Mechanism, ABC):
 
     linear_parameters: ClassVar[tuple[str, ...]] = ()
     """Parameters that each weigh one of the `columns`, which saves a fit from nudging them."""
-    browses: ClassVar[bool] = False
-    """Whether it reads other memories than those that the request names."""
     walks_log: ClassVar[bool] = False
     """Whether each block of requests costs a walk over much of a shared log."""
 

@@ -163,8 +163,7 @@ class Recommender:
         steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
         weights = ((steady - steady.max()) / self.model.temperature).exp()
         table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
-        threshold = -math.inf if self.model.threshold is None else self.model.threshold
-        table = table.filter(pl.col("activation") >= threshold).head(k)
+        table = table.filter(pl.col("activation") >= self.model.floor).head(k)
         why = reasons(self.model, request, table["tag"].to_list())
         return table.insert_column(2, pl.Series("why", why, pl.String))
 

@@ -37,9 +37,9 @@ class Past(NamedTuple):
         if log.rank is not None:
             rows = rows[log.rank[rows].argsort()]
         sizes = log.offsets[rows + 1] - log.offsets[rows]
-        user, users = _by_appearance(log.owners[OWN][rows])
-        resource, resources = _by_appearance(log.owners[RESOURCE][rows])
-        tag, tags = _by_appearance(log.chunk[ranges(log.offsets[rows], sizes)])
+        user, users = by_appearance(log.owners[OWN][rows])
+        resource, resources = by_appearance(log.owners[RESOURCE][rows])
+        tag, tags = by_appearance(log.chunk[ranges(log.offsets[rows], sizes)])
         return cls(user, resource, log.time[rows], offsets_of(sizes), tag, users, resources, tags)
 
     def askers(self, requests: Batch) -> tuple[Ints, Ints]:
@@ -50,6 +50,6 @@ class Past(NamedTuple):
         )
 
 
-def _by_appearance(ids: Ints) -> tuple[Ints, Ints]:
+def by_appearance(ids: Ints) -> tuple[Ints, Ints]:
     new, old = encode(pl.Series(ids))
     return new, old.to_numpy(writable=True)

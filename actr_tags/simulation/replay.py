@@ -67,12 +67,13 @@ class Replay(World):
     @property
     def results(self) -> Results:
         """The results for every post so far."""
+        so_far = self._stream.so_far()
         return Results(
             protocol=("replay" if self._stream.ties == "hidden" else "replay, ties in file order")
             + ("" if self._until is None else f" until {show_time(self._until)}"),
             data=self.posts,
-            train=self._stream.so_far(),
-            tested=self._stream.so_far(),
+            train=so_far,
+            tested=so_far,
             requests=self._stream.requests(slice(self._stream.posted)),
             runs=self._stream.runs(),
             definitions=self._definitions,

@@ -14,6 +14,7 @@ import polars as pl
 
 from actr_tags.errors import Error, printable, suggest
 from actr_tags.evaluation.tables import as_text
+from actr_tags.phrases import counted
 from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
@@ -100,7 +101,7 @@ class Sweep:
     def caption(self) -> str:
         cells, posts = len(self.table), " on validation posts" * self.validation
         return (
-            f"Sweep of {self.task}{posts}: {cells:,} cell{'s' * (cells != 1)}, "
+            f"Sweep of {self.task}{posts}: {counted(cells, 'cell')}, "
             f"{self.reused:,} from the store, {len(self.failures):,} failed"
         )
 

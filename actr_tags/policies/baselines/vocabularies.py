@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, ranges, stable_order
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges, stable_order
 from actr_tags.memory.requests import EVERYONE, OWN
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.compiling import kernel
@@ -85,7 +85,7 @@ class Vocabularies:
             (posts, similarities),
         )
         found = posts >= 0
-        return np.append(0, found.sum(axis=1).cumsum()), posts[found], similarities[found]
+        return offsets_of(found.sum(axis=1)), posts[found], similarities[found]
 
 
 @kernel

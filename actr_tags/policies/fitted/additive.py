@@ -59,7 +59,7 @@ class Additive(Expression):
     words: Any = None
     social: Any = None
 
-    browses = compares = True
+    compares = True
     stands_alone = False
 
     @property

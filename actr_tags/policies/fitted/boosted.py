@@ -86,7 +86,7 @@ class Trees(Expression):
     additive: Additive
     booster: Any
 
-    browses = compares = True
+    compares = True
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:

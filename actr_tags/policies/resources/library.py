@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
-import polars as pl
 
-from actr_tags.arrays import Ints, pack, rows_of
-from actr_tags.data.posts import Posts, encode
+from actr_tags.arrays import Ints, pack, rows_of, stable_order
+from actr_tags.data.posts import Posts
 from actr_tags.memory.candidates import Candidates
 from actr_tags.policies.baselines.topics import resource_topics
+from actr_tags.policies.past import by_appearance
 from actr_tags.policies.resources.products import Matrix, as_scores, matrix
 
 By: TypeAlias = Literal["resources", "tags", "topics"]
@@ -28,8 +28,8 @@ class Library:
 
     def __init__(self, train: Posts, seed: int) -> None:
         self.posts, self.seed = train, seed
-        self.user, self.users = _by_appearance(train.user)
-        self.resource, self.resources = _by_appearance(train.resource)
+        self.user, self.users = by_appearance(train.user)
+        self.resource, self.resources = by_appearance(train.resource)
         self.newcomer, self.size = len(self.users), len(self.resources)
 
     @cached_property
@@ -40,7 +40,7 @@ class Library:
     @cached_property
     def tagging(self) -> Matrix:
         """Posts by tags."""
-        tag, tags = _by_appearance(self.posts.tag)
+        tag, tags = by_appearance(self.posts.tag)
         return matrix(1, rows_of(self.posts.sizes), tag, (len(self.posts), len(tags)))
 
     @cached_property
@@ -61,7 +61,7 @@ class Library:
         order = self.posts.time_order()[::-1]
         first = np.unique(pack(self.user[order], self.resource[order]), return_index=True)[1]
         rows = order[np.sort(first)][::-1]
-        return rows[self.user[rows].argsort(kind="stable")]
+        return rows[stable_order(self.user[rows])]
 
     def topics(self, number: int) -> Matrix:
         """Resources by topics: 1 for each of its ten most probable that exceeds 1%."""
@@ -90,8 +90,3 @@ class Library:
 
 def blocks(users: Ints) -> Iterator[slice]:
     return (slice(start, start + _BLOCK) for start in range(0, len(users), _BLOCK))
-
-
-def _by_appearance(ids: Ints) -> tuple[Ints, Ints]:
-    new, old = encode(pl.Series(ids))
-    return new, old.to_numpy(writable=True)
