@@ -88,7 +88,7 @@ def save_and_load(data: Data) -> None:
     at.load("saved.zip")
 
 
-_resources = partial(at.evaluate_resources, share=0.5)  # so that two posts are enough
+_resources = partial(at.evaluate_resources, test_share=0.5)  # so that two posts are enough
 CALLS: dict[str, Callable[[Data], object]] = {
     "read, describe": lambda data: at.read(data.file).describe(),
     "prepare": lambda data: at.prepare(data.posts, tag_core=2, split="last-post"),

@@ -139,7 +139,7 @@ def compare(
             f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
         ]
         comparison = at.compare(
-            posts, chosen, held_out=held_out, individual=individual, ties=ties, sample=sample
+            posts, chosen, test_share=held_out, individual=individual, ties=ties, sample=sample
         )
     with each_tried() as tried:
         with tried():

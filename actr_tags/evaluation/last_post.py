@@ -80,10 +80,7 @@ def evaluate(
         progress: Called with a model's name, the posts that it has predicted, and their total.
     """
     check_definitions(metrics)
-    given = naming.listed(models)
-    named = [(name, naming.model(model)) for name, model in given]
     seed, data = settle_seed(seed), linked(read(posts), network)
-    notes = naming.leak_notes(given, lambda: (data if test is None else read(test)).digest)
     if test is None:
         train, tested = split_last_post(data)
     else:
@@ -92,6 +89,7 @@ def evaluate(
     if scenario is not None:
         train, tested = _in_scenario(scenario, train, tested)
 
+    named, notes = naming.for_predicting(tested, models)
     requests = held_out_requests(train, tested, seed)
     curriculum = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]

@@ -29,7 +29,7 @@ def evaluate_resources(
     models: Any = None,
     *,
     test: Any = None,
-    share: float = 0.2,
+    test_share: float = 0.2,
     metrics: Definitions = "standard",
     seed: int | None = None,
     progress: Progress | None = None,
@@ -39,14 +39,14 @@ def evaluate_resources(
     Like the last-post protocol, this lets other users' later posts into the training data.
 
     Args:
-        share: Of each user's posts, rounded down, that are held out.
+        test_share: Of each user's posts, rounded down, that are held out.
         posts, models, test, metrics, seed, progress: As for `evaluate`, with resource models.
     """
     check_definitions(metrics)
     given = naming.listed(_DEFAULT_MODELS if models is None else models)
     named = [(name, _model(model)) for name, model in given]
     seed, data = settle_seed(seed), read(posts)
-    train, held = split_last_share(data, share) if test is None else pair_up(data, read(test))
+    train, held = split_last_share(data, test_share) if test is None else pair_up(data, read(test))
     tested, runs = _by_user(held), []
     for name, model in named:
         run = Run(name, model, np.zeros(0, np.int32))  # type: ignore[arg-type]
@@ -55,7 +55,9 @@ def evaluate_resources(
         with run.measured():
             run.predicted = model.rank(train, tested.user, tested.time, LIST_LENGTH, seed)
         runs.append(run)
-    protocol = f"last {share:.0%} of each user's posts" if test is None else f"test set {held.name}"
+    protocol = (
+        f"last {test_share:.0%} of each user's posts" if test is None else f"test set {held.name}"
+    )
     return Results(
         protocol=f"resources, {protocol}",
         data=data if test is None else train,

@@ -14,11 +14,10 @@ from actr_tags.data.reading import linked, read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
-from actr_tags.fitting.fit import Fit, fit_rows, prepare, score
+from actr_tags.fitting.fit import Fit, fit_rows, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
-from actr_tags.likelihood.estimation import Space
-from actr_tags.memory.retrieval import Retrieve
+from actr_tags.fitting.starts import Start, prepare
 from actr_tags.policies import naming
 from actr_tags.simulation.stream import Ties
 
@@ -67,7 +66,7 @@ def compare(
     posts: Any,
     models: naming.Models,
     *,
-    held_out: float = 0.25,
+    test_share: float = 0.25,
     individual: bool = False,
     network: Any = None,
     ties: Ties = "hidden",
@@ -82,33 +81,34 @@ def compare(
     Args:
         posts: `Posts`, or anything that `read` takes.
         models: A list of models or names, or a mapping from labels to them.
-        held_out: The share of the posts, latest first, that no fit sees.
+        test_share: The share of the posts, latest first, that no fit sees.
         individual: Whether each model's main parameter differs among users, as in `fit_users`.
         network, ties, where, sample: As in `fit`.
     """
-    if not 0 < held_out < 1:
-        raise Error(f"held_out must be a share between 0 and 1, but got {held_out!r}.")
-    starts: dict[str, tuple[Retrieve, Space]] = {}
+    if not 0 < test_share < 1:
+        raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
+    starts: dict[str, Start] = {}
     posts = linked(read(posts), network)
     for number, (name, model) in enumerate(naming.listed(models), start=1):
-        starts[f"{name} #{number}" if name in starts else name] = prepare(model, posts)
-    observed = Observed(posts, [start for start, _ in starts.values()], ties, where, sample)
+        start = prepare(model, posts, afresh=True)
+        starts[f"{name} #{number}" if name in starts else name] = start
+    observed = Observed(posts, [start.model for start in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)
     )
-    later = time >= time[min(int(len(time) * (1 - held_out)), len(time) - 1)]
+    later = time >= time[min(int(len(time) * (1 - test_share)), len(time) - 1)]
     if later.all():
         raise DataError(
-            f"{observed.posts.name} has no post to fit before the latest {held_out:.0%} of them."
+            f"{observed.posts.name} has no post to fit before the latest {test_share:.0%} of them."
         )
     train, test = observed.rows[~later], observed.rows[later]
 
     fits, fitted, predicted, sizes = {}, [], [], []
-    for name, (start, space) in starts.items():
-        fit = fits[name] = fit_rows(name, start, space, observed, train)
+    for name, start in starts.items():
+        fit = fits[name] = fit_rows(name, start, observed, train)
         logs, extra = [score(fit, observed, rows) for rows in (train, test)], 0
         if individual and (parameter := main_parameter(fit)):
-            variation, extra = Variation(fit, parameter, space, observed, train), 1
+            variation, extra = Variation(fit, parameter, start.space, observed, train), 1
             gains = variation.gains, variation.held_out_gains(test)
             for posts_logs, gain, users in zip(
                 logs, gains, (user[~later], user[later]), strict=True

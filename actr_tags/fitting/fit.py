@@ -13,10 +13,10 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.errors import ModelError
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
+from actr_tags.fitting.starts import Start, prepare
 from actr_tags.fitting.uncertainty import (
     Estimate,
     estimates,
@@ -25,19 +25,20 @@ from actr_tags.fitting.uncertainty import (
     tabulate,
 )
 from actr_tags.likelihood.choices import MODEL, Backoff
-from actr_tags.likelihood.estimation import Likelihood, Optimum, Space
+from actr_tags.likelihood.estimation import Likelihood, Optimum
+from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming, saving
-from actr_tags.policies.folksonomy import roles_of
-from actr_tags.policies.training import Tuned
+from actr_tags.policies.origins import Origin
 from actr_tags.simulation.stream import Ties
-
-Bounds = Mapping[str, tuple[float | None, float | None]]
 
 
 @attrs.frozen(repr=False, kw_only=True)
 class Fit:
-    """A fitted model, with its estimates. It can stand wherever a model does."""
+    """A fitted model, with its estimates. It can stand wherever a model does.
+
+    Where it would predict posts that it was fitted to, it is fitted again on the training data.
+    """
 
     name: str
     model: Retrieve
@@ -54,6 +55,7 @@ class Fit:
     notes: tuple[str, ...]
     data: dict[str, Any]
     """The `name` and `digest` of the data, and how `ties` were treated."""
+    origin: Origin
 
     @property
     def aic(self) -> float:
@@ -84,7 +86,8 @@ class Fit:
             }
             for name, estimate in self.estimates.items()
         }
-        plain = attrs.asdict(self, filter=attrs.filters.exclude("name", "model", "estimates"))
+        apart = attrs.filters.exclude("name", "model", "estimates", "origin")
+        plain = attrs.asdict(self, filter=apart)
         return {
             "model": self.name,
             "formula": str(self.model),
@@ -101,7 +104,8 @@ class Fit:
             raise ModelError(
                 f"A fit is JSON, and {path} would be taken for a script. Name it .json."
             )
-        saving.write(path, self.model, {"actr_tags": __version__, "fit": self.to_dict()})
+        content = {"actr_tags": __version__, "fit": self.to_dict(), "origin": self.origin.to_dict()}
+        saving.write(path, self.model, content)
 
     @property
     def caption(self) -> str:
@@ -145,67 +149,15 @@ def fit(
         sample: At most how many posts to explain. By default all, unless the data is very large.
     """
     posts = linked(read(posts), network)
-    start, space = prepare(model, posts, free, fixed, bounds)
-    observed = Observed(posts, [start], ties, where, sample)
-    return fit_rows(naming.label(model), start, space, observed, observed.rows)
+    start = prepare(model, posts, free, fixed, bounds)
+    observed = Observed(posts, [start.model], ties, where, sample)
+    return fit_rows(naming.label(model), start, observed, observed.rows)
 
 
-def prepare(
-    given: naming.Model,
-    posts: Posts,
-    free: Iterable[str] | None = None,
-    fixed: Mapping[str, Any] | Iterable[str] = (),
-    bounds: Bounds | None = None,
-) -> tuple[Retrieve, Space]:
-    """The model to start from, and what may move."""
-    if isinstance(given, list):
-        raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
-    model, prior = naming.model(given), False
-    if isinstance(given, Fit) and free is None:
-        free = list(given.estimates)
-    if isinstance(model, Tuned):
-        free = model.free if free is None else free
-        model, prior = model.suited(roles_of(posts)).model, True
-    if not isinstance(model, Retrieve):
-        raise ModelError(
-            f"{naming.label(given)} trains itself in its own way and has no likelihood. So it "
-            "cannot be fitted, and agents cannot tag by it. Try 'fitted', sweep its parameters, or "
-            "show it to agents as suggestions."
-        )
-    if model.permanent_noise or model.threshold is not None:
-        raise ModelError(
-            "The choice rule has no threshold or permanent noise, since a data set shows no failed "
-            "retrievals. Fit the model without them."
-        )
-    fixed, free = ([names] if isinstance(names, str) else names for names in (fixed, free))  # type: ignore[assignment]
-    if isinstance(fixed, Mapping):
-        model = model.with_parameters(fixed)
-    limits = model.bounds(None if free is None else list(free))
-    for name, wanted in (bounds or {}).items():
-        if not (isinstance(wanted, tuple | list) and len(wanted) == 2):
-            raise ModelError(
-                f"The bounds of {name} must be a pair such as (0.1, None), not {wanted!r}."
-            )
-        [(name, (low, high))] = model.bounds([name]).items()
-        low, high = (
-            old if new is None else pick(old, new)
-            for old, new, pick in zip((low, high), wanted, (max, min), strict=True)
-        )
-        if not low < high:
-            raise ModelError(
-                f"The bounds {wanted} leave {name} no room: it is {model.limits[name]}."
-            )
-        limits[name] = low, high
-    for name in fixed:
-        limits.pop(model.full_name(name), None)
-    if "noise" in limits:
-        model = model.with_parameters(noise=model.temperature / math.sqrt(2))
-        limits["noise"] = max(limits["noise"][0], 1e-3), limits["noise"][1]
-    return model, Space.of(model, limits, prior)
-
-
-def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows: Ints) -> Fit:
-    likelihood = observed.likelihood(start, space, rows)
+def fit_rows(name: str, start: Start, observed: Observed, rows: Ints) -> Fit:
+    space = start.space
+    likelihood = observed.likelihood(start.model, space, rows)
+    origin = Origin.of(space, observed.stream.posts.take(rows))
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)
     (values, model, converged, rivals), held = _maximise(likelihood)
@@ -264,6 +216,7 @@ def fit_rows(name: str, start: Retrieve, space: Space, observed: Observed, rows:
             "digest": observed.posts.digest,
             "ties": observed.stream.ties,
         },
+        origin=origin.after(start.origin) if start.origin else origin,
     )
 
 
@@ -308,5 +261,6 @@ def load_fit(path: str | os.PathLike[str]) -> Fit:
         }
         rest: dict[str, Any] = {field.name: saved.get(field.name) for field in attrs.fields(Fit)}
         rest |= {"name": saved["model"], "model": model, "estimates": found}
+        rest |= {"origin": Origin.from_dict(content["origin"])}
         rest |= {"backoff": Backoff(**saved["backoff"]), "notes": tuple(saved["notes"])}
         return Fit(**rest)

@@ -17,9 +17,11 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import linked, read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import as_text
-from actr_tags.fitting.fit import Bounds, Fit, fit_rows, prepare
+from actr_tags.fitting.fit import Fit, fit_rows
 from actr_tags.fitting.observed import Observed
+from actr_tags.fitting.starts import prepare
 from actr_tags.likelihood.estimation import Space
+from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.simulation.stream import Ties
@@ -190,16 +192,16 @@ def fit_users(
     """
     also_free: Bounds = {parameter: (None, None)} if parameter else {}
     posts = linked(read(posts), network)
-    start, space = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
-    observed = Observed(posts, [start], ties, where, sample)
-    pooled = fit_rows(naming.label(model), start, space, observed, observed.rows)
-    name = start.full_name(parameter) if parameter else main_parameter(pooled)
+    start = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
+    observed = Observed(posts, [start.model], ties, where, sample)
+    pooled = fit_rows(naming.label(model), start, observed, observed.rows)
+    name = start.model.full_name(parameter) if parameter else main_parameter(pooled)
     if name is None or not can_vary(pooled, name):
         raise ModelError(
             f"{name or 'A parameter'} can differ among users only if the pooled fit estimates it, "
             f"finds it identified, and puts a scale above 0. See at.fit for {pooled.name}."
         )
-    variation = Variation(pooled, name, space, observed, observed.rows)
+    variation = Variation(pooled, name, start.space, observed, observed.rows)
     value, low, high = variation.summaries()
     users = observed.posts.users
     counts = np.bincount(observed.stream.posts.user[observed.rows], minlength=len(users))

@@ -16,8 +16,9 @@ from actr_tags.container.checks import State
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import linked, read
 from actr_tags.errors import Error, ModelError
-from actr_tags.fitting.fit import fit_rows, prepare
+from actr_tags.fitting.fit import fit_rows
 from actr_tags.fitting.observed import Observed
+from actr_tags.fitting.starts import prepare
 from actr_tags.fitting.uncertainty import Estimate, show_estimates, tabulate
 from actr_tags.generative.estimating import estimate_habits, observe_choices
 from actr_tags.generative.generation import Cast, Generation
@@ -146,7 +147,8 @@ def fit_taggers(
     given = default if model is None else naming.model(model)
     if ties == "shuffled":
         posts = shuffled(posts, np.random.default_rng(0))
-    start, space = (given, None) if isinstance(given, Retrieve) else prepare(given, posts)
+    to_fit = None if isinstance(given, Retrieve) else prepare(given, posts)
+    start: Any = to_fit.model if to_fit else given
     if start.threshold is not None:
         raise ModelError(
             "Data shows no failed retrievals, so habits cannot be fitted beside a threshold. "
@@ -154,9 +156,9 @@ def fit_taggers(
         )
     observed = Observed(posts, [start], "file", None, None)
     estimates, notes = {}, tuple[str, ...]()
-    if space is not None:
+    if to_fit:
         rows = observed.rows[spread_over(len(observed.rows), _MODEL_POSTS)]
-        found = fit_rows("model", start, space, observed, rows)
+        found = fit_rows("model", to_fit, observed, rows)
         start, estimates, notes = found.model, found.estimates, found.notes
     rows = spread_over(len(posts), _HABIT_POSTS)
     habits = estimate_habits(observe_choices(observed.stream, rows, start), len(posts.users))

@@ -14,6 +14,7 @@ import attrs
 from actr_tags.errors import ModelError, suggest
 
 Path: TypeAlias = tuple[str | int, ...]
+Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
 DEFINED: dict[tuple[bool, str], type] = {}
 """The latest mechanism of each name, ours and the user's. Saved models are rebuilt from these."""
 _UNCLAIMED = type(attrs.field())
@@ -127,8 +128,13 @@ class Mechanism:
         """The name of a parameter as `parameters` has it."""
         return _resolve(spelling, self._named())
 
-    def bounds(self, names: Iterable[str] | None = None) -> dict[str, tuple[float, float]]:
-        """The closed bounds of these parameters, or by default of those that are declared free."""
+    def bounds(
+        self, names: Iterable[str] | None = None, within: Bounds | None = None
+    ) -> dict[str, tuple[float, float]]:
+        """The closed bounds of these parameters, or by default of those that are declared free.
+
+        `within` narrows those of some parameters, and adds them. None leaves a side as it is.
+        """
         known, bounds = self._named(), {}
         for name in known if names is None else (_resolve(name, known) for name in names):
             limits = known[name].limits
@@ -138,6 +144,19 @@ class Mechanism:
             if names is not None or (continuous and limits.free):
                 margin = 1e-12 * max(abs(limits.low), 1) if limits.open_low else 0
                 bounds[name] = limits.low + margin, limits.high
+        for spelling, wanted in (within or {}).items():
+            if not (isinstance(wanted, tuple | list) and len(wanted) == 2):
+                raise ModelError(
+                    f"The bounds of {spelling} must be a pair such as (0.1, None), not {wanted!r}."
+                )
+            [(name, (low, high))] = self.bounds([spelling]).items()
+            low = low if wanted[0] is None else max(low, wanted[0])
+            high = high if wanted[1] is None else min(high, wanted[1])
+            if not low < high:
+                raise ModelError(
+                    f"The bounds {wanted} leave {name} no room: it is {known[name].limits}."
+                )
+            bounds[name] = low, high
         return bounds
 
     @property

@@ -9,8 +9,11 @@ import runpy
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+import attrs
+
+from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
@@ -19,6 +22,7 @@ from actr_tags.policies import episodic, hashtags, rivals, saving, thesis
 from actr_tags.policies.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.fitted.boosted import Boosted
+from actr_tags.policies.origins import Origin
 from actr_tags.policies.running import Policy
 from actr_tags.policies.training import Learner, Tuned
 
@@ -34,7 +38,13 @@ class Fitted(Protocol):
     def name(self) -> str: ...
 
     @property
-    def data(self) -> Mapping[str, Any]: ...
+    def origin(self) -> Origin: ...
+
+
+class _SavedFit(NamedTuple):
+    model: Retrieve
+    name: str
+    origin: Origin
 
 
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
@@ -62,24 +72,56 @@ def model(given: Model, /, **parameters: Any) -> Any:
     >>> model("bll(decay=0.8)", noise=0.25)
     Retrieve(BaseLevel(decay=PowerLaw(decay=0.8), offset=1.0), noise=0.25)
     """
-    if isinstance(given, str | os.PathLike):
-        name, written = parse(os.fspath(given))
-        given, parameters = _look_up(name), {**written, **parameters}
+    given, parameters = looked_up(given, parameters)
     if not isinstance(given, Retrieve | Learner):
         given = given.model if isinstance(given, Fitted) else Retrieve(given)
     if isinstance(given, Learner):
         given.check()
-    free = [name for name, value in parameters.items() if isinstance(value, str) and value == "fit"]
+    free = [name for name, value in parameters.items() if _is_fit(value)]
     given = given.with_parameters(
         {name: parameters[name] for name in parameters if name not in free}
     )
     if not free:
         return given
     if isinstance(given, Tuned):
-        return Tuned(given.model, (*given.model.bounds(given.free), *free))
+        return attrs.evolve(given, free=(*given.model.bounds(given.free), *free))
     if isinstance(given, Retrieve):
         return Tuned(given, tuple(free))
     raise ModelError(f"{free[0]} cannot be fitted by likelihood. Give it a value.")
+
+
+def looked_up(given: Model, parameters: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """What a name or a file stands for, and these parameters with those that follow the name."""
+    if not isinstance(given, str | os.PathLike):
+        return given, dict(parameters)
+    name, written = parse(os.fspath(given))
+    return _look_up(name), {**written, **parameters}
+
+
+def blind_to(tested: Iterable[Posts], given: Model, /, **parameters: Any) -> tuple[Policy, bool]:
+    """`model`, but a fit that saw tested posts is undone, for a protocol to fit on its own.
+
+    Also returns whether it was.
+    """
+    given, parameters = looked_up(given, parameters)
+    if not (isinstance(given, Fitted) and any(map(given.origin.saw, tested))):
+        return model(given, **parameters), False
+    held = [given.model.full_name(name) for name in parameters if not _is_fit(parameters[name])]
+    return model(given.origin.undone(given.model, held), **parameters), True
+
+
+def for_predicting(tested: Posts, models: Models) -> tuple[list[tuple[str, Policy]], list[str]]:
+    """Named models that know nothing of the tested posts, and a note on each that had to forget."""
+    found = [(name, *blind_to([tested], given)) for name, given in listed(models)]
+    notes = [refitting_note(name) for name, _, undone in found if undone]
+    return [(name, policy) for name, policy, _ in found], notes
+
+
+def refitting_note(name: str) -> str:
+    return (
+        f"{name} had been fitted to posts that are predicted here, so it was fitted again, on the "
+        "training data alone."
+    )
 
 
 def label(given: Model) -> str:
@@ -90,7 +132,7 @@ def leak_notes(models: list[tuple[str, Any]], digest: Callable[[], str]) -> list
     """A warning for each fit whose parameters came from the very posts that it is to predict."""
     notes = []
     for name, given in models:
-        source = given.data if isinstance(given, Fitted) else None
+        source = getattr(given, "data", None)
         if isinstance(given, str | os.PathLike) and _is_saved_fit(file_of(os.fspath(given))):
             with saving.reading(file_of(os.fspath(given))) as (_, content):
                 source = dict(content["fit"]["data"])
@@ -115,6 +157,10 @@ def listed(models: Models) -> list[tuple[str, Any]]:
     return pairs
 
 
+def _is_fit(value: Any) -> bool:
+    return isinstance(value, str) and value == "fit"
+
+
 def _is_saved_fit(name: str) -> bool:
     """Any file but a script. A model's name wins over a file that happens to have it."""
     is_file = name.lower().endswith(".json") or (
@@ -132,8 +178,8 @@ def _look_up(name: str) -> Any:
     if name.lower().endswith(".py"):
         return _run_file(Path(name).expanduser())
     if _is_saved_fit(name):
-        with saving.reading(name) as (saved, _):
-            return saved
+        with saving.reading(name) as (saved, content):
+            return _SavedFit(saved, content["fit"]["model"], Origin.from_dict(content["origin"]))
     key = name.lower().replace(" ", "")
     if key not in MODELS:
         raise ModelError(
@@ -157,7 +203,7 @@ def _run_file(path: Path) -> Any:
         raise ModelError(
             f"{path} defines no `model`. End it with a line like: model = at.BaseLevel()"
         )
-    return model(names["model"])
+    return names["model"] if isinstance(names["model"], Fitted) else model(names["model"])
 
 
 def parse(text: str) -> tuple[str, dict[str, Any]]:

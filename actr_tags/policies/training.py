@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import attrs
 
@@ -49,29 +50,36 @@ def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
     return None if given is None else (given,) if isinstance(given, str) else tuple(given)
 
 
+def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:
+    pairs = dict(given).items()
+    return tuple((name, tuple(x) if isinstance(x, list) else x) for name, x in pairs)
+
+
 @attrs.frozen(repr=False)
 class Tuned(Learner):
     """A model whose `free` parameters are fitted on the training data by likelihood.
 
-    By default they are those that `fit` would free. Parameters that declare a `spread` are held
-    near their given values where data is scarce, and with under 20 posts nothing moves.
+    By default they are those that `fit` would free, and `within` is its `bounds`. Parameters that
+    declare a `spread` are held near their given values where data is scarce, and with under 20
+    posts nothing moves.
     """
 
     model: Retrieve = attrs.field(converter=as_model)
     free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
+    within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
 
     def __attrs_post_init__(self) -> None:
-        self.model.bounds(self.free)
+        self.model.bounds(self.free, dict(self.within))
 
     def train(self, teacher: Teacher) -> Retrieve:
         return self.optimum(self.suited(teacher.log.owners).likelihood(teacher.examples(_POSTS)))
 
     def suited(self, memories: Collection[str]) -> Tuned:
         activation = self.model.activation.suited(memories)
-        return Tuned(attrs.evolve(self.model, activation=activation), self.free)
+        return attrs.evolve(self, model=attrs.evolve(self.model, activation=activation))
 
     def likelihood(self, examples: Sequence[Examples]) -> Likelihood:
-        space = Space.of(self.model, self.model.bounds(self.free), prior=True)
+        space = Space.of(self.model, self.model.bounds(self.free, dict(self.within)), prior=True)
         return Likelihood(self.model, examples, space, per_post=True)
 
     @staticmethod

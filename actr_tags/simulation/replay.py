@@ -55,12 +55,10 @@ class Replay(World):
         progress: Progress | None = None,
     ) -> None:
         check_definitions(metrics)
-        given = naming.listed(models)
-        named = [(name, naming.model(model)) for name, model in given]
         self.seed = settle_seed(seed)
         self.posts = linked(read(posts), network)
         self._definitions = metrics
-        self._notes = naming.leak_notes(given, lambda: self.posts.digest)
+        named, self._notes = naming.for_predicting(self.posts, models)
         self._until: float | None = None
         super().__init__(Stream(self.posts, named, ties, self.seed, progress))
 

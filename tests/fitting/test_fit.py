@@ -177,14 +177,6 @@ def test_bad_requests(small, options, message):
         at.fit(**{"posts": small} | options)
 
 
-def test_a_fit_that_predicts_its_own_data_says_so(small, tmp_path):
-    fit = at.fit(small, fixed="offset")
-    fit.save(tmp_path / "fit")
-    for model in fit, tmp_path / "fit":
-        assert "not held out" in at.evaluate(small, model).notes[0]
-        assert not at.evaluate("example", model).notes
-
-
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -1,0 +1,71 @@
+"""Where a fit starts, and what it may move."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from actr_tags.data.posts import Posts
+from actr_tags.errors import ModelError
+from actr_tags.likelihood.estimation import Space
+from actr_tags.memory.parameters import Bounds
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.policies import naming
+from actr_tags.policies.folksonomy import roles_of
+from actr_tags.policies.origins import Origin
+from actr_tags.policies.training import Tuned
+
+
+class Start(NamedTuple):
+    model: Retrieve
+    space: Space
+    origin: Origin | None
+    """Of the earlier fit whose values the model has."""
+
+
+def prepare(
+    given: naming.Model,
+    posts: Posts,
+    free: Iterable[str] | None = None,
+    fixed: Mapping[str, Any] | Iterable[str] = (),
+    bounds: Bounds | None = None,
+    *,
+    afresh: bool = False,
+) -> Start:
+    """A fit keeps its free parameters. It goes on from its estimates, unless it starts `afresh`."""
+    if isinstance(given, list):
+        raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
+    found, parameters = naming.looked_up(given, {})
+    origin, prior = None, False
+    if isinstance(found, naming.Fitted):
+        free = list(found.origin.starts) if free is None else free
+        found, origin = (
+            (found.origin.undone(found.model), None) if afresh else (found, found.origin)
+        )
+    model = naming.model(found, **parameters)
+    if isinstance(model, Tuned):
+        free = model.free if free is None else free
+        bounds = dict(model.within) | dict(bounds or {})
+        model, prior = model.suited(roles_of(posts)).model, True
+    if not isinstance(model, Retrieve):
+        raise ModelError(
+            f"{naming.label(given)} trains itself in its own way and has no likelihood. So it "
+            "cannot be fitted, and agents cannot tag by it. Try 'fitted', sweep its parameters, or "
+            "show it to agents as suggestions."
+        )
+    if model.permanent_noise or model.threshold is not None:
+        raise ModelError(
+            "The choice rule has no threshold or permanent noise, since a data set shows no failed "
+            "retrievals. Fit the model without them."
+        )
+    fixed, free = ([names] if isinstance(names, str) else names for names in (fixed, free))  # type: ignore[assignment]
+    if isinstance(fixed, Mapping):
+        model = model.with_parameters(fixed)
+    limits = model.bounds(None if free is None else list(free), bounds)
+    for name in fixed:
+        limits.pop(model.full_name(name), None)
+    if "noise" in limits:
+        model = model.with_parameters(noise=model.temperature / math.sqrt(2))
+        limits["noise"] = max(limits["noise"][0], 1e-3), limits["noise"][1]
+    return Start(model, Space.of(model, limits, prior), origin)

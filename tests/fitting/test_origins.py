@@ -1,0 +1,75 @@
+"""A fit never predicts the posts that it was fitted to."""
+
+import attrs
+import numpy as np
+import pytest
+
+import actr_tags as at
+
+
+@pytest.fixture(scope="module")
+def posts(example):
+    return example.take(example.user < 20)
+
+
+@pytest.fixture(scope="module")
+def fit(posts):
+    return at.fit(posts, "bll+mp_r(decay=0.7)", free=["decay"], bounds={"beta": (0.1, 0.3)})
+
+
+@pytest.mark.parametrize("protocol", [at.evaluate, at.replay])
+def test_it_is_fitted_again_as_it_began(protocol, posts, fit, tmp_path):
+    fit.save(tmp_path / "fit")
+    (tmp_path / "mine.py").write_text(
+        f"import actr_tags\nmodel = actr_tags.load(r'{tmp_path}/fit')"
+    )
+    start = at.model("bll+mp_r(decay=0.7, beta=0.3)")
+    honest = protocol(posts, at.Tuned(start, ["decay"], {"beta": (0.1, 0.3)}))
+    for model in fit, tmp_path / "fit", tmp_path / "mine.py":
+        results = protocol(posts, model)
+        assert results.trained() == honest.trained() != fit.model
+        assert results.by_post()["predicted"].equals(honest.by_post()["predicted"])
+        assert "fitted again" in results.notes[0]
+    assert 0.1 <= results.trained().parameters["beta"] <= 0.3
+
+
+@pytest.mark.parametrize("protocol", [at.evaluate, at.replay])
+def test_the_tags_of_tested_posts_reach_no_prediction_through_it(protocol, posts):
+    last = at.split_last_post(posts)[1].time if protocol is at.evaluate else posts.time.max()
+    tested = np.isin(posts.time, last).repeat(posts.sizes)
+    other = attrs.evolve(posts, tag=np.where(tested, (posts.tag + 7) % len(posts.tags), posts.tag))
+    fits = [at.fit(x, fixed="offset") for x in (posts, other)]
+    assert fits[0].model != fits[1].model
+    assert protocol(posts, fits[0]).trained() == protocol(other, fits[1]).trained()
+
+
+def test_a_part_or_more_of_its_data_is_known(example, posts, fit):
+    for other in example, posts.take(posts.user == 3), at.prepare(posts, whole_seconds=True).posts:
+        assert at.evaluate(other, fit).notes
+    train, test = at.split_last_share(posts)
+    assert at.evaluate(train, fit, test=test).notes
+
+
+def test_on_other_posts_it_keeps_its_values(example, posts, fit):
+    assert at.evaluate(example.take(example.user >= 20), fit).trained() == fit.model
+    early = at.fit(at.split_last_post(posts)[0], fixed="offset")
+    results = at.evaluate(posts, early)
+    assert (results.trained(), results.notes) == (early.model, [])
+
+
+def test_a_parameter_that_is_set_is_held(posts, fit, tmp_path):
+    fit.save(tmp_path / "fit.json")
+    trained = at.evaluate(posts, f"{tmp_path}/fit.json(beta=0.9)").trained().parameters
+    assert trained["beta"] == 0.9
+    assert trained["decay"] not in (0.7, fit.model.parameters["decay"])
+
+
+def test_a_fit_of_a_fit_has_seen_what_both_saw(example, posts, fit):
+    second = at.fit(example.take(example.user >= 70), fit, free=["decay"])
+    assert second.model.parameters["beta"] == fit.model.parameters["beta"]
+    assert at.evaluate(posts, second).trained() == at.evaluate(posts, fit).trained()
+
+
+def test_a_comparison_starts_afresh(posts, fit):
+    [again] = at.compare(posts, [fit]).fits.values()
+    assert again.origin.starts == fit.origin.starts
