@@ -137,10 +137,6 @@ class Requests(ABC):
         """The uses in the latest episodes of a memory that are no later than the request."""
         raise ModelError("A lone Memory has no window. To bound its cost, use BaseLevel(keep=10).")
 
-    def most_used(self, best: int) -> Uses:
-        """Everyone's uses of at least the `best` most used chunks."""
-        return self.uses(EVERYONE, timed=False)
-
     @abstractmethod
     def cues(self, links: Links) -> Cues:
         """The context of each request, with the counts that link it to chunks."""
@@ -187,6 +183,10 @@ class Population(Requests):
     @abstractmethod
     def load(self, of: str, keep: int | None) -> Floats:
         """Roughly how many numbers each request gathers, reading `keep` uses a chunk, or all."""
+
+    @abstractmethod
+    def leading(self, wanted: Any) -> Scores:
+        """The scores of a `Leading` term, for at least the best candidates of each request."""
 
     @abstractmethod
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:

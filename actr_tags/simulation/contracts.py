@@ -100,7 +100,7 @@ def _extremes(model: Retrieve, posts: Posts) -> bool:
 
 
 def _logs_agree(model: Retrieve, posts: Posts) -> bool:
-    """The `log` of its decay laws agrees with their `__call__`."""
+    """The `log` of its decay laws agrees with their `__call__`, and so does `sinks`."""
     laws: list[Decay] = [
         term.decay for term in model.activation.terms() if isinstance(term, BaseLevel)
     ]
@@ -108,6 +108,7 @@ def _logs_agree(model: Retrieve, posts: Posts) -> bool:
     for law in laws:
         logs = law.log_strengths(lags)
         _require(np.allclose(np.exp(logs), law.strengths(lags)), f"They differ for {law}.")
+        _require(not law.sinks or (logs[1:] <= logs[:-1]).all(), f"{law} rises at some lag.")
     return bool(laws)
 
 

@@ -21,7 +21,7 @@ from actr_tags.memory.requests import (
     Uses,
     Value,
 )
-from actr_tags.memory.shared import feeds, selecting
+from actr_tags.memory.shared import feeds, narrowing, selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
 from actr_tags.memory.shared.listed import ListedUses
 from actr_tags.memory.shared.lists import (
@@ -35,6 +35,7 @@ from actr_tags.memory.shared.lists import (
 from actr_tags.memory.shared.log import Index, Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses, entries_below
+from actr_tags.memory.terms.leading import Leading
 
 BLOCK_LOAD = 1 << 18
 _REMEMBERED = 8
@@ -151,28 +152,23 @@ class Batch(Population):
         ages[used] = self.time[request[used]] - self.log.time[public[latest]]
         return ages
 
-    def indexed(self, of: str, timed: bool) -> LoggedUses:
-        """The uses in a memory that has one owner."""
+    def indexed(
+        self, of: str, timed: bool, shortlists: Lists | None = None, key: Ints | None = None
+    ) -> LoggedUses:
+        """The uses in a memory that has one owner. A first call may limit it to `shortlists`."""
         bound = self.bound(of, timed)
         gathered = self.gathered.setdefault(of, [])
         for uses in gathered:
             if np.array_equal(uses.bound, bound):
                 return uses
         index, owner = self._memory(of)
-        gathered.append(LoggedUses(self.log, index, self.time, owner, bound))
+        gathered.append(LoggedUses(self.log, index, self.time, owner, bound, shortlists, key))
         return gathered[-1]
 
-    def most_used(self, best: int) -> LoggedUses:
-        index, owner = self._memory(EVERYONE)
-        bound, entries = self.bound(EVERYONE), index.entries[0]
-
-        def counts(limit: int) -> Ints:
-            limits = np.full(len(entries), limit, np.int32)
-            return counts_below(index.uses.table, index.uses.items, entries, limits)
-
-        leaders, shortlist = entries[selecting.contenders(counts, bound, best)], Lists()
-        shortlist.extend(np.zeros_like(leaders), leaders)
-        return LoggedUses(self.log, index, self.time, owner, bound, shortlist)
+    def leading(self, wanted: Leading) -> Scores:
+        if len(self) == 1 or wanted.term.load(self).sum() < 2 * BLOCK_LOAD:
+            return wanted.term.scores(self)
+        return narrowing.leading(self, wanted)
 
     def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
         """How often anyone has used each chunk in public, by the time `until` of its request."""

@@ -17,7 +17,7 @@ from actr_tags.memory.shared.log import Index, Log
 class LoggedUses(Uses):
     """The uses in the first `bound` episodes of each request's `owner`. Nothing is copied.
 
-    `shortlist`, if given, stands in for the owners' lists of entries.
+    With `shortlists`, that of each request's `key` stands in for its owner's list of entries.
     """
 
     def __init__(
@@ -27,16 +27,17 @@ class LoggedUses(Uses):
         now: Floats,
         owner: Ints,
         bound: Ints,
-        shortlist: Lists | None = None,
+        shortlists: Lists | None = None,
+        key: Ints | None = None,
     ) -> None:
         self.log, self._index, self._now, self._owner, self.bound = log, index, now, owner, bound
-        entries = shortlist or index.entries
-        room = int(np.minimum(entries.table[owner, SIZE], bound * np.int64(log.widest)).sum())
+        entries, key = shortlists or index.entries, owner if key is None else key
+        room = int(np.minimum(entries.table[key, SIZE], bound * np.int64(log.widest)).sum())
         chunk, entry, count = (np.empty(room, np.int32) for _ in range(3))
         offsets = np.zeros(len(owner) + 1, np.int64)
         _gather(
             (entries.table, entries.items, index.uses.table, index.uses.items, index.chunk_of),
-            owner,
+            key,
             bound,
             log.rank is None,
             (chunk, entry, count),
@@ -44,7 +45,7 @@ class LoggedUses(Uses):
         )
         self._episode_ages: dict[Clock, tuple[Floats, Ints | None]] = {}
         self.candidates = Candidates(offsets, chunk[: offsets[-1]])
-        self._entry, self._count = entry[: offsets[-1]], count[: offsets[-1]]
+        self.entry, self._count = entry[: offsets[-1]], count[: offsets[-1]]
 
     @property
     def count(self) -> Ints:
@@ -88,7 +89,7 @@ class LoggedUses(Uses):
         """
         valued = self.bound if latest is None else latest
         uses, totals = self._index.uses, np.empty(len(self._count))
-        view = uses.table, uses.items, self._entry, self._count, self.bound, valued
+        view = uses.table, uses.items, self.entry, self._count, self.bound, valued
         _sum_by_candidate(view, self.candidates.offsets, values, totals)
         return totals
 
@@ -131,7 +132,7 @@ class LoggedUses(Uses):
         return (
             (uses.table, uses.items, episodes.table[self._owner, BEGIN], episodes.items),
             self.candidates.offsets,
-            (self._entry, np.asarray(skip, np.int32), np.asarray(take, np.int32)),
+            (self.entry, np.asarray(skip, np.int32), np.asarray(take, np.int32)),
         )
 
 

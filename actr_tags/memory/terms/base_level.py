@@ -64,6 +64,10 @@ class BaseLevel(Term):
     def reads(self) -> int | None:
         return None if self.keep is None else self.keep + 1
 
+    @property
+    def sinks(self) -> bool:
+        return self.decay.sinks
+
     @cached_property
     def _law(self) -> Decay:
         return self.decay.without_underflow()
@@ -127,6 +131,7 @@ class Recency(Term):
     """
 
     reads = 1
+    sinks = True
 
     def __call__(self, traces: Traces) -> Floats:
         place = traces.place if self.clock == "events" else 0

@@ -14,7 +14,8 @@ from actr_tags.memory.candidates import Scores
 from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
-from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+from actr_tags.memory.requests import FOLLOWEES, OWN, Population, Requests
+from actr_tags.memory.terms.leading import Leading
 from actr_tags.memory.terms.tables import Table
 
 
@@ -24,6 +25,8 @@ class Frequency(Expression):
 
     of: str = OWN
 
+    reads = 0
+
     def scores(self, requests: Requests) -> Scores:
         uses = requests.uses(self.of, timed=False)
         return Scores(uses.candidates, uses.mass, 0.0)
@@ -32,21 +35,7 @@ class Frequency(Expression):
         return requests.load(self.of, 0)
 
     def for_best(self, best: int) -> Expression:
-        return _MostFrequent(best) if self.of == EVERYONE else self
-
-
-@attrs.frozen(repr=False)
-class _MostFrequent(Expression):
-    """Everyone's frequency, without the chunks that cannot be among the `best`."""
-
-    best: int
-
-    def scores(self, requests: Requests) -> Scores:
-        uses = requests.most_used(self.best)
-        return Scores(uses.candidates, uses.count.astype(float), 0.0)
-
-    def load(self, requests: Population) -> float:
-        return 1000.0
+        return self if self.of == FOLLOWEES else Leading(self, False, best)
 
 
 @attrs.frozen(repr=False)

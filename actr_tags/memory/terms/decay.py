@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cache
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -23,11 +24,13 @@ class Decay(Mechanism, ABC):
     """
 
     __slots__ = ()
+    sinks: ClassVar[bool] = False
+    """Whether the strength is known never to rise with the lag. It speeds up rankings by `keep`."""
 
     def __init_subclass__(cls) -> None:
         """A parent's closed forms do not hold for another `__call__`."""
         super().__init_subclass__()
-        for name in "log", "log_mean":
+        for name in "log", "log_mean", "sinks":
             if "__call__" in vars(cls) and name not in vars(cls):
                 setattr(cls, name, getattr(Decay, name))
 
@@ -98,6 +101,8 @@ class PowerLaw(Decay):
 
     decay: float = parameter(0.5, low=0, high=20)
 
+    sinks = True
+
     def __call__(self, lags: Floats) -> Floats:
         # Either way is quicker than NumPy's general power.
         if self.decay == 0.5:
@@ -118,6 +123,8 @@ class Exponential(Decay):
     """exp(-rate * t): the rival of the power law in Anderson and Schooler (1991)."""
 
     rate: float = parameter(0.1, low=0)
+
+    sinks = True
 
     def __call__(self, lags: Floats) -> Floats:
         return np.exp(Exponential.log(self, lags))

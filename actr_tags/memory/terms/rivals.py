@@ -28,6 +28,7 @@ class GPE(Term):
     decay: float = parameter(0.608, low=0)
 
     reads = 1
+    sinks = True
 
     def __call__(self, traces: Traces) -> Floats:
         return self.practice * np.log(traces.count) - self.decay * np.log(traces.newest)

@@ -13,7 +13,8 @@ from actr_tags.memory.blame import call
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
-from actr_tags.memory.requests import OWN, Clock, Population, Requests
+from actr_tags.memory.requests import FOLLOWEES, OWN, Clock, Population, Requests
+from actr_tags.memory.terms.leading import Leading
 from actr_tags.memory.traces import Traces
 
 
@@ -48,6 +49,16 @@ class Term(Expression):
     def reads(self) -> int | None:
         """How many uses of a chunk this term reads, or None for all. It only affects speed."""
         return None
+
+    @property
+    def sinks(self) -> bool:
+        """Whether a chunk's value is known never to rise between its uses."""
+        return False
+
+    def for_best(self, best: int) -> Expression:
+        listed = self.window or self.of == FOLLOWEES
+        narrows = self._ours and self.sinks and self.reads and not listed
+        return Leading(self, True, best) if narrows else self
 
     def traces(self, requests: Requests) -> Traces:
         uses = (

@@ -1,0 +1,36 @@
+"""Ranking by a term without scoring all that a memory holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.requests import Population, Requests
+
+_LOAD = 64.0
+
+
+@attrs.frozen(repr=False)
+class Leading(Expression):
+    """The `best` candidates of a term under which a chunk never rises between its uses.
+
+    Args:
+        term: It reads one indexed memory, and `reads` a bounded number of a chunk's uses.
+        timed: As it passes to `Requests.uses`.
+    """
+
+    term: Any
+    timed: bool
+    best: int
+
+    def scores(self, requests: Requests) -> Scores:
+        assert isinstance(requests, Population)
+        return requests.leading(self)
+
+    def load(self, requests: Population) -> Floats:
+        return np.minimum(self.term.load(requests), _LOAD)
