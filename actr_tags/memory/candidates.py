@@ -34,6 +34,10 @@ class Candidates:
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Candidates(offsets - offsets[0], self.chunk[offsets[0] : offsets[-1]])
 
+    def joined(self, offsets: Ints) -> Candidates:
+        """With the rows between each two of these offsets as one."""
+        return Candidates(self.offsets[offsets], self.chunk)
+
     def where(self, kept: Bools) -> Candidates:
         return Candidates(offsets_of(kept)[self.offsets], self.chunk[kept])
 

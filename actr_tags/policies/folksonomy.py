@@ -20,7 +20,8 @@ from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.feeds import Links
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.index import NOBODY
+from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.texts import Bags, Texts
 

@@ -13,10 +13,11 @@ from actr_tags.memory.expressions import Expression, Function, Mix, log, softmax
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Requests
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.terms.base_level import BaseLevel, Recency
 from actr_tags.memory.terms.counts import Frequency
 from actr_tags.policies import thesis
-from actr_tags.policies.baselines.cf import Neighbours, among_others
+from actr_tags.policies.baselines.cf import Neighbours
 from actr_tags.policies.training import Learner, Teacher, Tuned
 from actr_tags.policies.verbal import Similar, Words
 
@@ -70,7 +71,7 @@ class Aged(Function):
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, _ = self.of.recalled(requests)
-        days = among_others(requests).since_anyone(candidates) / 86_400
+        days = Batch.of(requests).since_anyone(candidates) / 86_400
         spread = [requests.id_of(tag) for tag in self.spread]
         rate = np.where(np.isin(candidates.chunk, spread), self.spread_rate, self.bunched_rate)
         return Scores(candidates, values * (np.exp(-rate * days) + 0.5), 0.0)

@@ -7,13 +7,14 @@ import math
 import os
 import time as clock
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Ints, offsets_of, ranges
+from actr_tags.arrays import Ints
 from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
@@ -22,14 +23,13 @@ from actr_tags.data.reading import linked, read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.likelihood.choices import Examples
-from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import several
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.memory.shared.log import NOBODY
+from actr_tags.memory.shared.index import NOBODY
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.output import check_output
 from actr_tags.policies import logs, naming
@@ -89,12 +89,15 @@ class Recommender:
 
     def train(self) -> None:
         """Fit the model to the posts so far, if it is one that trains itself."""
+        self._train(self._log.size)
+
+    def _train(self, posts: int) -> None:
         policy, teacher = (
             self._policy,
-            Teacher(self._log, self._log.size, self.seed, self._examples),
+            Teacher(self._log, posts, self.seed, partial(self._examples, posts)),
         )
         self.model: Retrieve = policy.train(teacher) if isinstance(policy, Learner) else policy
-        self._trained_on = self._log.size
+        self._trained_on = posts
 
     def observe(
         self,
@@ -115,11 +118,10 @@ class Recommender:
         if not (user and resource and 0 < len(names) <= MAX_TAGS_IN_POST):
             raise Error(f"A post needs a user, a resource and 1 to {MAX_TAGS_IN_POST:,} tags.")
         about = self._text(resource, text)
-        self._tags += [name for name in names if self._log.id_of(name) < 0]
         self._users.setdefault(user, len(self._users))
         self._resources.setdefault(resource, len(self._resources))
         owners = self._owners(user, resource, about)
-        ids = np.array([self._log.id_of(name) for name in names])
+        ids = np.array(self._log.enrolled(names))
         self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
         self._log.catch_up()
 
@@ -210,14 +212,12 @@ class Recommender:
             for key in ("users", "resources")
         )
         counts = len(self._users), len(self._resources)
-        self._log, enter = logs.restored(state["log"], self._tags, *counts)
-        self._trained_on = checks.whole(state["trained_on"], len(state["log"]["time"]))
-        enter(self._trained_on)
+        self._log = logs.restored(state["log"], self._tags, *counts)
+        self._trained_on = checks.whole(state["trained_on"], self._log.size)
         if state["model"] is None:
-            self.train()
+            self._train(self._trained_on)
         else:
             self.model = codec.decode_as(Retrieve, state["model"])
-        enter(None)
         return self
 
     def _load(self, posts: Posts) -> None:
@@ -234,17 +234,13 @@ class Recommender:
         owners = memories(posts.user, posts.resource, None, texts)
         self._log.extend(posts.time, posts.sizes, posts.tag, owners)
 
-    def _examples(self, wanted: int) -> list[Examples]:
+    def _examples(self, posts: int, wanted: int) -> list[Examples]:
         """Posts as they were once asked for: each sees those with a strictly earlier time."""
-        log, rows = self._log, later_half(self._log.size, wanted)
-        time, sizes = log.time[rows], log.offsets[rows + 1] - log.offsets[rows]
+        log, rows = self._log, later_half(posts, wanted)
+        time = log.time[rows]
         owners = {role: owner[rows] for role, owner in log.owners.items()}
         requests = Batch(log, time, log.before(time), owners, Streams(0, [""], 0 * rows, rows))
-        return [
-            Examples(
-                requests, Candidates(offsets_of(sizes), log.chunk[ranges(log.offsets[rows], sizes)])
-            )
-        ]
+        return [Examples(requests, log.contents(rows))]
 
     @contextlib.contextmanager
     def _request(

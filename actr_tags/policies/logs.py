@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from actr_tags.container import checks
 from actr_tags.container.checks import State
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.memory.shared.feeds import Links
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.index import NOBODY
+from actr_tags.memory.shared.log import Log
 from actr_tags.policies.folksonomy import RESOURCE, new_log
 
 
@@ -25,10 +24,7 @@ def state_of(log: Log) -> State:
     }
 
 
-def restored(
-    state: State, tags: list[str], users: int, resources: int
-) -> tuple[Log, Callable[[int | None], None]]:
-    """An empty log, and a function that enters the saved posts up to a row, or with None all."""
+def restored(state: State, tags: list[str], users: int, resources: int) -> Log:
     links = state["links"] and _links(state["links"], users)
     log = new_log(tags, links, state["texts"] is not None)
     limits = {OWN: users, RESOURCE: resources, EVERYONE: 1}
@@ -45,14 +41,8 @@ def restored(
         role: checks.ids(state["owners"][role], limit, len(time), least=NOBODY * (role == TEXT))
         for role, limit in limits.items()
     }
-
-    def enter(stop: int | None) -> None:
-        rows = slice(log.size, len(time) if stop is None else stop)
-        ends = offsets[rows.start : rows.stop + 1]
-        theirs = {role: column[rows] for role, column in owners.items()}
-        log.extend(time[rows], np.diff(ends), chunk[ends[0] : ends[-1]], theirs)
-
-    return log, enter
+    log.extend(time, np.diff(offsets), chunk, owners)
+    return log
 
 
 def _links(state: State, users: int) -> Links:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, locate, offsets_of, ranges
+from actr_tags.arrays import Floats, Ints
 from actr_tags.data.posts import encode
 from actr_tags.memory.requests import EVERYONE, OWN
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.index import NOBODY
+from actr_tags.memory.shared.log import Log
 from actr_tags.policies.folksonomy import RESOURCE
 
 
@@ -36,18 +36,11 @@ class Past(NamedTuple):
         rows = np.flatnonzero(log.owners[EVERYONE][:horizon] != NOBODY)
         if log.rank is not None:
             rows = rows[log.rank[rows].argsort()]
-        sizes = log.offsets[rows + 1] - log.offsets[rows]
         user, users = by_appearance(log.owners[OWN][rows])
         resource, resources = by_appearance(log.owners[RESOURCE][rows])
-        tag, tags = by_appearance(log.chunk[ranges(log.offsets[rows], sizes)])
-        return cls(user, resource, log.time[rows], offsets_of(sizes), tag, users, resources, tags)
-
-    def askers(self, requests: Batch) -> tuple[Ints, Ints]:
-        """The user and the resource of each request, or -1 for one that has no post here."""
-        return (
-            locate(self.users, requests.owners[OWN]),
-            locate(self.resources, requests.owners[RESOURCE]),
-        )
+        given = log.contents(rows)
+        tag, tags = by_appearance(given.chunk)
+        return cls(user, resource, log.time[rows], given.offsets, tag, users, resources, tags)
 
 
 def by_appearance(ids: Ints) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import Floats
-from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.requests import EVERYONE, TEXT, Population, Requests
@@ -44,9 +44,9 @@ class Similar(Expression):
         lexicon, batch = Lexicon.of(requests)
         key = "similar", self.neighbours, self.min_texts
         if key not in batch.gathered:
-            texts = lexicon.similar(batch, batch.earlier, self.neighbours, self.min_texts)
-            feed = lexicon.episodes_of(texts, batch.earlier, _POSTS_PER_TEXT)
-            batch.gathered[key] = ListedUses(batch.log, batch.time, feed), feed.weight
+            batch.gathered[key] = lexicon.similar(
+                batch, batch.earlier, self.neighbours, _POSTS_PER_TEXT, self.min_texts
+            )
         uses, cosines = batch.gathered[key]
         reduce = uses.sum_by_episode if self.pool == "sum" else uses.max_by_episode
         return Scores(uses.candidates, reduce(cosines**self.power), 0.0)
@@ -82,7 +82,7 @@ class Words(Expression):
         telling = (1 - entropy / np.maximum(most, 1e-9) + 1e-9) * (episodes > 0)
         attention = telling / np.maximum(words.across(np.add, telling), 1e-300)
 
-        by_request = Candidates(pairs.offsets[words.offsets], pairs.chunk)
+        by_request = pairs.joined(words.offsets)
         weights, size = attention[pairs.request], len(batch.log.names)
         tags, logs, _ = collect(Scores(by_request, weights * np.log(given), 0.0), size)
         paired = collect(Scores(by_request, weights, 0.0), size).values

@@ -21,7 +21,8 @@ from actr_tags.memory.encoding import Codec
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.index import NOBODY
+from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, log_for, memories, noise_streams
 from actr_tags.policies.running import Policy, Progress, Run, find_run
@@ -145,11 +146,7 @@ class Stream:
 
     def teach(self, user: int, tags: Iterable[str], time: float) -> None:
         """Add an episode to a user's own memory alone."""
-        log, ids = self.log(), []
-        for tag in tags:
-            if log.id_of(tag) < 0:
-                self.tags.append(tag)
-            ids.append(log.id_of(tag))
+        ids = self.log().enrolled(tags)
         self._learn(Lesson(self._logged, self._memory_of.item(user), float(time), ids))
 
     def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:

@@ -67,7 +67,7 @@ def test_the_contracts_hold():
 
 def test_a_trained_model_refuses_other_data_and_a_lone_memory(example):
     trained = at.evaluate(from_posts(promises.seeded(0)), "folkrank").trained()
-    with pytest.raises(at.ModelError, match="trained on other data"):
+    with pytest.raises(at.ModelError, match="trained on other posts"):
         at.evaluate(example, trained)
     memory = at.Memory(trained)
     memory.learn("jazz", time=0)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges
+from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 from actr_tags.memory.requests import (
     EVERYONE,
@@ -18,11 +19,13 @@ from actr_tags.memory.requests import (
     Cues,
     Links,
     Population,
+    Requests,
     Uses,
     Value,
 )
 from actr_tags.memory.shared import feeds, narrowing, selecting
 from actr_tags.memory.shared.cooccurrence import count_pairs
+from actr_tags.memory.shared.index import Index
 from actr_tags.memory.shared.listed import ListedUses
 from actr_tags.memory.shared.lists import (
     BEGIN,
@@ -32,7 +35,7 @@ from actr_tags.memory.shared.lists import (
     counts_by_row,
     latest_below,
 )
-from actr_tags.memory.shared.log import Index, Log
+from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.streams import Streams
 from actr_tags.memory.shared.uses import LoggedUses, entries_below
 from actr_tags.memory.terms.leading import Leading
@@ -66,6 +69,16 @@ class Batch(Population):
         self.gathered: dict[Hashable, Any] = {}
         """What was read from the log, which does not depend on any parameter."""
         self._remembered: list[tuple[Any, Any]] = []
+
+    @classmethod
+    def of(cls, requests: Requests) -> Batch:
+        """The requests, for a term that looks beyond the asker's memory."""
+        if not isinstance(requests, Batch):
+            raise ModelError(
+                "This model reads what others did, but a lone Memory has only its own past. "
+                "Use it in a replay, in at.evaluate, or in at.Recommender."
+            )
+        return requests
 
     def __len__(self) -> int:
         return len(self.time)

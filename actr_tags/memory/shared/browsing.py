@@ -10,9 +10,8 @@ from actr_tags.memory.expressions import shares
 from actr_tags.memory.requests import EVERYONE
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.census import Census
-from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.index import NOBODY
 from actr_tags.memory.shared.lists import counts_below, latest_below
-from actr_tags.memory.shared.log import NOBODY
 from actr_tags.memory.shared.selecting import collect
 from actr_tags.memory.shared.uses import LoggedUses
 
@@ -35,8 +34,7 @@ class Episodes:
 
     def chunks(self) -> Candidates:
         """The chunks of each request's episodes, with repeats."""
-        offsets, chunks = _contents(self.uses.log.offsets, self.uses.log.chunk, self.id)
-        return Candidates(offsets[self.offsets], chunks)
+        return self.uses.log.contents(self.id).joined(self.offsets)
 
 
 class Neighbourhood:
@@ -115,9 +113,8 @@ class Neighbourhood:
         bounds, ids = latest_below(
             lists.table, lists.items, near.chunk, horizon[near.request], episodes
         )
-        offsets, contents = _contents(log.offsets, log.chunk, ids)
-        bounds = offsets[bounds]
-        chunks, sizes = Candidates(bounds[near.offsets], contents), bounds[1:] - bounds[:-1]
+        theirs = log.contents(ids).joined(bounds)
+        chunks, sizes = theirs.joined(near.offsets), theirs.sizes
         strengths = ((self._resemblance(near) ** 2 + 1e-9) / sizes).repeat(sizes)
         return shares(collect(Scores(chunks, strengths, 0.0), len(log.names)))
 
@@ -126,16 +123,3 @@ class Neighbourhood:
 
     def _resemblance(self, others: Candidates) -> Floats:
         return self._census.overlaps(self._profile, others, self._requests.horizon)
-
-
-@kernel
-def _contents(bounds: Ints, chunks: Ints, episodes: Ints) -> tuple[Ints, Ints]:
-    """The chunks of episodes, as offsets and chunks."""
-    offsets = np.zeros(len(episodes) + 1, np.int64)
-    for i in range(len(episodes)):
-        offsets[i + 1] = offsets[i] + bounds[episodes[i] + 1] - bounds[episodes[i]]
-    found = np.empty(offsets[-1], np.int32)
-    for i in range(len(episodes)):
-        for j in range(offsets[i + 1] - offsets[i]):
-            found[offsets[i] + j] = chunks[bounds[episodes[i]] + j]
-    return offsets, found

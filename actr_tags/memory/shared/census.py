@@ -8,8 +8,9 @@ from actr_tags.arrays import Floats, Ints, grown, stable_order
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.requests import EVERYONE
 from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.index import NOBODY
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists, count_below, counts_below
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.log import Log
 from actr_tags.memory.shared.selecting import contenders
 
 

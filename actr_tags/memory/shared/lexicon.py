@@ -13,6 +13,7 @@ from actr_tags.memory.requests import TEXT, Requests
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.feeds import Feed
+from actr_tags.memory.shared.index import NOBODY
 from actr_tags.memory.shared.listed import ListedUses
 from actr_tags.memory.shared.lists import (
     BEGIN,
@@ -22,7 +23,7 @@ from actr_tags.memory.shared.lists import (
     counts_below,
     latest_below,
 )
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.log import Log
 
 _SIGHTINGS = 2500
 """A search reads so many sightings of a request's words, from the rarest word on."""
@@ -92,8 +93,10 @@ class Lexicon:
         self._firsts.extend(words.chunk + 1, new.repeat(words.sizes))
         self._size = log.size
 
-    def similar(self, requests: Batch, horizon: Ints, best: int, fewest: int = 1) -> Scores:
-        """The most similar texts of episodes below each horizon, most similar first.
+    def similar(
+        self, requests: Batch, horizon: Ints, best: int, latest: int, fewest: int = 1
+    ) -> tuple[ListedUses, Floats]:
+        """The `latest` episodes below each horizon of its `best` texts, and the cosine of each.
 
         Only words that are in `fewest` texts or more lead to any.
         """
@@ -105,20 +108,21 @@ class Lexicon:
             fewest,
         )
         found = Candidates(offsets, texts)
-        return requests.best(Scores(found, self.cosines(requests, horizon, found), 0.0), best)
+        found, cosines, _ = requests.best(
+            Scores(found, self.cosines(requests, horizon, found), 0.0), best
+        )
+        lists = self._log.index(TEXT).episodes
+        bounds, episodes = latest_below(
+            lists.table, lists.items, found.chunk, horizon[found.request], latest
+        )
+        uses = ListedUses(self._log, requests.time, Feed(bounds[found.offsets], episodes, None))
+        return uses, cosines.repeat(np.diff(bounds))
 
     def cosines(self, requests: Batch, horizon: Ints, others: Candidates) -> Floats:
         """Between each request's text and its `others`, of which any may be -1."""
         return _cosines(
             *self._arrays(requests, horizon), others.offsets, others.chunk, self._by_word
         )
-
-    def episodes_of(self, texts: Scores, horizon: Ints, latest: int) -> Feed:
-        """The latest episodes with each of these texts, weighted by the text's value."""
-        index, found = self._log.index(TEXT), texts.candidates
-        lists = index.episodes.table, index.episodes.items
-        bounds, episodes = latest_below(*lists, found.chunk, horizon[found.request], latest)
-        return Feed(bounds[found.offsets], episodes, texts.values.repeat(np.diff(bounds)))
 
     def cued(self, requests: Batch, horizon: Ints, latest: int) -> Cued:
         words, places = self.texts.words(requests.owners[TEXT])

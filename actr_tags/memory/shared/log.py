@@ -1,24 +1,24 @@
-"""The log of episodes, and an index of it for each kind of owner."""
+"""The log of episodes."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown, offsets_of, pack, ranges, stable_order, written
+from actr_tags.arrays import Floats, Ints, offsets_of, written
 from actr_tags.errors import Error, ModelError, suggest
-from actr_tags.memory.requests import FOLLOWEES, Memos
+from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.requests import FOLLOWEES
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.memory.shared.feeds import Links
-from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists
+from actr_tags.memory.shared.index import NOBODY, Index
 from actr_tags.memory.shared.texts import Texts
 
 MAX_USES = 500_000_000
 """Positions are 32-bit, and a list may leave three times its size behind as it grows."""
-NOBODY = -1
 Derived = TypeVar("Derived")
 
 
@@ -76,6 +76,12 @@ class Log:
         self.size = last
         self.widest = max(self.widest, int(sizes.max(initial=0)))
 
+    def contents(self, episodes: Ints) -> Candidates:
+        """The chunks of each of these episodes."""
+        return Candidates(
+            *_contents(self.offsets, self.chunk, episodes.astype(np.int32, copy=False))
+        )
+
     def before(self, time: Floats, inclusive: bool = False) -> Ints:
         """The number of episodes that precede each time."""
         side = "right" if inclusive else "left"
@@ -101,6 +107,12 @@ class Log:
             self._ids.update((name, id) for id, name in enumerate(self.names[known:], known))
         return self._ids.get(name, -1)
 
+    def enrolled(self, names: Iterable[Hashable]) -> list[int]:
+        """The ids of distinct chunks. Those that are new join the `names`, which must be a list."""
+        wanted = list(names)
+        self.names += [name for name in wanted if self.id_of(name) < 0]  # type: ignore[operator]
+        return [self.id_of(name) for name in wanted]
+
     def index(self, role: str, complete: bool = False) -> Index:
         """The index of a role, which is built and kept up only if someone asks for it.
 
@@ -123,84 +135,13 @@ class Log:
         return index
 
 
-class Index:
-    """Each owner's episodes, chunks and uses, in contiguous lists.
-
-    An *entry* is one chunk in one owner's memory. A use is stored as the *ordinal* of its episode
-    among the owner's, so what a request may see is every ordinal below some bound.
-    """
-
-    def __init__(self) -> None:
-        self.size = 0
-        self.episodes = Lists()  # owner -> episode ids
-        self.entries = Lists()  # owner -> entry ids, in the order met
-        self.uses = Lists()  # entry -> ordinals
-        self.chunk_of: Ints = np.zeros(0, np.int32)  # entry -> chunk
-        self.entry_of: Ints = np.zeros(0, np.int32)  # chunk -> entry, for the owner last indexed
-        self.owner_of: Ints = np.zeros(0, np.int32)
-        self.n_entries = 0
-        self.memos = Memos()
-
-    def allow(self, owners: Ints) -> None:
-        """Make these owners valid, with empty memories if they are new."""
-        self.episodes.allow(owners.item(owners.argmax()) + 1 if len(owners) else 1)
-        self.entries.allow(len(self.episodes.table))
-
-    def catch_up(self, log: Log, owners: Ints) -> None:
-        new = self.size + np.flatnonzero(owners[self.size : log.size] != NOBODY)
-        alone = len(new) == 1  # as in a generative run, where the calls cost more than their work
-        new = new if alone else new[stable_order(owners[new])]
-        owner, starts = owners[new], log.offsets[new]
-        sizes = log.offsets[new + 1] - starts
-        self.allow(owner)
-        ordinals = self.episodes.extend(owner, new.astype(np.int32))
-
-        met = np.arange(len(new))
-        if log.rank is not None:
-            met = np.argsort(pack(owner, log.rank[new]))
-        bounds = offsets_of(sizes)
-        uses = np.arange(starts[0], starts[0] + sizes[0]) if alone else ranges(starts, sizes)
-        entries = log.chunk[uses]  # chunks for now
-        known = self.n_entries
-        self.chunk_of = grown(self.chunk_of, known + len(entries))
-        self.owner_of = grown(self.owner_of, known + len(entries))
-        self.entry_of = grown(self.entry_of, len(log.names), fill=-1)
-        self.n_entries = _enter(
-            (self.entries.table, self.entries.items, self.chunk_of, self.owner_of, self.entry_of),
-            known,
-            (met, owner, bounds),
-            entries,
-        )
-        if self.n_entries > known:
-            created = np.arange(known, self.n_entries, dtype=np.int32)
-            self.entries.extend(self.owner_of[known : self.n_entries], created)
-            self.uses.allow(self.n_entries)
-        self.uses.extend(entries, ordinals.repeat(sizes))
-        self.size = log.size
-
-
 @kernel
-def _enter(index: tuple[Ints, ...], known: int, episodes: tuple[Ints, ...], uses: Ints) -> int:
-    """Replace the chunk of each use by its entry, taking episodes by owner and then as met.
-
-    New entries are numbered from `known`. Returns the number of entries afterwards.
-    """
-    table, items, chunk_of, owner_of, entry_of = index
-    met, owners, offsets = episodes
-    owner = NOBODY
-    for episode in met:
-        if owners[episode] != owner:
-            owner = owners[episode]
-            if table[owner, SIZE] < known:  # otherwise she is alone, and `entry_of` is hers
-                for j in range(table[owner, SIZE]):
-                    entry = items[table[owner, BEGIN] + j]
-                    entry_of[chunk_of[entry]] = entry
-        for use in range(offsets[episode], offsets[episode + 1]):
-            chunk = uses[use]
-            entry = entry_of[chunk]
-            if entry < 0 or owner_of[entry] != owner:
-                entry = entry_of[chunk] = known
-                chunk_of[entry], owner_of[entry] = chunk, owner
-                known += 1
-            uses[use] = entry
-    return known
+def _contents(bounds: Ints, chunks: Ints, episodes: Ints) -> tuple[Ints, Ints]:
+    offsets = np.zeros(len(episodes) + 1, np.int64)
+    for i in range(len(episodes)):
+        offsets[i + 1] = offsets[i] + bounds[episodes[i] + 1] - bounds[episodes[i]]
+    found = np.empty(offsets[-1], np.int32)
+    for i in range(len(episodes)):
+        for j in range(offsets[i + 1] - offsets[i]):
+            found[offsets[i] + j] = chunks[bounds[episodes[i]] + j]
+    return offsets, found

@@ -10,8 +10,9 @@ from actr_tags.arrays import Floats, Ints, ranges
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import Clock, Uses
 from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.index import Index
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists, count_below
-from actr_tags.memory.shared.log import Index, Log
+from actr_tags.memory.shared.log import Log
 
 
 class LoggedUses(Uses):

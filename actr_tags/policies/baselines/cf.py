@@ -6,9 +6,7 @@ from typing import Literal
 
 import attrs
 
-from actr_tags.arrays import offsets_of, ranges
-from actr_tags.errors import ModelError
-from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression, log
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
@@ -40,27 +38,16 @@ class Neighbours(Expression):
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:
-        batch = among_others(requests)
+        batch = Batch.of(requests)
         compared = OWN if self.of == RESOURCE else RESOURCE
         vocabularies = batch.log.derived(Vocabularies, compared, self.similarity == "cosine")
         offsets, posts, similarities = vocabularies.nearest(batch, self.of, self.neighbours)
-        starts = batch.log.offsets[posts]
-        sizes = batch.log.offsets[posts + 1] - starts
-        tags = Candidates(offsets_of(sizes)[offsets], batch.log.chunk[ranges(starts, sizes)])
-        return collect(Scores(tags, similarities.repeat(sizes), 0.0), len(batch.log.names))
+        tags = batch.log.contents(posts)
+        votes = Scores(tags.joined(offsets), similarities.repeat(tags.sizes), 0.0)
+        return collect(votes, len(batch.log.names))
 
     def load(self, requests: Population) -> float:
         return self.neighbours  # large blocks, since an asker's requests in one share their work
-
-
-def among_others(requests: Requests) -> Batch:
-    """The requests, if they come with other users and with resources."""
-    if not isinstance(requests, Batch):
-        raise ModelError(
-            "This model reads the posts of other users, but a lone Memory has only its own. "
-            "Use it in a replay, in at.evaluate, or in at.Recommender."
-        )
-    return requests
 
 
 TABLE: dict[str, tuple[str, Expression]] = {

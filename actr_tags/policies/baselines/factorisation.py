@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias, cast
+from typing import cast
 
 import attrs
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
+from actr_tags.arrays import Floats, Ints, Singles, offsets_of, rows_of
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Expression
@@ -22,7 +22,6 @@ from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.folksonomy import RESOURCE
 from actr_tags.policies.training import Learner, Teacher
 
-Singles: TypeAlias = NDArray[np.float32]
 _SPREAD = 0.01
 _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much more rarely
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, pack, spread_over
-from actr_tags.errors import ModelError
+from actr_tags.arrays import Floats, Ints, pack
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
-from actr_tags.memory.requests import Population, Requests
+from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared import selecting
 from actr_tags.memory.shared.batch import BLOCK_LOAD
-from actr_tags.policies.baselines.cf import among_others
+from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.baselines.graph import LANES, Graph
+from actr_tags.policies.folksonomy import RESOURCE
 from actr_tags.policies.training import Learner, Teacher
 
 
@@ -51,7 +51,7 @@ class FolkRank(Learner):
         )
         for _ in range(self.iterations):
             weight = graph.step(weight) + (1 - self.damping) * preference
-        known = {id: teacher.log.names[id] for id in tags[spread_over(len(tags), 8)].tolist()}
+        known = Known.of(graph.past, teacher.log)
         return Retrieve(Spread(Trained(self, graph, weight[: len(tags)], known)))
 
 
@@ -61,8 +61,7 @@ class Trained:
     graph: Graph
     background: Floats
     """Each tag's weight for an unknown user on a cold resource."""
-    sample: Mapping[int, Hashable]
-    """Some tags by id, which tell the data that it was trained on from other data."""
+    known: Known
 
 
 @attrs.frozen(repr=False)
@@ -114,13 +113,9 @@ class Spread(Expression):
         return f"{self.trained.model} on {len(self.trained.graph.past.time):,} posts"
 
     def _askers(self, requests: Requests) -> tuple[Ints, Ints]:
-        batch = among_others(requests)
-        names = batch.log.names
-        if any(id >= len(names) or names[id] != name for id, name in self.trained.sample.items()):
-            raise ModelError(
-                f"{self} was trained on other data. Give the model's name, so that it trains anew."
-            )
-        return self.trained.graph.past.askers(batch)
+        known = self.trained.known
+        owners = known.batch(requests).owners
+        return known.rows(OWN, owners[OWN]), known.rows(RESOURCE, owners[RESOURCE])
 
     def _gains(self, users: Ints, resources: Ints) -> Floats:
         model = self.trained.model

@@ -46,11 +46,7 @@ class Known:
 
     def batch(self, requests: Requests) -> Batch:
         """The requests, if they are about the posts that the model was trained on."""
-        if not isinstance(requests, Batch):
-            raise ModelError(
-                "This model is trained on many users' posts, which a lone Memory does not have. "
-                "Use it in evaluate, replay or a Recommender."
-            )
+        requests = Batch.of(requests)
         names = requests.log.names
         if any(id >= len(names) or names[id] != name for id, name in self._witnesses.items()):
             raise ModelError(

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack
+from actr_tags.arrays import Bools, Floats, Ints, Singles, offsets_of, pack
 from actr_tags.memory.shared.compiling import kernel
 from actr_tags.policies.past import Past
 
 LANES = 64
 """How many walks share one pass over the edges."""
-Singles = NDArray[np.float32]
 
 
 class Graph:

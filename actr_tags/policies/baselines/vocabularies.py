@@ -8,8 +8,9 @@ from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges, stable_ord
 from actr_tags.memory.requests import EVERYONE, OWN
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.shared.index import NOBODY
 from actr_tags.memory.shared.lists import BEGIN, SIZE, Lists, count_below
-from actr_tags.memory.shared.log import NOBODY, Log
+from actr_tags.memory.shared.log import Log
 
 _NEVER = 2**31 - 1
 

@@ -10,7 +10,6 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import Floats
-from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression, shares
 from actr_tags.memory.parameters import Mechanism, parameter
@@ -77,11 +76,7 @@ class Additive(Expression):
 
     def gather(self, requests: Requests) -> tuple[Evidence, Floats]:
         """The evidence of a batch, and a row for each of its steady terms."""
-        if not isinstance(requests, Batch):
-            raise ModelError(
-                "This model reads the memories of resources and of other users, but a lone Memory "
-                "has only its own. Use it in a replay, or in at.Recommender."
-            )
+        requests = Batch.of(requests)
         if (key := ("evidence", self._roles)) not in requests.gathered:
             evidence = Evidence(requests, self._roles)
             steady = [*(term(evidence) for term in STEADY.values()), *evidence.further.values()]

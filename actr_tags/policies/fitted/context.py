@@ -16,7 +16,6 @@ from actr_tags.memory.requests import EVERYONE, FOLLOWEES, TEXT
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.browsing import Episodes
 from actr_tags.memory.shared.lexicon import Lexicon
-from actr_tags.memory.shared.listed import ListedUses
 from actr_tags.memory.shared.names import Names
 from actr_tags.memory.shared.selecting import collect
 from actr_tags.memory.terms.decay import PowerLaw
@@ -57,11 +56,7 @@ class Verbal(Source):
 
     def __init__(self, requests: Batch, posts: Episodes) -> None:
         lexicon, log, horizon = Lexicon.of(requests)[0], requests.log, requests.horizon
-        feed = lexicon.episodes_of(
-            lexicon.similar(requests, horizon, _TEXTS), horizon, _POSTS_PER_TEXT
-        )
-        near, cosine = ListedUses(log, requests.time, feed), feed.weight
-        assert cosine is not None
+        near, cosine = lexicon.similar(requests, horizon, _TEXTS, _POSTS_PER_TEXT)
         days = abs(near.episode_ages("seconds")) / _DAY
 
         texts = Candidates(posts.offsets, log.owners[TEXT][posts.id])
@@ -75,7 +70,7 @@ class Verbal(Source):
         )
         weights /= np.maximum(words.across(np.add, weights), 1e-9)
         given = together.count / (episodes + 3.0)[pairs.request]
-        cued, size = Candidates(pairs.offsets[words.offsets], pairs.chunk), len(log.names)
+        cued, size = pairs.joined(words.offsets), len(log.names)
 
         names = log.derived(Names)
         trend = requests.recent(EVERYONE, _TREND)
