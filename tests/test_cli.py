@@ -1,11 +1,16 @@
 import json
+import math
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+import actr_tags as at
 from actr_tags.cli import run
+from actr_tags.cli.commands import main
 
 POSTS = "user,resource,tag,time\n007,p,jazz,1\n007,q,Rock,2\nbob,p,jazz,2\n007,r,jazz,3\n007,r,,3\n"
 
@@ -97,6 +102,10 @@ def test_a_model_file(cli, tmp_path):
         ("fit posts.csv -m bll -m mp --out fit.json", "one fit"),
         ("replay posts.csv -m posts.csv", "posts.csv is damaged"),
         ("info posts.csv --encoding klingon", "klingon"),
+        ("compare posts.csv --test-share 1", "between 0 and 1"),
+        ("simulate --out posts.csv.gz", "End its name in one of .csv"),
+        ("simulate --out tagrec.txt", "whole seconds"),
+        ("sweep posts.csv --exposure equal", "Name one with --network"),
     ],
 )
 def test_failures(cli, tmp_path, arguments, message):
@@ -110,9 +119,7 @@ def test_a_users_text_stays_text(cli, tmp_path):
         assert r"[bold]\x1b[2J.csv" in cli(command, "[bold]\x1b[2J.csv")
 
 
-@pytest.mark.parametrize(
-    "command", ["", "info", "replay", "evaluate", "models", "check", "fit", "compare", "recommend"]
-)
+@pytest.mark.parametrize("command", ["", *main.commands])
 def test_help_has_examples(cli, command):
     assert "Example" in cli(*command.split(), "--help")
 
@@ -155,3 +162,56 @@ def test_recommend(cli):
     assert json.loads(cli(*asked, "p", "--json"))["tags"] == ["jazz", "rock"]
     assert cli(*asked, "unknown", "-k", "1") == "jazz\n"
     assert "The user gave it 2 times" in cli(*asked, "p", "--explain")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("x.pq", b"PAR1"),
+        ("x.ndjson", b'{"user":'),
+        ("x.tab", b"user\tresource\ttag\ttime\n"),
+        ("x.txt", b'"007";"p";"1";'),
+        ("x.out", b"user,resource,tag,time\n"),
+        ("x", b"user,resource,tag,time\n"),
+    ],
+)
+def test_simulate_writes_what_the_suffix_says(cli, name, start):
+    cli("simulate", "--like", "posts.csv", "-m", "yule_simon", "-o", name)
+    assert Path(name).read_bytes().startswith(start)
+    assert at.read(name).time.tolist() == [1, 2, 2, 3]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("sweep posts.csv -j 0 --table full.csv --plot kept.svg", "nDCG@10"),
+        ("analyze posts.csv --report full.csv --table kept.md", "Wrote kept.md."),
+        ("fit example --sample 50 -o full.csv --table kept.md", "decay"),
+        ("compare example -m mp_u --sample 50 --table full.csv", "held-out"),
+        ("evaluate posts.csv -m bll --predictions full.csv --table kept.md", "nDCG@10"),
+        ("simulate --like posts.csv -m yule_simon -o full.csv", "The seed is"),
+        ("prepare example --sample-users 0.5 -o full.csv", "The seed is"),
+    ],
+)
+def test_a_failed_output_costs_no_other(cli, line, shown):
+    Path("full.csv").symlink_to("/dev/full")
+    result = CliRunner().invoke(main, line)
+    assert "full.csv cannot be written" in str(result.exception)
+    assert shown in result.stdout
+    assert all(Path(word).stat().st_size for word in line.split() if word.startswith("kept"))
+
+
+def test_a_network_is_read_alike_by_every_command(cli):
+    names = "user,resource,tag,time\nPaweł,p,a,1\nbob,p,a,2\nann,p,a,3\n"
+    Path("posts.csv").write_bytes(names.encode("cp1250"))
+    Path("links.csv").write_bytes("bob,Paweł,5\nann,Paweł,5\nPaweł,bob,5\n".encode("cp1250"))
+    reading = "--network", "links.csv", "--exposure", "status", "--encoding", "cp1250"
+    cli("prepare", "posts.csv", *reading, "-o", "a.csv")
+    links = at.read_network("a_network.csv").links.sort("follower").rows()
+    two = pytest.approx(math.log2(1 + 2))
+    assert links == [("Paweł", "bob", 1), ("ann", "Paweł", two), ("bob", "Paweł", two)]
+    for command in main.commands.values():
+        options = {name for option in command.params for name in option.opts}
+        assert ("--network" in options) == ("--exposure" in options)
+        assert ("--out" in options) == ("-o" in options)

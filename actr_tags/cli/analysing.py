@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, outputs, terminal
-from actr_tags.cli.console import working
+from actr_tags.cli import options, outputs
+from actr_tags.cli.console import filled, indented, new_console, show_json, show_reading, working
+from actr_tags.errors import printable
 
 _SIMULATED = re.compile(rb"user,resource,tag,time\r?\n.*,-?[\d.]+\r?\n")
 
 
 @click.command()
-@click.option("--out", "-o", metavar="FILE", help="Write the report, as one HTML file.")
-@click.option(
-    "--plot",
-    "plots",
-    multiple=True,
-    metavar="FILE",
-    help="Draw the figure that the name ends in, such as recency.pdf, zipf.png or heaps.svg.",
-)
+@options.out("Write the report, as one HTML file.", "--report")
+@options.plots(help="Draw the figure that the name ends in, such as recency.pdf or zipf.png.")
 @options.table
 @click.option(
     "--label", "labels", multiple=True, metavar="NAME", help="For DATA, and then for OTHER."
@@ -65,28 +61,30 @@ def analyze(
     )
     for path in plots:
         outputs.figure_of(path, figures)
-    busy = working("Analysing", compiled=reading["network"] is not None)
-    with outputs.each_tried() as tried, busy:
-        posts = at.read(data, **reading)
-        network = None if reading.pop("network") is None else posts.network
-        others = [at.read(name, **_options_for(name, reading), network=network) for name in other]
-        inputs = [file for one in (posts, *others) for file in one.files]
-        outputs.check_all([out], inputs, tables=[table], plots=plots)
-        analysis = at.analyze(posts, others, labels=list(labels) or None, seed=seed)
-        for path in plots:
-            with tried():
-                outputs.draw(analysis, path, figures)
-        if table is not None:
-            with tried():
-                at.export(analysis, table)
-        if out is not None:
-            analysis.write_report(out)
-        written = [*filter(None, [out, table]), *plots]
-        content = analysis.to_dict() if as_json else {} if written else analysis.findings
-    if as_json:
-        terminal.show_json(None, **content)
-    else:
-        terminal.show_analysis(analysis, content, written)
+    written = []
+    with outputs.each_tried() as tried:
+        with working("Analysing", compiled=reading["network"] is not None):
+            network = options.take_network(reading)
+            posts = at.read(data, **reading, network=network)
+            others = [at.read(x, **_options_for(x, reading), network=network) for x in other]
+            inputs = [file for one in (posts, *others) for file in one.files]
+            outputs.check_all([out], inputs, tables=[table], plots=plots)
+            analysis = at.analyze(posts, others, labels=list(labels) or None, seed=seed)
+            writers: dict[str | None, Callable[[str], object]] = {
+                out: analysis.write_report,
+                table: lambda path: at.export(analysis, path),
+                **dict.fromkeys(plots, partial(outputs.draw, analysis, names=figures)),
+            }
+            for path in filter(None, writers):
+                with tried():
+                    writers[path](path)
+                    written.append(path)
+            content = analysis.to_dict() if as_json else {} if written else analysis.findings
+        with tried():
+            if as_json:
+                show_json(None, **content)
+            else:
+                _show_analysis(analysis, content, written)
 
 
 def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
@@ -96,3 +94,20 @@ def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
             if _SIMULATED.match(file.read(4096)):
                 return {"revisit_after": reading["revisit_after"]}
     return reading
+
+
+def _show_analysis(
+    analysis: at.Analysis, findings: Mapping[str, str], written: Sequence[str]
+) -> None:
+    console = new_console()
+    console.print(analysis.caption, style="bold", soft_wrap=True)
+    show_reading(analysis.first.posts)
+    console.print()
+    console.print(filled(*analysis.shown_summary()))
+    if written:
+        console.print(f"\nWrote {printable(', '.join(written))}.", soft_wrap=True)
+        return
+    for name, finding in findings.items():
+        console.print(f"\n{name}", style="bold")
+        console.print(indented(finding))
+    console.print("\n--out report.html draws the figures.")

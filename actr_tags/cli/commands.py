@@ -13,10 +13,12 @@ from actr_tags.cli import (
     options,
     predicting,
     preparing,
+    recommending,
     simulating,
     sweeping,
-    terminal,
 )
+from actr_tags.cli.console import new_console, new_table, show_json, working
+from actr_tags.errors import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -47,11 +49,52 @@ def info(data: str, as_json: bool, **reading: Any) -> None:
       actr-tags info hetrec2011-lastfm-2k.zip --json
       actr-tags info mine.csv --user-column subject --time-format %d/%m/%Y
     """
-    posts = at.read(data, **reading)
+    with working("Reading", compiled=False):
+        posts = options.read(data, reading)
     if as_json:
-        terminal.show_json(posts)
+        show_json(posts)
     else:
-        terminal.show_data(posts)
+        _show_data(posts)
+
+
+def _show_data(posts: at.Posts) -> None:
+    about, total = posts.describe(), len(posts)
+    table = new_table()
+    table.add_column(no_wrap=True)
+    table.add_column(justify="right")
+    table.add_column()
+    for name, count in posts.counts.items():
+        table.add_row(name, f"{count:,}")
+    table.add_row("first post", about["first"][:10])
+    table.add_row("last post", about["last"][:10])
+    for label, key in (
+        ("the same user's", "tied_with_own"),
+        ("anyone's", "tied_with_any"),
+    ):
+        table.add_row(
+            "tie in time",
+            f"{about[key]:,}",
+            f"{about[key] / total:.0%} of posts, with {label} previous one",
+        )
+    breadth = f"{about['posts_per_resource']:.2f} posts per resource"
+    table.add_row("folksonomy", about["folksonomy"], breadth)
+    if texts := about.get("with_text"):
+        table.add_row("text", f"{texts:,}", f"{texts / total:.0%} of posts have one")
+    dropped = dict(posts.dropped)
+    if network := about.get("network"):
+        table.add_row("network", f"{network['links']:,}", "links between users")
+        table.add_row("", f"{network['following_no_one']:,}", "users follow no one")
+        dropped["links that name an unknown user"] = network["with_unknown_users"]
+        if repeated := network["repeated_or_to_self"]:
+            dropped["links that are repeated, or to oneself"] = repeated
+    for cause, count in (dropped or {"": 0}).items():
+        table.add_row("dropped", f"{count:,}", cause)
+    console = new_console()
+    table.show_header = False
+    console.print(printable(posts.name), style="bold", soft_wrap=True)
+    console.print(table)
+    for note in posts.notes:
+        console.print(printable(note))
 
 
 @main.command()
@@ -64,7 +107,18 @@ def models() -> None:
     """
     from actr_tags.policies.naming import MODELS, SUMMARIES
 
-    terminal.show_models(MODELS, SUMMARIES)
+    table = new_table()
+    for heading in "model", "ranks tags by", "parameters":
+        table.add_column(heading)
+    shared = set.intersection(
+        *(set(model.parameters) for model in MODELS.values() if hasattr(model, "activation"))
+    )
+    for name, model in MODELS.items():
+        own = [key for key in model.parameters if key not in shared]
+        table.add_row(name, SUMMARIES[name], ", ".join(own) if len(own) < 12 else "learnt")
+    console = new_console()
+    console.print(table)
+    console.print(f"Models also have {', '.join(sorted(shared))}. Set them as in 'bll(decay=0.8)'.")
     click.echo(f"`simulate` also takes the classic models: {', '.join(at.classic.CLASSICS)}.")
 
 
@@ -87,7 +141,7 @@ for command in (
     predicting.evaluate,
     fitting.fit,
     fitting.compare,
-    fitting.recommend,
+    recommending.recommend,
     simulating.simulate,
     sweeping.sweep,
     analysing.analyze,

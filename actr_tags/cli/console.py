@@ -1,8 +1,10 @@
-"""The console, its tables, and progress. Text in them is never markup."""
+"""What every command prints with: tables, JSON and progress. Text in them is never markup."""
 
 from __future__ import annotations
 
 import contextlib
+import json
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,7 +16,28 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
+    import actr_tags as at
     from actr_tags.policies.running import Progress
+
+
+def show_json(posts: at.Posts | None, **content: Any) -> None:
+    """One object. JSON has no infinity, so that becomes null."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    data = {} if posts is None else {"data": posts.provenance()}
+    print(json.dumps(finite(data | content), indent=2, default=float))
+
+
+def show_reading(posts: at.Posts) -> None:
+    counts = ", ".join(f"{count:,} {name}" for name, count in posts.counts.items())
+    dropped = [f"Dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
+    new_console().print("\n".join([f"Read {counts}.", *dropped, *posts.notes]))
 
 
 def indented(text: str) -> Any:

@@ -1,16 +1,17 @@
-"""The commands that fit models, and the one that uses a fitted model."""
+"""The commands that fit and compare models."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
-from actr_tags.cli.console import working
+from actr_tags.cli import options
+from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
 from actr_tags.cli.outputs import check_all, each_tried
+from actr_tags.errors import printable
 
 _LAWS = "bll", "exponential", "gpe"
 
@@ -37,7 +38,7 @@ def _bounds(
     "--bound", multiple=True, metavar="NAME=LOW:HIGH", callback=_bounds, help="Limit one."
 )
 @click.option("--per-user", metavar="NAME", help="Also estimate this parameter for each user.")
-@click.option("--out", metavar="FILE", help="Save the pooled fit, as JSON that --model takes.")
+@options.out("Save the pooled fit, as JSON that --model takes.")
 @options.choosing
 @options.reading
 def fit(
@@ -69,7 +70,7 @@ def fit(
     settings: dict[str, Any] = {"free": free or None, "fixed": fix, "bounds": bound}
     settings |= {"ties": ties, "sample": sample}
     with working("Fitting"):
-        posts = at.read(data, **reading)
+        posts = options.read(data, reading)
         check_all([out], posts.files, models, tables=[table])
         for model in models:
             at.model(model)
@@ -88,23 +89,24 @@ def fit(
         with tried():
             if table is not None:
                 at.export(fits[0], table)
-        if as_json:
-            results = [found.to_dict() for found in fits]
-            for result, users in zip(results, by_user, strict=False):
-                result["per_user"] = users.to_dict()
-            terminal.show_json(posts, results=results)
-        else:
-            terminal.show_fits(posts, fits, by_user)
+        with tried():
+            if as_json:
+                results = [found.to_dict() for found in fits]
+                for result, users in zip(results, by_user, strict=False):
+                    result["per_user"] = users.to_dict()
+                show_json(posts, results=results)
+            else:
+                _show_fits(posts, fits, by_user)
 
 
 @click.command()
 @options.models
 @click.option(
-    "--held-out",
+    "--test-share",
     type=float,
     default=0.25,
     metavar="SHARE",
-    help="Of the latest posts.  [default: 0.25]",
+    help="To hold out: the latest posts.  [default: 0.25]",
 )
 @click.option(
     "--individual", is_flag=True, help="Let each model's main parameter differ among users."
@@ -114,7 +116,7 @@ def fit(
 def compare(
     data: str,
     models: Sequence[str],
-    held_out: float,
+    test_share: float,
     individual: bool,
     ties: Any,
     sample: int | None,
@@ -133,73 +135,76 @@ def compare(
       actr-tags compare tags.csv -m bll -m my_model.py --individual
     """
     with working("Fitting"):
-        posts = at.read(data, **reading)
+        posts = options.read(data, reading)
         check_all([], posts.files, models, tables=[table])
         chosen = models or [
             f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
         ]
         comparison = at.compare(
-            posts, chosen, test_share=held_out, individual=individual, ties=ties, sample=sample
+            posts, chosen, test_share=test_share, individual=individual, ties=ties, sample=sample
         )
     with each_tried() as tried:
         with tried():
             if table is not None:
                 at.export(comparison, table)
-        if as_json:
-            rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
-            results = [row | {"fit": found.to_dict()} for row, found in rows]
-            terminal.show_json(posts, best=comparison.best, results=results)
-        else:
-            terminal.show_comparison(comparison)
+        with tried():
+            if as_json:
+                rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
+                results = [row | {"fit": found.to_dict()} for row, found in rows]
+                show_json(posts, best=comparison.best, results=results)
+            else:
+                _show_comparison(comparison)
 
 
-@click.command()
-@click.option("--user", "asker", metavar="USER", help="Who tags. She may be unknown.")
-@click.option("--resource", "asked", metavar="RESOURCE", help="What is tagged. It may be unknown.")
-@click.option("--text", "words", metavar="TEXT", help="What the post says, if DATA has texts.")
-@click.option("--model", "-m", default="fitted", metavar="MODEL", help="[default: fitted]")
-@options.using
-@click.option("-k", type=click.IntRange(min=1), default=10, help="How many tags.  [default: 10]")
-@click.option("--at", "when", metavar="DATE", help="When.  [default: at the latest post]")
-@click.option("--explain", is_flag=True, help="Say why, in words and numbers.")
-@options.seed
-@options.as_json
-@options.reading
-def recommend(
-    data: str,
-    asker: str | None,
-    asked: str | None,
-    words: str | None,
-    model: str,
-    k: int,
-    when: str | None,
-    explain: bool,
-    seed: int | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
-    """Rank tags for a user and a resource.
-
-    \b
-    Examples:
-      actr-tags recommend example --user user-07 --resource album-001 --explain
-      actr-tags recommend tags.csv --user 18 --resource 1221 -m bll.json --json
-      actr-tags recommend Posts.xml --text "How do I restore my wallet?" --explain
-    """
-    with working("Training"):
-        posts = at.read(data, **reading)
-        recommender = at.Recommender(posts, model, seed=seed)
-        table = recommender.explain(asker, asked, k, time=when, text=words)
-    known = {"user": recommender.knows(user=asker), "resource": recommender.knows(resource=asked)}
-    if as_json:
-        why = {"explanation": table.to_dicts()} if explain else {}
-        terminal.show_json(
-            posts,
-            model=model,
-            seed=recommender.seed,
-            known=known,
-            tags=table["tag"].to_list(),
-            **why,
+def _show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.UserFits]) -> None:
+    console = new_console()
+    show_reading(posts)
+    for number, fit in enumerate(fits):
+        console.print(f"\n{printable(fit.caption)}", style="bold")
+        rows = [
+            (name, f"{x.value:.4g}", f"{x.low:.4g} to {x.high:.4g}", x.status)
+            for name, x in fit.estimates.items()
+        ]
+        if rows:
+            console.print(filled(["parameter", "estimate", "95% interval", "status"], rows))
+        console.print(
+            f"AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}, temperature {fit.model.temperature:.3g}."
         )
-    else:
-        terminal.show_tags(table, {"user": asker, "resource": asked}, known, explain)
+        for note in fit.notes:
+            console.print(note)
+        if by_user:
+            users = by_user[number]
+            console.print(f"\n{users.caption} --json lists every user.")
+            busiest = users.table.sort("posts", descending=True, maintain_order=True).head(10)
+            rows = [
+                (user, f"{n:,}", f"{x:.3g}", f"{low:.3g} to {high:.3g}")
+                for user, n, x, low, high in busiest.iter_rows()
+            ]
+            console.print(filled(["busiest users", "posts", users.parameter, "95% interval"], rows))
+
+
+def _show_comparison(comparison: at.Comparison) -> None:
+    def gap(row: Mapping[str, float], name: str) -> str:
+        size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
+        return f"{size:,.0f} ± {margin:,.0f}" if size else "best"
+
+    rows = [
+        (
+            row["model"],
+            str(row["parameters"]),
+            f"{row['held_out']:,.1f}",
+            *(gap(row, name) for name in ("held_out", "aic", "bic")),
+        )
+        for row in comparison.table.to_dicts()
+    ]
+    console = new_console()
+    console.print(printable(comparison.caption), style="bold")
+    console.print(
+        filled(["model", "parameters", "held-out ln L", "its gap", "AIC gap", "BIC gap"], rows)
+    )
+    console.print(
+        "A gap is from the best model, with its 95% margin. Within that it decides nothing."
+    )
+    console.print(f"Preferred, by held-out likelihood and then BIC: {printable(comparison.best)}.")
+    for remark in comparison.remarks:
+        console.print(printable(remark))

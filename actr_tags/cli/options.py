@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from __future__ import annotations
+
 import contextlib
 import sys
 from collections.abc import Callable, Sequence
@@ -13,7 +15,7 @@ import actr_tags as at
 Decorator = Callable[[Any], Any]
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -24,7 +26,7 @@ def _together(*decorators: Decorator) -> Decorator:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
-layout = _together(
+layout = together(
     *(
         click.option(f"--{role}-column", role, metavar="NAME", help=f"A table's {role} column.")
         for role in ("user", "resource", "tag", "time")
@@ -47,35 +49,39 @@ layout = _together(
     ),
 )
 """The arguments of `at.read`, under its own names."""
-_network = partial(
-    click.option,
-    "--network",
-    metavar="FILE",
-    help="Who follows whom: an edge list, or Last.fm's folder.",
+network = together(
+    click.option(
+        "--network", metavar="FILE", help="Who follows whom: an edge list, or Last.fm's folder."
+    ),
+    click.option(
+        "--exposure",
+        type=click.Choice(["given", "equal", "status"]),
+        help="What a followee's post weighs: her link's weight, 1, or log2(1 + her followers).  "
+        "[default: given]",
+    ),
 )
-network = _network()
+reading = together(click.argument("data"), layout, network)
 
 
-def _weighted(context: click.Context, _: click.Parameter, path: str | None) -> Any:
-    """The network as `--exposure` weighs it."""
-    exposure = context.meta.get("exposure")
-    if exposure is None:
-        return path
-    if path is None:
-        raise click.UsageError("--exposure weighs the links of a network. Name one with --network.")
-    return at.read_network(path, weights=exposure)
+def take_network(reading: dict[str, Any]) -> at.Network | None:
+    """Read the network, and remove its options, so that those of `layout` are left."""
+    source, exposure = reading.pop("network"), reading.pop("exposure")
+    if source is not None:
+        return at.read_network(source, weights=exposure or "given", encoding=reading["encoding"])
+    if exposure is not None:
+        raise at.Error("--exposure weighs the links of a network. Name one with --network.")
+    return None
 
 
-_exposure = click.option(
-    "--exposure",
-    type=click.Choice(["given", "equal", "status"]),
-    is_eager=True,
-    expose_value=False,
-    callback=lambda context, _, value: context.meta.update(exposure=value),
-    help="What a followee's post weighs: her link's weight, 1, or log2(1 + her followers).  "
-    "[default: given]",
-)
-reading = _together(click.argument("data"), layout, _network(callback=_weighted), _exposure)
+def read(data: str, reading: dict[str, Any]) -> at.Posts:
+    """DATA, with the network that `take_network` takes from the options."""
+    network = take_network(reading)
+    return at.read(data, **reading, network=network)
+
+
+def out(help: str, *aliases: str) -> Decorator:
+    """Where a command's main product goes."""
+    return click.option("--out", "-o", *aliases, "out", metavar="FILE", help=help)
 
 
 def _run_files(context: click.Context, _: click.Parameter, paths: Sequence[str]) -> None:
@@ -105,8 +111,14 @@ _models = click.option(
     help="A name, a name with parameters, a .py file or a saved fit. Repeat it to compare. "
     "`actr-tags models` lists the names.",
 )
-models = _together(_models, using)
+models = together(_models, using)
 table = click.option("--table", metavar="FILE", help="Write the table as .csv, .md or .tex.")
+plots = partial(click.option, "--plot", "plots", multiple=True, metavar="FILE")
+checkpoint = click.option(
+    "--checkpoint",
+    metavar="FILE",
+    help="Save the run there every minute and on Ctrl-C. The same command then resumes it.",
+)
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes all chance.")
 ties = click.option(
     "--ties",
@@ -116,7 +128,7 @@ ties = click.option(
     "file. Choose `file` only if that order is real.  [default: hidden]",
 )
 
-choosing = _together(
+choosing = together(
     ties,
     click.option(
         "--sample",
@@ -125,44 +137,5 @@ choosing = _together(
         help="Explain at most N posts.  [default: all, unless the data is very large]",
     ),
     table,
-    as_json,
-)
-
-scoring = _together(
-    models,
-    click.option(
-        "--metrics",
-        type=click.Choice(["standard", "thesis"]),
-        default="standard",
-        help="Which definitions of F1, MRR and nDCG.  [default: standard]",
-    ),
-    seed,
-    click.option(
-        "--predictions", metavar="FILE", help="Write each post's ten best tags as JSON Lines."
-    ),
-    click.option("--report", metavar="FILE", help="Write the results as one HTML file."),
-    table,
-    click.option(
-        "--plot",
-        "plots",
-        multiple=True,
-        metavar="FILE",
-        help="Draw precision_recall.pdf or accuracy_over_time.pdf, or .png or .svg.",
-    ),
-    click.option(
-        "--details",
-        is_flag=True,
-        help="Add intervals, paired tests, kinds of post, diversity, novelty and memory.",
-    ),
-    click.option(
-        "--per",
-        type=click.Choice(["post", "user"]),
-        default="post",
-        help="Which means --table and --details take.  [default: post]",
-    ),
-    click.option(
-        "--rankings", multiple=True, metavar="FILE", help="Score an outside tool's rankings too."
-    ),
-    click.option("--tagrec-metrics", metavar="FOLDER", help="Write TagRec's metrics files there."),
     as_json,
 )

@@ -11,14 +11,14 @@ import click
 import actr_tags as at
 from actr_tags.cli import options
 from actr_tags.cli.console import working
-from actr_tags.cli.outputs import Outputs, checkpoint
+from actr_tags.cli.scores import Outputs, scoring
 
 
 @click.command()
-@options.scoring
+@scoring
 @options.ties
 @click.option("--until", metavar="DATE", help="Stop before this date, such as 2009-03-01.")
-@checkpoint
+@options.checkpoint
 @options.reading
 def replay(
     data: str,
@@ -42,8 +42,8 @@ def replay(
     """
     outputs = Outputs.take(reading)
     with working("Reading") as progress:
-        posts = at.read(data, **reading)
-        outputs.check(posts.files, models, checkpoint=checkpoint)
+        posts = options.read(data, reading)
+        rankings = outputs.check(posts.files, models, checkpoint=checkpoint)
         results = at.replay(
             posts,
             models or None,
@@ -54,11 +54,11 @@ def replay(
             seed=seed,
             progress=progress,
         )
-    outputs.deliver(results)
+    outputs.deliver(results, rankings)
 
 
 @click.command()
-@options.scoring
+@scoring
 @click.option("--test", metavar="FILE", help="The posts to predict. DATA is then the training set.")
 @click.option(
     "--scenario",
@@ -93,9 +93,9 @@ def evaluate(
     """
     outputs = Outputs.take(reading)
     with working("Reading") as progress:
-        posts = at.read(data, **reading)
-        test_posts = None if test is None else at.read(test, **reading | {"network": None})
-        outputs.check(
+        posts = options.read(data, reading)
+        test_posts = None if test is None else at.read(test, **reading)
+        rankings = outputs.check(
             posts.files + (test_posts or posts).files, models, "resources" if resources else "tags"
         )
         if resources and scenario:
@@ -109,4 +109,4 @@ def evaluate(
             seed=seed,
             progress=progress,
         )
-    outputs.deliver(results)
+    outputs.deliver(results, rankings)

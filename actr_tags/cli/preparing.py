@@ -8,18 +8,20 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, terminal
+from actr_tags.cli import options
+from actr_tags.cli.console import show_json, working
+from actr_tags.cli.outputs import each_tried
 from actr_tags.errors import printable
 
 _LEAST = click.IntRange(min=1)
 _STEPS = (
     *("blacklist", "sample_users", "core", "user_core", "resource_core", "tag_core"),
-    *("split", "test_share", "test_from", "whole_seconds", "network", "seed"),
+    *("split", "test_share", "test_from", "whole_seconds", "seed"),
 )
 
 
 @click.command()
-@click.option("--out", "-o", metavar="FILE", help="Without it, only the account is printed.")
+@options.out("Without it, only the account is printed.")
 @click.option(
     "--format",
     metavar="NAME",
@@ -49,19 +51,16 @@ _STEPS = (
 @click.option("--test-share", type=float, metavar="SHARE", help="To hold out.  [default: 0.2]")
 @click.option("--test-from", metavar="DATE", help="Hold out the posts from this time on.")
 @click.option("--whole-seconds", is_flag=True, help="Round times down, as TagRec's format needs.")
-@click.option(
-    "--network", metavar="FILE", help="Keep its links among the remaining users, as FILE_network."
-)
 @options.seed
 @options.as_json
-@click.argument("data")
-@options.layout
+@options.reading
 def prepare(
     data: str, out: str | None, format: str | None, ids: bool, as_json: bool, **given: Any
 ) -> None:
     """Filter, sample, split and convert a data set.
 
-    The steps run in this order: blacklist, sample, p-core, split.
+    The steps run in this order: blacklist, sample, p-core, split. The links of a --network among
+    the remaining users are written as FILE_network.
 
     \b
     Examples:
@@ -75,31 +74,44 @@ def prepare(
     steps = {name: given.pop(name) for name in _STEPS}
     if out is not None:
         choose_format(out, format)
-        inputs = [*filter(None, [data, steps["network"], steps["blacklist"]])]
+        inputs = [*filter(None, [data, given["network"], steps["blacklist"]])]
         split = bool(steps["split"] or steps["test_from"])
-        plan(out, inputs, split=split, ids=ids, network=steps["network"] is not None)
+        plan(out, inputs, split=split, ids=ids, network=given["network"] is not None)
     elif format is not None or ids:
         raise at.Error("--format and --ids say how to write. Name the file with --out.")
-    posts = at.read(data, **given, network=steps.pop("network"))
-    prepared = at.prepare(posts, **steps)
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        files = [] if out is None else prepared.write(out, format, ids=ids)
-    losses = [str(warning.message) for warning in caught or ()]
+    with working("Preparing", compiled=False):
+        posts = options.read(data, given)
+        prepared = at.prepare(posts, **steps)
+    files = []
+    with each_tried() as tried:
+        recording = warnings.catch_warnings(record=True, action="always", category=UserWarning)
+        with recording as caught, tried():
+            files = [] if out is None else prepared.write(out, format, ids=ids)
+        losses = [str(warning.message) for warning in caught or ()]
+        with tried():
+            if as_json:
+                _show_json(posts, prepared, losses, files)
+            else:
+                wrote = [f"Wrote {', '.join(files)}."] if files else []
+                ending = ["Nothing was written: --out names a file."] if out is None else wrote
+                _show(posts, prepared, [*losses, *ending])
 
-    if as_json:
-        parts = {"source": posts, "train": prepared.train, "test": prepared.test}
-        terminal.show_json(
-            prepared.posts,
-            version=at.__version__,
-            seed=prepared.seed,
-            steps=prepared.steps.to_dicts(),
-            **{name: part.provenance() for name, part in parts.items() if part is not None},
-            links=prepared.network and len(prepared.network.links),
-            notes=[*prepared.notes, *losses],
-            files=files,
-        )
-        return
+
+def _show_json(posts: at.Posts, prepared: at.Prepared, losses: list[str], files: list[str]) -> None:
+    parts = {"source": posts, "train": prepared.train, "test": prepared.test}
+    show_json(
+        prepared.posts,
+        version=at.__version__,
+        seed=prepared.seed,
+        steps=prepared.steps.to_dicts(),
+        **{name: part.provenance() for name, part in parts.items() if part is not None},
+        links=prepared.network and len(prepared.network.links),
+        notes=[*prepared.notes, *losses],
+        files=files,
+    )
+
+
+def _show(posts: at.Posts, prepared: at.Prepared, ending: list[str]) -> None:
     dropped = [f"Reading dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
-    ending = f"Wrote {', '.join(files)}." if files else "Nothing was written: --out names a file."
-    for line in *posts.notes, *dropped, *str(prepared).splitlines(), *losses, ending:
+    for line in *posts.notes, *dropped, *str(prepared).splitlines(), *ending:
         click.echo(printable(line))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, outputs, terminal
-from actr_tags.cli.console import working
+from actr_tags.cli import options, outputs
+from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
+from actr_tags.errors import printable
 
 _COUNT = click.IntRange(min=1)
 
@@ -34,9 +37,9 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--replications", type=_COUNT, default=1, metavar="N", help="Writes FILE-1.csv and so on."
 )
-@click.option("--out", "-o", metavar="FILE", help="Write the posts: CSV, or .jsonl or .parquet.")
+@options.out("Write the posts: as CSV, or as a suffix such as .parquet says.")
 @click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
-@outputs.checkpoint
+@options.checkpoint
 @options.seed
 @options.as_json
 @options.network
@@ -56,7 +59,6 @@ def simulate(
     checkpoint: str | None,
     seed: int | None,
     as_json: bool,
-    network: str | None,
     **reading: Any,
 ) -> None:
     """Let agents tag by themselves: like a data set, or from scratch.
@@ -87,9 +89,10 @@ def simulate(
                 if scenario is None
                 else load(scenario, sizes)
             )
-            run |= _given(
-                taggers=model, seed=seed, network=network, like=like and at.read(like, **reading)
-            )
+            network = options.take_network(reading)
+            run |= _given(taggers=model, seed=seed, network=network)
+            if like is not None:
+                run["like"] = at.read(like, **reading, network=run.pop("network", None))
             if suggest is not None:
                 settings = {
                     key: getattr(run.get("suggestions"), key, None) for key in ("adoption", "shown")
@@ -100,11 +103,12 @@ def simulate(
                     raise at.Error("--adoption needs suggestions. Name their model with --suggest.")
                 run["suggestions"] = run["suggestions"].with_parameters(adoption=adoption)
             files = _numbered(out, replications)
-            inputs = [*(run["like"].files if like else ()), *filter(None, [scenario, network])]
+            inputs = [*(run["like"].files if like else ()), *(network.files if network else ())]
+            inputs += filter(None, [scenario])
             paths = [*files, *filter(None, [report, checkpoint])]
             outputs.check_all(paths, inputs, [*named, *filter(None, [model, suggest])])
 
-            made, format = [], _format(out, run.get("like"))
+            made, format = [], None if out is None else _format(out, run)
             for world, one in replicate(replications, checkpoint, **run, progress=progress):  # noqa: B007
                 made.append(one)
                 if files:
@@ -119,41 +123,42 @@ def simulate(
                     at.analyze(first, others).write_report(report)
                     written.append(report)
             real, simulated = like and summary(run["like"]), [summary(one) for one in made]
-        if as_json:
-            taggers = world.taggers
-            terminal.show_json(
-                run.get("like"),
-                version=at.__version__,
-                seed=world.seed,
-                taggers=taggers.to_dict()
-                if isinstance(taggers, at.FittedTaggers)
-                else str(taggers),
-                real=real,
-                simulated=simulated,
-                files=[file for file in files if file in written],
-            )
-        else:
-            terminal.show_simulation(world, run.get("like"), real or None, simulated, written)
+        with tried():
+            if as_json:
+                taggers = world.taggers
+                show_json(
+                    run.get("like"),
+                    version=at.__version__,
+                    seed=world.seed,
+                    taggers=taggers.to_dict()
+                    if isinstance(taggers, at.FittedTaggers)
+                    else str(taggers),
+                    real=real,
+                    simulated=simulated,
+                    files=[file for file in files if file in written],
+                )
+            else:
+                _show_simulation(world, run.get("like"), real or None, simulated, written)
 
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _format(out: str | None, like: at.Posts | None) -> str:
+def _format(out: str, run: Mapping[str, Any]) -> str:
     """CSV, unless the name asks for another. One that cannot hold the schedule is refused now."""
     import numpy as np
 
-    from actr_tags.data.formats import FORMATS
+    from actr_tags.data.formats import choose_format
     from actr_tags.generative.schedules import blank
 
-    suffix = Path(out or "").suffix.lower()[1:]
-    format = suffix if suffix in ("tsv", "jsonl", "parquet") else "csv"
-    if suffix in ("gz", "zip", "xlsx"):
-        raise at.Error(f"{out} would hold plain CSV. End its name in .csv, or in .parquet.")
-    if out is not None and like is not None:
-        FORMATS[format].posts_table(blank(like, np.random.default_rng(0)))
-    return format
+    format, rng = choose_format(out, None, lax=True), np.random.default_rng(0)
+    if "like" in run:
+        format.posts_table(blank(run["like"], rng))
+    else:
+        names = at.read_network(run["network"]).users if "network" in run else None
+        format.posts_table(run.get("schedule", at.Schedule()).draw(rng, names))
+    return format.name
 
 
 def _numbered(out: str | None, count: int) -> list[str]:
@@ -161,3 +166,38 @@ def _numbered(out: str | None, count: int) -> list[str]:
         return [] if out is None else [out]
     path = Path(out)
     return [str(path.parent / f"{path.stem}-{n}{path.suffix}") for n in range(1, count + 1)]
+
+
+def _show_simulation(
+    world: at.Simulation,
+    like: at.Posts | None,
+    real: Mapping[str, float] | None,
+    simulated: Sequence[Mapping[str, float]],
+    written: Sequence[str],
+) -> None:
+    console, taggers = new_console(), world.taggers
+    if like is not None:
+        show_reading(like)
+    shown = getattr(taggers, "tagger", None)
+    agents = str(taggers if shown is None else shown.model)
+    agents = re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", agents)
+    console.print(printable(f"Agents: {agents}"), style="bold")
+    for note in getattr(taggers, "notes", ()):
+        console.print(note)
+    rows = []
+    for name in simulated[0]:
+        mean = sum(run[name] for run in simulated) / len(simulated)
+        values = [mean] if real is None else [real[name], mean]
+        row = [name, *(f"{x:,.0f}" if name == "vocabulary" else f"{x:.3f}" for x in values)]
+        rows.append(
+            row
+            if real is None
+            else [*row, f"{mean / real[name] - 1:+z.0%}" if real[name] > 0 else ""]
+        )
+    console.print()
+    console.print(
+        filled(["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
+    )
+    files = ", ".join(written)
+    outcome = f"Wrote {printable(files)}." if files else "To keep the posts, give --out FILE."
+    console.print(f"\nThe tags are synthetic. The seed is {world.seed}. {outcome}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,65 +9,11 @@ from typing import Any
 import click
 
 import actr_tags as at
-from actr_tags.cli import options, outputs, terminal
-from actr_tags.cli.console import filled, new_console, working
+from actr_tags.cli import grids, options, outputs
+from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
 from actr_tags.errors import printable
 
-_MOST_STEPS, _MOST_ROWS = 100_000, 60
-
-
-def _value(text: str) -> Any:
-    for kind in int, float:
-        try:
-            return kind(text)
-        except ValueError:
-            pass
-    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
-
-
-def _values(text: str) -> list[Any]:
-    """Values between commas. FROM:TO:STEP includes both ends, and FROM:TO has steps of 1."""
-    values = []
-    for item in map(str.strip, text.split(",")):
-        if not item:
-            raise ValueError
-        if ":" not in item:
-            values.append(_value(item))
-            continue
-        low, high, step = map(_value, (item + ":1" * (item.count(":") == 1)).split(":"))
-        if not 0 <= (steps := (high - low) / step) <= _MOST_STEPS:
-            raise ValueError
-        steps = math.floor(steps + 1e-9)
-        digits = 12 - math.floor(math.log10(abs(step)))
-        values += [round(low + n * step, digits) for n in range(steps + 1)]
-    return values
-
-
-def _grid(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, Any]:
-    grid: dict[str, Any] = {}
-    for text in texts:
-        name, _, values = text.partition("=")
-        try:
-            grid.setdefault(name.strip(), []).extend(_values(values))
-        except (ValueError, TypeError, ArithmeticError):
-            raise click.BadParameter(
-                f"{text!r} must be like decay=0.1,0.5,0.9 or decay=0.1:0.9:0.2."
-            ) from None
-    return grid
-
-
-def _points(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> list[Any]:
-    from actr_tags.policies.naming import parse
-
-    points = [parse(f"point({text})")[1] for text in texts]
-    return [{name.replace("__", "."): x for name, x in point.items()} for point in points]
-
-
-def _seeds(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> Any:
-    try:
-        return [seed for text in texts for seed in _values(text)] or None
-    except (ValueError, TypeError, ArithmeticError):
-        raise click.BadParameter("it must be like 7, or 1,2,3, or 1:10.") from None
+_MOST_ROWS = 60
 
 
 @click.command()
@@ -79,7 +24,7 @@ def _seeds(context: click.Context, option: click.Parameter, texts: Sequence[str]
     "-g",
     multiple=True,
     metavar="NAME=VALUES",
-    callback=_grid,
+    callback=grids.grid,
     help="Such as decay=0.1,0.5 or decay=0.1:0.9:0.2. Repeat it to cross parameters.",
 )
 @click.option(
@@ -87,7 +32,7 @@ def _seeds(context: click.Context, option: click.Parameter, texts: Sequence[str]
     "points",
     multiple=True,
     metavar="SETTINGS",
-    callback=_points,
+    callback=grids.points,
     help="One of a list of settings, such as decay=0.5,beta=0.3.",
 )
 @click.option(
@@ -101,12 +46,12 @@ def _seeds(context: click.Context, option: click.Parameter, texts: Sequence[str]
     "--seed",
     multiple=True,
     metavar="SEEDS",
-    callback=_seeds,
+    callback=grids.seeds,
     help="Such as 1,2,3 or 1:10.  [default: 1]",
 )
 @click.option("--validation", is_flag=True, help="Set the test posts aside, to tune on the rest.")
-@click.option("--out", "-o", metavar="FILE", help="Write the table as .csv, .md or .tex.")
-@click.option("--plot", metavar="FILE", help="Draw it as .png, .svg or .pdf.")
+@options.out("Write the table as .csv, .md or .tex.", "--table")
+@options.plots(help="Draw it as .png, .svg or .pdf.")
 @click.option("--x", metavar="NAME", help="The plot's parameter.  [default: that with most values]")
 @click.option("--y", metavar="NAME", help="The plot's figure, such as f1@5.")
 @click.option(
@@ -140,14 +85,13 @@ def sweep(
     grid: dict[str, Any],
     points: list[dict[str, Any]],
     out: str | None,
-    plot: str | None,
+    plots: Sequence[str],
     x: str | None,
     y: str | None,
     store: str | None,
     no_store: bool,
     test: str | None,
     suggest: str | None,
-    network: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -176,44 +120,41 @@ def sweep(
 
         # Dask logs a traceback for a lost scheduler, which the sweep reports by itself.
         logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
+        network = options.take_network(reading)
         sets = [at.read(source, network=network, **reading) for source in data]
         tested = None if test is None else at.read(test, **reading)
-        inputs = [file for posts in filter(None, [*sets, tested]) for file in posts.files]
-        inputs += filter(None, [network])
-        outputs.check_all([], inputs, [*models, suggest or "bll"], tables=[out], plots=[plot])
-        try:
-            found = at.sweep(
-                sets or None,
-                models or None,
-                [point | grid for point in points] or grid,
-                test=tested,
-                network=None if sets else network,
-                suggestions=suggest and at.Suggestions(suggest),
-                progress=progress,
-                **settings,
-            )
-        except KeyboardInterrupt:
-            kept = "" if no_store else " Finished cells are kept: the same command goes on."
-            click.echo(f"\nStopped.{kept}", err=True)
-            raise SystemExit(130) from None
-    if out is not None:
-        at.export(found, out)
-    try:
-        if plot is not None and found.figures:
+        inputs = [file for one in (*sets, tested, network) if one is not None for file in one.files]
+        outputs.check_all([], inputs, [*models, suggest or "bll"], tables=[out], plots=plots)
+        found = at.sweep(
+            sets or None,
+            models or None,
+            [point | grid for point in points] or grid,
+            test=tested,
+            network=None if sets else network,
+            suggestions=suggest and at.Suggestions(suggest),
+            progress=progress,
+            **settings,
+        )
+    with outputs.each_tried() as tried:
+        with tried():
+            if out is not None:
+                at.export(found, out)
+        for path in plots if found.figures else ():
             from actr_tags.report.drawing import save
 
-            save(partial(found.plot, y, x=x), plot, scale=1.25)
-    finally:  # a wrong --x or --y does not cost the table
-        (_show_json if as_json else _show)(found, sets)
-    if failed := len(found.failures):
-        raise at.Error(
-            f"{failed:,} of {len(found.table):,} cells failed. A rerun tries them again."
-        )
+            with tried():
+                save(partial(found.plot, y, x=x), path, scale=1.25)
+        with tried():
+            (_show_json if as_json else _show)(found, sets)
+        with tried():
+            if failed := len(found.failures):
+                cells = f"{failed:,} of {len(found.table):,} cells"
+                raise at.Error(f"{cells} failed. A rerun tries them again.")
 
 
 def _show_json(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
     names = "version", "task", "validation", "reused", "notes", "seconds"
-    terminal.show_json(
+    show_json(
         None,
         data=[posts.provenance() for posts in sets],
         results=found.table.to_dicts(),
@@ -233,7 +174,7 @@ def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
     console, means = new_console(), found.means()
     console.print(found.caption, style="bold")
     for posts in sets:
-        terminal.show_reading(posts)
+        show_reading(posts)
     figures = [name for name in found.figures if not name.endswith(("_low", "_high"))]
     figures = [name for name in figures if name not in ("tested", "choices", "bic")][:5]
     repeated = ["seeds"] * (found.table["seed"].n_unique() > 1)

@@ -22,7 +22,7 @@ from actr_tags.data.spreadsheets import spreadsheet_safe
 from actr_tags.data.times import as_datetimes, parse_times
 from actr_tags.errors import DataError, Error, suggest
 
-_USE_IDS = "Write integer ids and a legend with --ids (in Python, ids=True), or write .jsonl."
+_USE_IDS = "Write .jsonl, or integer ids and a legend with prepare --ids (in Python, ids=True)."
 
 
 @attrs.frozen
@@ -82,12 +82,15 @@ class Format:
             if column != "tag" and are_floats(names):
                 raise DataError(
                     f"Every {column} is a whole number, and one such as 9.0 would be read back "
-                    "without its '.0'. Write integer ids with --ids (in Python, ids=True)."
+                    "without its '.0'. Write integer ids with prepare --ids (in Python, ids=True)."
                 )
 
 
-def choose_format(path: str | os.PathLike[str], name: str | None) -> Format:
-    """The format that is named, or else that of the path's suffix. With no suffix it is CSV."""
+def choose_format(path: str | os.PathLike[str], name: str | None, *, lax: bool = False) -> Format:
+    """The format that is named, or else that of the path's suffix. With no suffix it is CSV.
+
+    If `lax`, so it is with an unknown one, unless that promises an archive or a workbook.
+    """
     if name is not None:
         if name not in FORMATS:
             raise Error(f"There is no format {name!r}. {suggest(str(name), FORMATS)}")
@@ -96,11 +99,11 @@ def choose_format(path: str | os.PathLike[str], name: str | None) -> Format:
     for format in FORMATS.values():
         if suffix in format.suffixes:
             return format
+    if lax and suffix not in (".gz", ".bz2", ".xz", ".zip", ".xlsx", ".xls"):
+        return FORMATS["csv"]
     known = ", ".join(format.suffixes[0] for format in FORMATS.values() if format.suffixes)
-    raise Error(
-        f"The format of {path} is unclear. End its name in one of {known}, "
-        "or name the format with --format (in Python, format=)."
-    )
+    option = "" if lax else ", or name the format with --format (in Python, format=)"
+    raise Error(f"The format of {path} is unclear. End its name in one of {known}{option}.")
 
 
 def _times(seconds: Floats) -> pl.Series:
@@ -155,8 +158,8 @@ def _tagrec_posts(posts: Posts) -> pl.DataFrame:
     if table.schema["time"] != pl.Int64:
         raise DataError(
             f"TagRec's format holds whole seconds since 1970, but the times of {posts.name} have "
-            "fractions, or would be taken for another unit. Round them with --whole-seconds (in "
-            "Python, prepare(whole_seconds=True)), or write .jsonl."
+            "fractions, or would be taken for another unit. Write .csv or .jsonl, or round them "
+            "with prepare --whole-seconds (in Python, whole_seconds=True)."
         )
     return table.with_columns(pl.col("tags").list.join(","), topics=pl.lit(""))
 

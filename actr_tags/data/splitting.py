@@ -32,11 +32,12 @@ def split_last_post(posts: Posts) -> tuple[Posts, Posts]:
     return posts.take(~held_out), posts.take(held_out)
 
 
-def split_last_share(posts: Posts, share: float = 0.2) -> tuple[Posts, Posts]:
-    """Hold out the last floor(share · n) of each user's n posts, by time and then by row."""
-    wanted = share_of(np.bincount(posts.user), share)
+def split_last_share(posts: Posts, test_share: float = 0.2) -> tuple[Posts, Posts]:
+    """Hold out the last floor(test_share · n) of each user's n posts, by time and then by row."""
+    wanted = share_of(np.bincount(posts.user), test_share)
     held_out = _last_of_each_user(posts, posts.time_order(), wanted)
-    return _parted(posts, held_out, f"no user has enough posts for a share of {share:g} to be one")
+    why = f"no user has enough posts for a share of {test_share:g} to be one"
+    return _parted(posts, held_out, why)
 
 
 def split_random_post(posts: Posts, rng: np.random.Generator) -> tuple[Posts, Posts]:
@@ -46,10 +47,12 @@ def split_random_post(posts: Posts, rng: np.random.Generator) -> tuple[Posts, Po
     return _parted(posts, held_out, "no user has two posts")
 
 
-def split_random_share(posts: Posts, share: float, rng: np.random.Generator) -> tuple[Posts, Posts]:
-    """Hold out floor(share · n) of all n posts, at random."""
-    held_out = rng.permutation(len(posts)) < share_of(len(posts), share)
-    return _parted(posts, held_out, f"a share of {share:g} is less than one post")
+def split_random_share(
+    posts: Posts, test_share: float, rng: np.random.Generator
+) -> tuple[Posts, Posts]:
+    """Hold out floor(test_share · n) of all n posts, at random."""
+    held_out = rng.permutation(len(posts)) < share_of(len(posts), test_share)
+    return _parted(posts, held_out, f"a share of {test_share:g} is less than one post")
 
 
 def split_by_date(posts: Posts, start: When) -> tuple[Posts, Posts]:

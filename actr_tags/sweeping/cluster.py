@@ -12,6 +12,7 @@ import distributed
 
 from actr_tags.errors import Error
 from actr_tags.sweeping.store import edition
+from actr_tags.sweeping.tasks import failure
 from actr_tags.sweeping.worker import Crew, Job
 
 _CONNECT_SECONDS = 10
@@ -67,7 +68,7 @@ def on_cluster(
                 try:
                     outcome = future.result()
                 except Exception as error:
-                    outcome = {"error": f"{type(error).__name__}: {error}"}
+                    outcome = failure(error)
                 yield futures[future], outcome
         finally:
             if client.status == "running" and client.scheduler is not None:

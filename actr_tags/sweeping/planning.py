@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.data.network import read_network
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.policies import naming
@@ -103,7 +103,7 @@ def materials_of(
         raise Error("Agents keep the schedule of the data. Give a schedule or data, not both.")
     many = data.values() if isinstance(data, Mapping) else data
     sources = many if isinstance(data, Mapping | list | tuple) else [data]
-    sets = [linked(read(source), network) for source in sources]
+    sets = [read(source, network=network) for source in sources]
     if not sets:
         raise Error("The list of data sets is empty. Name a file, or 'example'.")
     names = list(map(str, data)) if isinstance(data, Mapping) else [posts.name for posts in sets]

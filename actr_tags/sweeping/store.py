@@ -29,6 +29,8 @@ class Store:
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self._folder = None if folder is None else Path(folder).expanduser().absolute()
+        self.failure: str | None = None
+        """Why a cell could not be kept, which is no reason to lose it and the others."""
         if self._folder is None:
             return
         try:
@@ -59,8 +61,11 @@ class Store:
     def put(self, key: str, outcome: dict[str, Any]) -> None:
         if self._folder is not None:
             record = {"format": FORMAT, "version": VERSION, "check": _check(key, outcome)}
-            with replacing(self._folder / f"{key}.json") as file:
-                file.write(json.dumps(record | {"outcome": outcome}).encode() + b"\n")
+            try:
+                with replacing(self._folder / f"{key}.json") as file:
+                    file.write(json.dumps(record | {"outcome": outcome}).encode() + b"\n")
+            except Error as error:
+                self.failure = f"Not every finished cell is in the store: {error}"
 
 
 def _check(key: str, outcome: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import html
 import logging
 import os
@@ -119,7 +118,7 @@ class Sweep:
 
 
 def sweep(
-    data: Any = None,
+    posts: Any = None,
     models: Any = None,
     grid: Any = None,
     *,
@@ -135,7 +134,7 @@ def sweep(
     """Run a task for every data set, model, point of a grid and seed.
 
     Args:
-        data: Anything that `read` takes, a list of such, or a mapping from labels to them.
+        posts: Anything that `read` takes, a list of such, or a mapping from labels to them.
             A simulation is like the data, or with none is from scratch.
         models: A model or its name, a list of them, or a mapping from labels to them.
         grid: A mapping from parameters to their values, which are crossed, or a list of mappings.
@@ -152,8 +151,8 @@ def sweep(
     planning.check_options(task, options, validation)
     running.check_place(workers, scheduler)
     points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
-    named = planning.models_of(task, models, data is not None)
-    materials, version = planning.materials_of(task, data, options, validation), edition()
+    named = planning.models_of(task, models, posts is not None)
+    materials, version = planning.materials_of(task, posts, options, validation), edition()
     cells = planning.cells_of(task, materials, named, points, seeds, version)
     tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
     notes = _notes(task, named, materials, tunable)
@@ -165,12 +164,21 @@ def sweep(
     name = f"actr-tags-{Identity([store and os.path.realpath(store), *distinct]).digest[:16]}"
     report = progress or (lambda *_: None)
     report("Sweeping", len(done), len(distinct))
-    with contextlib.closing(running.outcomes(waiting, materials, workers, scheduler, name)) as ends:
+    ends = running.outcomes(waiting, materials, workers, scheduler, name)
+    try:
         for key, outcome in ends:
             done[key] = outcome
             if "error" not in outcome:
                 kept.put(key, outcome)
             report("Sweeping", len(done), len(distinct))
+    except KeyboardInterrupt as interrupt:
+        if store is not None:
+            interrupt.add_note(
+                kept.failure or "Finished cells are kept. Repeat the sweep to go on."
+            )
+        raise
+    finally:
+        ends.close()
 
     outcomes = [done[cell.key] for cell in cells]
     table, parameters = _tabulate(cells, outcomes)
@@ -188,7 +196,7 @@ def sweep(
         reused=reused,
         seconds=tuple(outcome.get("seconds") for outcome in outcomes),
         version=version,
-        notes=notes,
+        notes=(*notes, *filter(None, [kept.failure])),
     )
 
 

@@ -3,6 +3,7 @@
 import importlib
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import attrs
@@ -202,3 +203,24 @@ def test_the_command(small):
     assert "1 of 2 cells failed" in str(result.exception)
     assert "law.py, line" in result.stdout
     assert pl.read_csv("s.csv")["error"].null_count() == 1
+
+
+def test_an_interrupt_says_that_cells_are_kept(small):
+    def interrupt(label, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    settings = {"posts": small, "grid": {"decay": [0.1, 0.5]}, "workers": 0}
+    with pytest.raises(KeyboardInterrupt) as caught:
+        at.sweep(**settings, progress=interrupt)
+    assert "Finished cells are kept" in caught.value.__notes__[0]
+    assert at.sweep(**settings).reused == 1
+
+
+def test_a_lost_store_costs_no_cell(small):
+    def remove(*_):
+        shutil.rmtree("store", ignore_errors=True)
+
+    found = at.sweep(small, grid={"decay": [0.1, 0.5]}, workers=0, store="store", progress=remove)
+    assert found.table["ndcg@10"].count() == 2
+    assert "Not every finished cell is in the store" in found.notes[-1]
