@@ -21,6 +21,7 @@ MAX_NAME = 2**16
 MAX_TEXT = 2**24
 """In bytes: of a user, a resource or a tag, and of a post's text."""
 _NOUGHTS = r"[.,]00?"
+_SPOILT = r"^(?:\d[.,]\d{1,5}E\+[1-9]\d|#N/A|#NAME\?|#(?:DIV/0|REF|VALUE|NUM|NULL)!)$"
 
 
 @attrs.frozen
@@ -191,10 +192,12 @@ def identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series
             int(np.argmax(ids == blank)), f"there is no {column}. Add it, or remove the row."
         )
     _check_length(rows, column, names, MAX_NAME, lambda at: np.argmax(ids == at))
-    if len(rounded := names.str.contains(r"^\d[.,]\d{1,5}E\+[1-9]\d$").arg_true()):
+    if len(spoilt := names.str.contains(_SPOILT).arg_true()):
+        name = names[spoilt[0]]
+        deed = "replaced" if name.startswith("#") else "rounded"
         rows.refuse(
-            int(np.argmax(ids == rounded[0])),
-            f"a spreadsheet has rounded the {column} to {names[rounded[0]]}, so that several may "
+            int(np.argmax(ids == spoilt[0])),
+            f"a spreadsheet has {deed} the {column}, which is now {name}, so that several may "
             "look alike. Export the column again, as text.",
         )
     if are_floats(names):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 import zipfile
 from collections.abc import Sequence
@@ -77,11 +76,9 @@ def _weights(rows: Rows) -> pl.Series | pl.Expr:
 
 
 def _named_header(text: Text) -> tuple[tables.Header, dict[str, int]] | None:
-    for number, line in enumerate(text.head(tables.HEADER_WITHIN), start=1):
-        for separator in tables.SEPARATORS:
-            names = _fields(line, separator)
-            if not line.startswith("#") and (positions := _by_name(names)):
-                return tables.Header(number, separator, names), positions
+    for header in tables.possible_headers(text):
+        if (positions := _by_name(header.names)) and not header.names[0].startswith("#"):
+            return header, positions
     return None
 
 
@@ -97,10 +94,10 @@ def _text_rows(text: Text) -> Rows:
     line, number = start[0], text.content.count("\n", 0, start.start()) + 1
     if '"' in line:
         line = text.content.split("\n", number)[number - 1]
-    separator = next((mark for mark in "\t,;|" if len(_fields(line, mark)) > 1), " ")
+    separator = next((mark for mark in "\t,;|" if len(tables.fields_of(line, mark)) > 1), " ")
     if separator == " ":
         text = attrs.evolve(text, content=re.sub(r"(?m)^ +| +(?= |$)", "", text.content))
-    names = _fields(line, separator)
+    names = tables.fields_of(line, separator)
     width = len(names)
     while names and not names[-1].strip():
         names.pop()
@@ -123,10 +120,6 @@ def _starts_with_header(table: pl.DataFrame) -> bool:
 
 def _without_first(rows: Rows) -> Rows:
     return attrs.evolve(rows, table=rows.table.slice(1))
-
-
-def _fields(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True), [])
 
 
 def _by_name(names: Sequence[str]) -> dict[str, int] | None:

@@ -10,9 +10,9 @@ from functools import partial
 import attrs
 import polars as pl
 
+from actr_tags.data import tables
 from actr_tags.data.cleaning import Rows
 from actr_tags.data.files import Delimited, Text
-from actr_tags.data.tables import HEADER_WITHIN
 from actr_tags.errors import DataError
 
 LASTFM_ASSIGNMENTS = "user_taggedartists-timestamps.dat"
@@ -21,13 +21,22 @@ LASTFM_NAMES = "tags.dat"
 
 def name_lastfm_tags(rows: Rows, names: Text) -> Rows:
     """Replace Last.fm's tag ids by the names in its `tags.dat`."""
-    known = names.lines()["line"].str.extract_groups(r"^(?<id>\d+)\t(?<name>.*)$").struct.unnest()
-    known = known.drop_nulls().unique("id", keep="first")
-    ids = rows.table["tag"].str.strip_chars().str.strip_suffix(".0")
+    header, positions = tables.Header(0, "\t", ["", ""]), {"id": 0, "name": 1}
+    for line in tables.possible_headers(names):
+        if {"tagid", "tagvalue"} <= set(plain := list(map(tables.plain_name, line.names))):
+            header, positions = line, {"id": plain.index("tagid"), "name": plain.index("tagvalue")}
+            break
+    known = tables.read_columns(names, header, positions).table.fill_null("")
+    known = known.with_columns(_whole(known["id"])).unique("id", keep="first")
+    ids = _whole(rows.table["tag"].fill_null(""))
     tags = ids.replace_strict(known["id"], known["name"], default=None, return_dtype=pl.String)
     if (unknown := tags.is_null().arg_true()).len():
         rows.refuse(unknown[0], f"the tag id {ids[unknown[0]]!r} is not in {names.name}.")
     return attrs.evolve(rows, table=rows.table.with_columns(tag=tags))
+
+
+def _whole(ids: pl.Series) -> pl.Series:
+    return ids.str.strip_chars().str.strip_suffix(".0")
 
 
 def below_title(text: Text, separator: str, is_record: Callable[[str], object]) -> Text | None:
@@ -35,7 +44,7 @@ def below_title(text: Text, separator: str, is_record: Callable[[str], object]) 
 
     A line with several fields and a number among them is no title, but perhaps a faulty record.
     """
-    head = text.head(HEADER_WITHIN)
+    head = text.head(tables.HEADER_WITHIN)
     start = next((at for at, line in enumerate(head) if is_record(line)), None)
     if start is None:
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import os
 from pathlib import Path
 from typing import Any
@@ -84,12 +83,7 @@ def _text_rows(text: Text) -> Rows:
     if "::" in first and first.partition("::")[0].strip().isalnum():
         fields = pl.col("line").str.splitn("::", 3).struct.rename_fields(["resource", "a", "b"])
         return Rows(text.lines().select("row", fields).unnest("line"), text.name, "line {}".format)
-    splits = [
-        tables.Header(number, mark, next(csv.reader([line[:50_000]], delimiter=mark), []))
-        for number, line in enumerate(head, start=1)
-        for mark in "\t,;|"
-    ]
-    splits = [split for split in splits if len(split.names) > 1]
+    splits = [split for split in tables.possible_headers(text) if len(split.names) > 1]
     if not splits:
         raise DataError(f"{text.name} has only one column. {_LAYOUT}")
     header = next((split for split in splits if any(map(_is_key, split.names))), None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -68,6 +68,17 @@ class Header:
     """How many of the names are known."""
 
 
+def fields_of(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def possible_headers(text: Text) -> Iterator[Header]:
+    """Each early line, as each separator would split it."""
+    for number, line in enumerate(text.head(HEADER_WITHIN), start=1):
+        for separator in SEPARATORS:
+            yield Header(number, separator, fields_of(line, separator))
+
+
 def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
     """The early line that names the most roles, if it names at least two."""
     extra = {"user": ["owneruserid"], "time": ["creationdate"], "text": TEXT_NAMES}
@@ -79,14 +90,10 @@ def find_header(text: Text, chosen: Mapping[str, str]) -> Header | None:
         for role in (*USUAL_NAMES, "text")
     }
     best, most = None, 1
-    for number, line in enumerate(text.head(HEADER_WITHIN), start=1):
-        for separator in SEPARATORS:
-            names = next(
-                csv.reader([line[:50_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            plain = {plain_name(name) for name in names} - {""}
-            if (roles := sum(bool(plain & usual) for usual in known.values())) > most:
-                best, most = Header(number, separator, names, roles), roles
+    for header in possible_headers(text):
+        plain = {plain_name(name) for name in header.names} - {""}
+        if (roles := sum(bool(plain & usual) for usual in known.values())) > most:
+            best, most = attrs.evolve(header, roles=roles), roles
     return best
 
 

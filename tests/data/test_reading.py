@@ -232,3 +232,23 @@ def test_a_stray_byte_does_not_respell_utf_8(read, stray):
 def test_windows_text(read, tags, encoding):
     content = "user,resource,tag,time\n" + "".join(f"7,10,{tag},1\n" for tag in tags)
     assert read(content.encode("cp1252"), encoding=encoding)[0].tags == tuple(map(str.lower, tags))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "tagID\ttagValue\tseen\n1\tjazz\tyes\n",
+        'Tags\n\n"tagValue";"tagID"\n"jazz";"1.0"\n',
+        "1\tjazz\n",
+    ],
+)
+def test_lastfm_names_as_a_spreadsheet_saves_them(read, tmp_path, names):
+    (tmp_path / "tags.dat").write_text(names)
+    rows = "userID\tartistID\ttagID\ttimestamp\n2\t52\t1\t1238536800000\n"
+    assert read(rows, "user_taggedartists-timestamps.dat")[0].tags == ("jazz",)
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_an_error_cell_is_no_name(read, cell):
+    with pytest.raises(at.DataError, match="line 4: a spreadsheet has replaced the user"):
+        read(CLEAN.replace("\n8,", f"\n{cell},"))
