@@ -84,6 +84,10 @@ class Profile:
 
         return lags(self.posts, self.seed)
 
+    @cached_property
+    def hourly(self) -> pl.DataFrame:
+        return social.hourly_lags(self.exposures)
+
 
 def _pools(factor: str, profile: Profile) -> pl.DataFrame:
     return last_posts.pools(profile.cases, factor)
@@ -125,11 +129,11 @@ _RATIOS, _BURSTINESS = 2.0 ** (np.arange(-28, 25) / 4), np.arange(-20, 21) / 20
 
 SOCIAL_TABLES = {
     "usage_types": Recipe(lambda p: social.usage_types(p.exposures)),
-    "individual_recency": Recipe(lambda p: social.binned(p.exposures, "own")),
-    "individual_fits": Recipe(lambda p: social.fits(p.exposures, "own")),
-    "social_recency": Recipe(lambda p: social.binned(p.exposures, *social.NETWORKS)),
-    "social_fits": Recipe(lambda p: social.fits(p.exposures, *social.NETWORKS)),
-    "hourly_lags": Recipe(lambda p: social.hourly_lags(p.exposures)),
+    "individual_recency": Recipe(lambda p: social.binned(p.hourly, "own")),
+    "individual_fits": Recipe(lambda p: social.fits(p.exposures, p.hourly, "own")),
+    "social_recency": Recipe(lambda p: social.binned(p.hourly, *social.NETWORKS)),
+    "social_fits": Recipe(lambda p: social.fits(p.exposures, p.hourly, *social.NETWORKS)),
+    "hourly_lags": Recipe(lambda p: p.hourly),
 }
 TABLES = {
     "summary": Recipe(lambda p: pl.DataFrame([p.summary])),

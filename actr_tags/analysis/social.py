@@ -36,32 +36,36 @@ def usage_types(lags: pl.DataFrame) -> pl.DataFrame:
 
 
 def hourly_lags(lags: pl.DataFrame) -> pl.DataFrame:
-    """The `reuses` at each lag in `hours` that has any, by whose use came before."""
+    """The `reuses` at each lag in `hours` that has any, by whose use came before.
+
+    The first hour is 1, as in the thesis.
+    """
     tables = []
     for whose in "own", *NETWORKS:
-        hours, reuses = _pools(_seconds(lags, whose))
+        whole = (_seconds(lags, whose) // SPANS["hour"]).astype(np.int64)
+        hours, reuses = np.unique(whole + 1, return_counts=True)
         table = pl.DataFrame({"hours": hours, "reuses": reuses})
         tables.append(table.select(pl.lit(whose).alias("whose"), pl.all()))
     return pl.concat(tables)
 
 
-def binned(lags: pl.DataFrame, *sources: str) -> pl.DataFrame:
+def binned(hourly: pl.DataFrame, *sources: str) -> pl.DataFrame:
     """Reuses from `low` up to `high` hours, and their mean `per_hour`."""
     low, high, tables = _EDGES[:-1], _EDGES[1:], []
     for whose in sources:
-        hours, reuses = _pools(_seconds(lags, whose))
+        hours, reuses = _of(hourly, whose)
         counts = np.histogram(hours, _EDGES - 0.5, weights=reuses)[0]
         bins = {"whose": whose, "hours": np.sqrt(low * (high - 1)), "low": low, "high": high}
         tables.append(pl.DataFrame({**bins, "reuses": counts, "per_hour": counts / (high - low)}))
     return pl.concat(tables)
 
 
-def fits(lags: pl.DataFrame, *sources: str) -> pl.DataFrame:
+def fits(lags: pl.DataFrame, hourly: pl.DataFrame, *sources: str) -> pl.DataFrame:
     """Both tests of a power law against an exponential, and two plain measures of the lags."""
     rows = []
     for whose in sources:
         seconds = _seconds(lags, whose)
-        hours, reuses = _pools(seconds)
+        hours, reuses = _of(hourly, whose)
         points = hours[hours <= LONGEST], reuses[hours <= LONGEST]
         power, tail = power_line(*points), fit_tail(hours.repeat(reuses))
         rows.append(
@@ -88,6 +92,6 @@ def _seconds(lags: pl.DataFrame, whose: str) -> Floats:
     )
 
 
-def _pools(seconds: Floats) -> tuple[Ints, Ints]:
-    """The first hour is 1, as in the thesis."""
-    return np.unique((seconds // SPANS["hour"]).astype(np.int64) + 1, return_counts=True)
+def _of(hourly: pl.DataFrame, whose: str) -> tuple[Ints, Ints]:
+    rows = hourly.filter(whose=whose)
+    return rows["hours"].to_numpy(), rows["reuses"].to_numpy()

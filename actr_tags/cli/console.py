@@ -36,8 +36,7 @@ def show_json(posts: at.Posts | None, **content: Any) -> None:
 
 def show_reading(posts: at.Posts) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in posts.counts.items())
-    dropped = [f"Dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
-    new_console().print("\n".join([f"Read {counts}.", *dropped, *posts.notes]))
+    new_console().print("\n".join([f"Read {counts}.", *map(printable, posts.remarks())]))
 
 
 def indented(text: str) -> Any:

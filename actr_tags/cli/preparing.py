@@ -112,6 +112,5 @@ def _show_json(posts: at.Posts, prepared: at.Prepared, losses: list[str], files:
 
 
 def _show(posts: at.Posts, prepared: at.Prepared, ending: list[str]) -> None:
-    dropped = [f"Reading dropped {count:,} {cause}." for cause, count in posts.dropped.items()]
-    for line in *posts.notes, *dropped, *str(prepared).splitlines(), *ending:
+    for line in *posts.remarks(), *str(prepared).splitlines(), *ending:
         click.echo(printable(line))

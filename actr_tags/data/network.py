@@ -106,14 +106,18 @@ class Network:
             .sort("follower", "followee")
         )
         if links.is_empty():
-            raise DataError(
-                f"No link in {self.name} joins two users of the data. It names "
-                f"{self.links['follower'].unique(maintain_order=True).head(3).to_list()}, "
-                f"and the data has {users.head(3).to_list()}. Name them alike."
-            )
+            raise self.mismatch(users)
         degrees = np.bincount(links["follower"].to_numpy(), minlength=len(users) + 1)
         followees = links["followee"].to_numpy().astype(np.int32)
         return offsets_of(degrees), followees, links["weight"].to_numpy(writable=True)
+
+    def mismatch(self, users: pl.Series) -> DataError:
+        """The error for a network that joins none of these users."""
+        return DataError(
+            f"No link in {self.name} joins two users of the data. It names "
+            f"{self.links['follower'].unique(maintain_order=True).head(3).to_list()}, "
+            f"and the data has {users.head(3).to_list()}. Name them alike."
+        )
 
 
 def _distinct(links: pl.DataFrame) -> pl.DataFrame:

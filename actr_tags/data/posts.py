@@ -145,6 +145,10 @@ class Posts:
             extras["network"] = self.network.describe(self.users.gather(np.unique(self.user)))
         return extras
 
+    def remarks(self) -> list[str]:
+        """What reading dropped, in sentences, and then the `notes`."""
+        return [*(f"Dropped {n:,} {cause}." for cause, n in self.dropped.items()), *self.notes]
+
     def provenance(self) -> dict[str, Any]:
         """The description, with the name and the digest."""
         return {"name": self.name, **self.describe(), "digest": self.digest}

@@ -51,8 +51,9 @@ def linked(posts: Posts, network: Any) -> Posts:
     if network is None:
         return posts
     links, respelt = read_network(network).spelt_like(posts.users)
-    links.among(posts.users)
     notes, about = [], links.describe(posts.users)
+    if not about["links"]:
+        raise links.mismatch(posts.users)
     if respelt:
         notes.append(f"{respelt:,} names in the network match a user but for case or a leading @.")
     if 2 * about["following_no_one"] > len(posts.users):
@@ -100,7 +101,8 @@ def read(
         time_format: `"s"`, `"ms"`, `"us"`, `"ns"`, `"excel"`, `"dmy"`, `"mdy"`, `"ymd"` or a
             strptime pattern, where times are unclear.
         tag_separator: What separates tags, in a table with a post in each row.
-        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252. It holds for the
+            files of `resource_text` and `network` too.
         sheet: The name of a workbook's sheet, where several could hold the posts.
         revisit_after: A return to a resource after more seconds than this is a post of its own.
         network: Who follows whom: anything that `read_network` takes.
@@ -137,7 +139,7 @@ def read(
         titles = resource_texts.read_resource_texts(resource_text, encoding)
     if titles is not None:
         posts = resource_texts.described(posts, titles, asked=resource_text is not None)
-    return linked(posts, network)
+    return linked(posts, network if network is None else read_network(network, encoding=encoding))
 
 
 @attrs.frozen

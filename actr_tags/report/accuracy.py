@@ -27,27 +27,14 @@ _NDCG = "ndcg@10"
 
 def precision_recall(results: Results, ax: Axes | None = None) -> Axes:
     """Each model's precision against its recall, for lists of 1 to 10 tags. See `Results.by_k`."""
-    table = _checked(results).by_k()
-    ax = axes(ax)
-    for number, run in enumerate(results.runs):
-        rows = table.filter(model=run.name)
-        series(ax, rows["recall"], rows["precision"], number, shortened(run.name, 40))
-    return finish(ax, "recall", "precision")
+    return _draw_by_k(_checked(results).by_k(), ax)
 
 
 def accuracy_over_time(
     results: Results, ax: Axes | None = None, *, metric: str = _NDCG, every: str | None = None
 ) -> Axes:
     """Each model's accuracy in each period with ten posts or more. See `Results.over_time`."""
-    table = _over_time(_checked(results), metric, every)
-    ax = axes(ax)
-    for number, run in enumerate(results.runs):
-        periods, values = table.filter(model=run.name)["period", metric.lower()]
-        series(ax, periods.to_numpy(), values, number, shortened(run.name, 40))
-    ticks = dates.AutoDateLocator(minticks=3, maxticks=7)
-    ax.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))
-    ax.set_ylim(0, None)
-    return finish(ax, "date (UTC)", HEADINGS.get(metric, metric))
+    return _draw_over_time(_over_time(_checked(results), metric, every), metric, ax)
 
 
 def write_report(subject: Results | Analysis, path: str | os.PathLike[str]) -> None:
@@ -56,6 +43,25 @@ def write_report(subject: Results | Analysis, path: str | os.PathLike[str]) -> N
         subject.write_report(path)
     else:
         _page(_checked(subject)).write(path)
+
+
+def _draw_by_k(table: pl.DataFrame, ax: Axes | None) -> Axes:
+    return finish(_by_model(table, "recall", "precision", ax), "recall", "precision")
+
+
+def _draw_over_time(table: pl.DataFrame, metric: str, ax: Axes | None) -> Axes:
+    ax = _by_model(table, "period", metric.lower(), ax)
+    ticks = dates.AutoDateLocator(minticks=3, maxticks=7)
+    ax.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))
+    ax.set_ylim(0, None)
+    return finish(ax, "date (UTC)", HEADINGS.get(metric, metric))
+
+
+def _by_model(table: pl.DataFrame, x: str, y: str, ax: Axes | None) -> Axes:
+    ax = axes(ax)
+    for number, rows in enumerate(table.partition_by("model")):
+        series(ax, rows[x].to_numpy(), rows[y], number, shortened(rows["model"][0], 40))
+    return ax
 
 
 def _page(results: Results) -> Page:
@@ -155,7 +161,7 @@ def _by_k(results: Results) -> Figure:
         "Precision against recall",
         printable(finding) if best["f1"] else "No predicted tag was right.",
         f"Each point is a length of the list, from 1 on the left to {results.length} on the right.",
-        as_svg(name, partial(precision_recall, results)),
+        as_svg(name, partial(_draw_by_k, table)),
         Table.of("", table),
     )
 
@@ -183,7 +189,7 @@ def _by_time(results: Results) -> Figure:
         printable(finding),
         f"Means per post, in the periods with {_FEWEST_POSTS} posts or more. Who is posting "
         "changes from one period to the next.",
-        as_svg(name, partial(accuracy_over_time, results)),
+        as_svg(name, partial(_draw_over_time, table, _NDCG)),
         Table.of("", table.drop("leads").with_columns(pl.col("period").dt.strftime("%F %T"))),
     )
 

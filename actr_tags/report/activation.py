@@ -14,6 +14,7 @@ from actr_tags.errors import Error, printable
 from actr_tags.memory.chunks import several
 from actr_tags.memory.lone.memory import Memory
 from actr_tags.policies import naming
+from actr_tags.report.drawing import shortened
 from actr_tags.simulation.agent_memory import AgentMemory
 
 _SHOWN = 6
@@ -77,7 +78,7 @@ def plot_activation(
             axis(used), height, "|", color=lines[-1].get_color(), transform=ax.get_xaxis_transform()
         )
     names = (", ".join(map(str, c.values())) if isinstance(c, Mapping) else str(c) for c in chunks)
-    labels = [printable(name if len(name) <= 40 else f"{name[:24]}…{name[-15:]}") for name in names]
+    labels = [printable(shortened(name, 40)) for name in names]
     model = naming.model(options.get("model") or memory.model)
     if (threshold := model.parameters.get("threshold")) is not None:
         lines.append(ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1))

@@ -18,7 +18,7 @@ from actr_tags.analysis.profile import SOCIAL_TABLES, TABLES, Profile, fitting_u
 from actr_tags.analysis.social_findings import NO_NETWORK, SOCIAL_FINDINGS
 from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error, printable, suggest
 from actr_tags.evaluation.tables import as_text
 from actr_tags.phrases import counted, signed
@@ -178,10 +178,9 @@ def analyze(
         seed: Fixes the shuffled streams and the rewired network that serve as nulls.
     """
     several = isinstance(other, list | tuple) or hasattr(other, "__next__")
-    first, others = read(posts), [read(x) for x in (other if several else [other]) if x is not None]
-    if network is not None:
-        network = read_network(network)
-        first, *others = (linked(data, network) for data in (first, *others))
+    network = None if network is None else read_network(network)
+    first = read(posts, network=network)
+    others = [read(x, network=network) for x in (other if several else [other]) if x is not None]
     if labels is None:
         labels = [short_name(data) for data in (first, *others[:1])]
         if len({data.name for data in others}) > 1:

@@ -104,11 +104,7 @@ def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
     ties = (f"{about['tied_with_own'] / about['posts']:.0%}" for about in abouts)
     rows.append(["posts at the time of the user's previous one", *ties])
     rows.append(["folksonomy", *(about["folksonomy"] for about in abouts)])
-    notes = [
-        printable(f"{label}: {note}")
-        for label, posts in sources
-        for note in (*(f"Dropped {n:,} {why}." for why, n in posts.dropped.items()), *posts.notes)
-    ]
+    notes = [printable(f"{label}: {note}") for label, posts in sources for note in posts.remarks()]
     table = Table("", ["", *(label for label, _ in sources)], rows)
     lead = (
         "A post is the set of tags that a user gave a resource. Each of its tags is an assignment."
