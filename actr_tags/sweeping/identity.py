@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copyreg
 import dis
 import functools
@@ -10,12 +11,13 @@ import io
 import marshal
 import os
 import site
+import stat
 import sys
 import sysconfig
 import types
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType
 from typing import Any
 
@@ -50,7 +52,8 @@ class Identity:
     """The `digest` of a value, and the user's own `modules` that it needs.
 
     Her classes and functions count by their code and by every global that it names, so a class
-    in a notebook needs no source file. Installed ones count by name, version and file.
+    in a notebook needs no source file. Installed ones count by name, version and file. A text that
+    is the path of a file counts with that file's size and date.
     """
 
     def __init__(self, value: Any) -> None:
@@ -82,6 +85,8 @@ class Identity:
                 cloudpickle.unregister_pickle_by_value(module)
 
     def _add(self, value: Any) -> None:
+        if isinstance(value, str | PurePath):
+            self._hash.update(_stamp(str(value)))
         if value is None or type(value) in (bool, int, float, complex, str, types.EllipsisType):
             value = repr(value).encode(errors="backslashreplace")
         if isinstance(value, bytes):
@@ -147,6 +152,14 @@ class Identity:
         named = [x for x in _names(value.__code__) if x in value.__globals__]
         used = {name: value.__globals__[name] for name in named}
         return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+
+
+def _stamp(text: str) -> bytes:
+    if "." in text or os.sep in text:
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            if stat.S_ISREG((found := Path(text).expanduser().stat()).st_mode):
+                return b"%d %d" % (found.st_size, found.st_mtime_ns)
+    return b""
 
 
 def _is_installed(module: types.ModuleType) -> bool:

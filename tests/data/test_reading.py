@@ -223,7 +223,7 @@ def test_a_stray_byte_does_not_respell_utf_8(read, stray):
 @pytest.mark.parametrize(
     ("tags", "encoding"),
     [
-        (["l’été", "cœur", "à côté", "«déjà»", "ÉLÈVE", "5 €"], None),
+        (["l\u2019été", "cœur", "à côté", "«déjà»", "ÉLÈVE", "5 €"], None),
         (["Größe", "süß", "„Grüße“", "ÄÖÜ"], None),
         (["¿Qué?", "¡Olé!", "ESPAÑA", "pingüino"], None),
         (["„Spaß“"], "windows-1252"),  # its last two bytes are also a letter in UTF-8

@@ -224,3 +224,14 @@ def test_a_lost_store_costs_no_cell(small):
     found = at.sweep(small, grid={"decay": [0.1, 0.5]}, workers=0, store="store", progress=remove)
     assert found.table["ndcg@10"].count() == 2
     assert "Not every finished cell is in the store" in found.notes[-1]
+
+
+@pytest.mark.parametrize("path", ["power.txt", Path("data", "power.txt")])
+def test_a_file_that_a_model_names_is_watched(small, path):
+    law = LAW.format(power="0", scale=1).replace("** POWER", "** float(Path(FILE).read_text())")
+    exec(law, names := {"__name__": "__main__", "FILE": path, "Path": Path})
+    Path("data").mkdir()
+    Path(path).write_text("1")
+    assert [sweep(small, names["model"]).reused for _ in range(2)] == [0, 1]
+    Path(path).write_text("0.01")
+    assert sweep(small, names["model"]).reused == 0
