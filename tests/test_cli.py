@@ -179,6 +179,8 @@ def test_simulate_writes_what_the_suffix_says(cli, name, start):
     cli("simulate", "--like", "posts.csv", "-m", "yule_simon", "-o", name)
     assert Path(name).read_bytes().startswith(start)
     assert at.read(name).time.tolist() == [1, 2, 2, 3]
+    overlay = json.loads(cli("analyze", "posts.csv", name, "--time-format", "ms", "--json"))
+    assert overlay["other"][0]["last"] == "1970-01-01T00:00:03+00:00"
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")

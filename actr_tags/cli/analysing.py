@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,8 +12,6 @@ import actr_tags as at
 from actr_tags.cli import options, outputs
 from actr_tags.cli.console import filled, indented, new_console, show_json, show_reading, working
 from actr_tags.errors import printable
-
-_SIMULATED = re.compile(rb"user,resource,tag,time\r?\n.*,-?[\d.]+\r?\n")
 
 
 @click.command()
@@ -89,11 +84,9 @@ def analyze(
 
 def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
     """Options that describe the layout of DATA do not apply to a file as `simulate` writes it."""
-    if os.path.isfile(name) and os.access(name, os.R_OK):
-        with Path(name).open("rb") as file:
-            if _SIMULATED.match(file.read(4096)):
-                return {"revisit_after": reading["revisit_after"]}
-    return reading
+    from actr_tags.data.formats import is_as_written
+
+    return {"revisit_after": reading["revisit_after"]} if is_as_written(name) else reading
 
 
 def _show_analysis(

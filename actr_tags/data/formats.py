@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -23,6 +24,11 @@ from actr_tags.data.times import as_datetimes, parse_times
 from actr_tags.errors import DataError, Error, suggest
 
 _USE_IDS = "Write .jsonl, or integer ids and a legend with prepare --ids (in Python, ids=True)."
+_AS_WRITTEN = re.compile(
+    rb"user([,\t])resource\1tag\1time\r?\n.*\1-?(?:[\d.]+|[\d:.T-]+Z)\r?\n"
+    rb'|\{"user":"[^"]*","resource":"[^"]*","time":(?:[-\d.]+|"[\d:.T-]+Z"),"tags":\['
+    rb'|(?:"[^"]*";){2}"-?\d+";"[^"]*";""\n'
+)
 
 
 @attrs.frozen
@@ -104,6 +110,17 @@ def choose_format(path: str | os.PathLike[str], name: str | None, *, lax: bool =
     known = ", ".join(format.suffixes[0] for format in FORMATS.values() if format.suffixes)
     option = "" if lax else ", or name the format with --format (in Python, format=)"
     raise Error(f"The format of {path} is unclear. End its name in one of {known}{option}.")
+
+
+def is_as_written(path: str) -> bool:
+    """Whether a file starts as `write` lays out posts without text, and so needs no options."""
+    if not os.path.isfile(path):
+        return False
+    with contextlib.suppress(OSError, pl.exceptions.PolarsError), Path(path).open("rb") as file:
+        if not (start := file.read(4096)).startswith(b"PAR1"):
+            return bool(_AS_WRITTEN.match(start))
+        return list(pl.read_parquet_schema(path)) == ["user", "resource", "time", "tags"]
+    return False
 
 
 def _times(seconds: Floats) -> pl.Series:
