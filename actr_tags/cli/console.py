@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from actr_tags.cli import startup
 from actr_tags.errors import printable
+from actr_tags.phrases import counted
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,7 +36,7 @@ def show_json(posts: at.Posts | None, **content: Any) -> None:
 
 
 def show_reading(posts: at.Posts) -> None:
-    counts = ", ".join(f"{count:,} {name}" for name, count in posts.counts.items())
+    counts = ", ".join(counted(count, name[:-1]) for name, count in posts.counts.items())
     new_console().print("\n".join([f"Read {counts}.", *map(printable, posts.remarks())]))
 
 

@@ -147,6 +147,7 @@ def _given(**values: Any) -> dict[str, Any]:
 
 def _format(out: str, run: Mapping[str, Any]) -> str:
     """CSV, unless the name asks for another. One that cannot hold the schedule is refused now."""
+    import attrs
     import numpy as np
 
     from actr_tags.data.formats import choose_format
@@ -157,7 +158,9 @@ def _format(out: str, run: Mapping[str, Any]) -> str:
         format.posts_table(blank(run["like"], rng))
     else:
         names = at.read_network(run["network"]).users if "network" in run else None
-        format.posts_table(run.get("schedule", at.Schedule()).draw(rng, names))
+        schedule = run.get("schedule", at.Schedule())
+        sample = attrs.evolve(schedule, posts=min(schedule.posts, 1000))
+        format.posts_table(sample.draw(rng, names))
     return format.name
 
 

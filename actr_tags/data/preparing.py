@@ -21,6 +21,7 @@ from actr_tags.data.reading import read
 from actr_tags.data.times import When, to_seconds
 from actr_tags.data.writing import write
 from actr_tags.errors import DataError, Error, suggest
+from actr_tags.phrases import counted
 from actr_tags.seeds import settle_seed
 
 SPLITS = ("last-post", "random-post", "last-share", "random-share", "date")
@@ -46,7 +47,7 @@ class Prepared:
 
     def __str__(self) -> str:
         def listed(row: dict[str, Any], prefix: str = "") -> str:
-            return ", ".join(f"{row[prefix + name]:,} {name}" for name in self.posts.counts)
+            return ", ".join(counted(row[prefix + name], name[:-1]) for name in self.posts.counts)
 
         first, *others = self.steps.iter_rows(named=True)
         lines = [f"Read {listed(first)}."]
