@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Ints
-from actr_tags.data.cleaning import clean_name, clean_tag
-from actr_tags.data.files import read_text
+from actr_tags.data import tables
+from actr_tags.data.cleaning import are_floats, clean_name, clean_tag
+from actr_tags.data.frames import Frame, load
 from actr_tags.data.posts import Posts, encode
 from actr_tags.errors import DataError
 from actr_tags.memory.parameters import Mechanism
@@ -71,7 +71,10 @@ def _ordered(table: pl.DataFrame, name: str) -> pl.DataFrame:
         if others := [x for x in table.columns if x not in (*_KEYS, "item")]:
             raise DataError(f"In {name}, call the column score or rank if {others[0]!r} is one.")
         return table
-    order = pl.col(by).cast(pl.Float64).fill_nan(None)
+    order = pl.col(by)
+    if table.schema[by] == pl.String:
+        order = order.str.strip_chars().str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}")
+    order = order.cast(pl.Float64).fill_nan(None)
     post = [key for key in _KEYS if key in table.columns]
     counting = table.select(
         (order == pl.int_range(1, pl.len() + 1).over(post)).all() & (order.max() > 2)
@@ -126,17 +129,18 @@ def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[
 
 def _cleaned(values: pl.Series, clean: Any) -> pl.Series:
     ids, names = encode(values.cast(pl.String).fill_null(""))
-    return pl.Series(values.name, [clean(name) for name in names], pl.String).gather(ids)
+    names = pl.Series(values.name, [clean(name) for name in names], pl.String)
+    if clean is clean_name and are_floats(names):
+        names = names.str.replace(r"[.,]0+$", "")
+    return names.gather(ids)
 
 
 def _parse(path: Path) -> pl.DataFrame:
     if not os.path.isfile(path):
         raise DataError(f"There is no file of rankings {str(path)!r}. Check the path.")
-    text = read_text(path)
+    if isinstance(text := load(path, None), Frame):
+        return text.table
     lines = text.lines()
-    first = lines["line"][0] if len(lines) else ""
-    if first.startswith("{"):
-        return pl.read_ndjson(StringIO(text.content), infer_schema_length=None)
     for pattern in _MYMEDIALITE, _TAGREC, _TABBED, _SPACED:
         if lines["line"].head(1).str.contains(pattern).any():
             table = lines.select("row", pl.col("line").str.extract_groups(pattern)).unnest("line")
@@ -150,8 +154,12 @@ def _parse(path: Path) -> pl.DataFrame:
             if pattern == _MYMEDIALITE:
                 listed = listed.list.eval(pl.element().str.replace(r":[^:]*$", ""))
             return table.with_columns(listed)
-    return pl.read_csv(
-        StringIO("\n".join(lines["line"])),
-        separator=max(",;\t ", key=first.count),
-        infer_schema=False,
+    spaced = tables.Header(lines["row"][0], " ", lines["line"][0].split(" "))
+    named = (x for x in tables.possible_headers(text) if len(x.names) > 1)
+    header = next(
+        (x for x in named if {"user", "post"} & {*map(tables.plain_name, x.names)}), spaced
     )
+    positions = {
+        name: at for at, name in enumerate(header.names) if name.strip() not in ("", "row")
+    }
+    return tables.read_columns(text, header, positions).table.drop("row")
