@@ -9,7 +9,7 @@ import numpy as np
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.data.words import are_retweets
 from actr_tags.errors import DataError, Error
@@ -80,7 +80,7 @@ def evaluate(
         progress: Called with a model's name, the posts that it has predicted, and their total.
     """
     check_definitions(metrics)
-    seed, data = settle_seed(seed), linked(read(posts), network)
+    seed, data = settle_seed(seed), read(posts, network=network)
     if test is None:
         train, tested = split_last_post(data)
     else:

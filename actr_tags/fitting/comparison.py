@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
@@ -88,7 +88,7 @@ def compare(
     if not 0 < test_share < 1:
         raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
     starts: dict[str, Start] = {}
-    posts = linked(read(posts), network)
+    posts = read(posts, network=network)
     for number, (name, model) in enumerate(naming.listed(models), start=1):
         start = prepare(model, posts, afresh=True)
         starts[f"{name} #{number}" if name in starts else name] = start

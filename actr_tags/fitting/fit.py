@@ -13,7 +13,7 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
 from actr_tags.fitting.starts import Start, prepare
@@ -148,7 +148,7 @@ def fit(
         where: A mask of the posts to explain. The others are still remembered.
         sample: At most how many posts to explain. By default all, unless the data is very large.
     """
-    posts = linked(read(posts), network)
+    posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, bounds)
     observed = Observed(posts, [start.model], ties, where, sample)
     return fit_rows(naming.label(model), start, observed, observed.rows)
@@ -160,11 +160,13 @@ def fit_rows(name: str, start: Start, observed: Observed, rows: Ints) -> Fit:
     origin = Origin.of(space, observed.stream.posts.take(rows))
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)
+    _refuse_cut_off(likelihood, space.centre)
     (values, model, converged, rivals), held = _maximise(likelihood)
+    _refuse_cut_off(likelihood, values)
     cluster, by_user = observed.clusters(rows)
-    found, rank = estimates(likelihood, values, cluster)
+    found, rank, distant = estimates(likelihood, values, cluster)
     plain = dict(found)
-    for rival in rivals:
+    for rival in *rivals, *distant:
         for (key, x), value in zip(list(found.items()), rival.tolist(), strict=True):
             found[key] = x._replace(low=min(x.low, value), high=max(x.high, value))
     sources, sizes = sources_of(likelihood, model)
@@ -218,6 +220,15 @@ def fit_rows(name: str, start: Start, observed: Observed, rows: Ints) -> Fit:
         },
         origin=origin.after(start.origin) if start.origin else origin,
     )
+
+
+def _refuse_cut_off(likelihood: Likelihood, values: Floats) -> None:
+    if name := likelihood.cut_off(values):
+        raise ModelError(
+            f"{name} sets which tags have no strength at all, so the likelihood jumps with it and "
+            "cannot be climbed. Give the strength a floor above 0, or fix it and compare its "
+            f"values: sweep --task fit --grid {name}=..."
+        )
 
 
 def _maximise(likelihood: Likelihood) -> tuple[Optimum, dict[str, Estimate]]:

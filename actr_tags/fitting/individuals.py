@@ -4,68 +4,80 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 import attrs
 import numpy as np
 import polars as pl
 from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
+from scipy.special import expit, log_softmax, logit, logsumexp
 
-from actr_tags.arrays import Floats, Ints
-from actr_tags.data.reading import linked, read
+from actr_tags.arrays import Bools, Floats, Ints
+from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import as_text
 from actr_tags.fitting.fit import Fit, fit_rows
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import prepare
-from actr_tags.likelihood.estimation import Space
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.simulation.stream import Ties
 
-_EVALUATED, _INTERPOLATED = 21, 401
+_EVALUATED, _INTERPOLATED, _WIDENINGS = 21, 401, 4
+Scale: TypeAlias = Literal["linear", "log", "logit"]
+_SCALES: dict[Scale, tuple[Any, Any]] = {
+    "linear": (np.positive, np.positive),
+    "log": (np.log, np.exp),
+    "logit": (logit, expit),
+}
 
 
 class Variation:
     """How one parameter varies among users, by empirical Bayes. The others stay as `pooled`.
 
     Each user's likelihood is evaluated on a grid, and interpolated. The population is a normal
-    distribution on that grid, whose mean and spread maximise the marginal likelihood. A parameter
-    that is positive and has no upper limit, such as a rate, is taken on a logarithmic grid.
+    distribution on that grid, whose mean and spread maximise the marginal likelihood. The grid is
+    logarithmic for a rate or the like, and in log odds for a share. It widens while users crowd
+    at an end that is no bound.
     """
 
     def __init__(
         self, pooled: Fit, parameter: str, space: Space, observed: Observed, rows: Ints
     ) -> None:
         self.pooled, self.parameter, self._observed = pooled, parameter, observed
+        self.scale, at = _scale_of(pooled, parameter), space.names.index(parameter)
+        forth, self._back = _SCALES[self.scale]
+        self._bounds = space.low[at], space.high[at]
         value = pooled.model.parameters[parameter]
-        low, high = (
-            float(bound[space.names.index(parameter)]) for bound in (space.low, space.high)
-        )
-        self.logarithmic = _is_scale(pooled, parameter)
-        if self.logarithmic:
-            span = (
-                max(math.log(value) - 6, math.log(max(low, 1e-300))),
-                min(math.log(value) + 6, math.log(high)),
-            )
-        else:
-            reach = 1.5 * max(abs(value), 1)
-            span = max(value - reach, low), min(value + reach, high)
-        self._knots, self._grid = (np.linspace(*span, size) for size in (_EVALUATED, _INTERPOLATED))
-        self.values = np.exp(self._grid) if self.logarithmic else self._grid
+        with np.errstate(divide="ignore"):
+            centre, *limits = forth(np.array([value, *self._bounds], float))
+        centre = np.clip(centre, -4, 4) if self.scale == "logit" else centre
+        reach = np.array([-1, 1]) * (1.5 * max(abs(value), 1) if self.scale == "linear" else 6)
+        for widenings in range(_WIDENINGS):
+            low, high = np.clip(centre + reach, *limits)
+            self._knots = np.linspace(low, high, _EVALUATED + 10 * widenings)
+            crowded = self._estimate(rows, centre) & (self._grid[[0, -1]] == centre + reach)
+            if not crowded.any():
+                break
+            reach = reach * np.where(crowded, 3 if self.scale == "linear" else 1.5, 1)
 
-        profiles = self._profiles(rows)
-        step, width = self._grid[1] - self._grid[0], span[1] - span[0]
-        active = profiles[profiles.any(axis=1)]
-        peaks = active.max(axis=1, keepdims=True)
-        likelihoods = np.exp(active - peaks)
+    def _estimate(self, rows: Ints, centre: float) -> Bools:
+        """Returns whether users crowd at each end of the grid."""
+        gains, whole = self._at_knots(rows)
+        self._knots, gains = self._knots[whole], gains[whole]
+        self._grid = np.linspace(self._knots[0], self._knots[-1], _INTERPOLATED)
+        self.values, profiles = self._back(self._grid), self._interpolated(gains)
+        step, width = self._grid[1] - self._grid[0], np.ptp(self._grid)
+        active = profiles.any(axis=1)
+        likelihoods = np.exp(profiles[active] - profiles[active].max(axis=1, keepdims=True))
         best = minimize(
             lambda shape: -np.log(likelihoods @ np.exp(self._log_prior(*shape)) + 1e-300).sum(),
-            [math.log(value) if self.logarithmic else value, width / 12],
-            bounds=[span, (step / 2, width)],
+            [np.clip(centre, *self._grid[[0, -1]]), width / 12],
+            bounds=[self._grid[[0, -1]], (step / 2, width)],
             method="Nelder-Mead",
         )
         joint = profiles + self._log_prior(*best.x)
@@ -75,41 +87,46 @@ class Variation:
         self.gains = logsumexp(joint, axis=1)
         """For each user: her marginal log-likelihood, less that at the pooled value."""
         self._log_posterior = joint - self.gains[:, None]
+        at_ends = np.exp(self._log_posterior[:, [0, -1]]) * _INTERPOLATED
+        return (at_ends[active].max(axis=0, initial=0) > 2) | (prior[[0, -1]] > 0.1 * prior.max())
 
     def held_out_gains(self, rows: Ints) -> Floats:
         """For each user: what her posterior adds to the log-likelihood of other posts."""
-        return logsumexp(self._log_posterior + self._profiles(rows), axis=1)
+        return logsumexp(self._log_posterior + self._interpolated(self._at_knots(rows)[0]), axis=1)
 
     def summaries(self) -> tuple[Floats, Floats, Floats]:
         """Each user's posterior mean, on the grid's scale, and 95% interval."""
         posterior = np.exp(self._log_posterior)
         mean, below = posterior @ self._grid, posterior.cumsum(axis=1)
         low, high = (self.values[(below < share).sum(axis=1)] for share in (0.025, 0.975))
-        return np.exp(mean) if self.logarithmic else mean, low, high
+        return self._back(mean), low, high
 
     def _log_prior(self, mean: float, spread: float) -> Floats:
         return log_softmax(-(((self._grid - mean) / spread) ** 2) / 2)
 
-    def _profiles(self, rows: Ints) -> Floats:
-        """Each user's log-likelihood along the grid, less that at the pooled value."""
+    def _interpolated(self, gains: Floats) -> Floats:
+        return CubicSpline(self._knots, gains)(self._grid).T
+
+    def _at_knots(self, rows: Ints) -> tuple[Floats, Bools]:
+        """Each user's log-likelihood, less that at the pooled value; and where no draw was lost.
+
+        A draw is lost if its tag's strength becomes 0. It then costs as much as an underflow.
+        """
         model, users = self.pooled.model, self._observed.stream.posts.user[rows]
-        likelihood, n_users = (
-            self._observed.likelihood(model, rows=rows),
-            len(self._observed.posts.users),
-        )
-        low, high = model.bounds([self.parameter])[self.parameter]
-        knots = np.clip(np.exp(self._knots) if self.logarithmic else self._knots, low, high)
-        models = [
-            model,
-            *(model.with_parameters({self.parameter: knot}) for knot in knots.tolist()),
-        ]
-        totals, first = np.zeros((len(models), n_users)), 0
+        likelihood = self._observed.likelihood(model, rows=rows)
+        knots = np.clip(self._back(self._knots), *self._bounds).tolist()
+        models = [model, *(model.with_parameters({self.parameter: knot}) for knot in knots)]
+        n_users, first = len(self._observed.posts.users), 0
+        totals, covered = np.zeros((2, len(models), n_users))
         for block in likelihood.visit():
             for row, variant in enumerate(models):
                 logs, request = block.log_probabilities(variant)
                 totals[row] += np.bincount(users[first + request], logs, n_users)
+                covered[row] += np.bincount(users[first + request], minlength=n_users)
             first += len(block.requests)
-        return CubicSpline(self._knots, totals[1:] - totals[0])(self._grid).T
+        lost = np.maximum(covered[0] - covered[1:], 0)
+        whole = ~lost.any(axis=1)
+        return totals[1:] - totals[0] - 700 * lost, whole | (whole.sum() < 4)
 
 
 @attrs.frozen(repr=False, eq=False, kw_only=True)
@@ -124,15 +141,19 @@ class UserFits:
     centre: float
     """The population's median."""
     spread: float
-    """Its standard deviation: of the logarithm, if `logarithmic`."""
-    logarithmic: bool
+    """Its standard deviation, on the `scale` on which users' values are taken to be normal."""
+    scale: Scale
     gain: float
     """What individual differences add to the log-likelihood, for one more parameter."""
 
     def model_of(self, user: str) -> Retrieve:
         """The model with a user's value, or the population's if she is not in the table."""
-        value = self.table.filter(pl.col("user") == str(user))["value"].to_list() or [self.centre]
-        return self.pooled.model.with_parameters({self.parameter: value[0]})
+        value = self._values.get(str(user), self.centre)
+        return self.pooled.model.with_parameters({self.parameter: value})
+
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        return dict(self.table.select("user", "value").iter_rows())
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, without the pooled fit."""
@@ -141,9 +162,11 @@ class UserFits:
 
     @property
     def caption(self) -> str:
-        spread = (
-            f"a factor of {math.exp(self.spread):.3g}" if self.logarithmic else f"{self.spread:.3g}"
-        )
+        spread = {
+            "linear": f"{self.spread:.3g}",
+            "log": f"a factor of {math.exp(self.spread):.3g}",
+            "logit": f"{self.spread:.3g} in log odds",
+        }[self.scale]
         return (
             f"{self.parameter} by user: centre {self.centre:.3g}, standard deviation {spread}. "
             f"That adds {self.gain:,.1f} to the log-likelihood."
@@ -158,12 +181,14 @@ def can_vary(pooled: Fit, name: str) -> bool:
     x = pooled.estimates.get(name)
     if x is None or x.status == "not identified":
         return False
-    return not (_is_scale(pooled, name) and x.value <= 1e-300)
+    return not (_scale_of(pooled, name) == "log" and x.value <= 1e-300)
 
 
-def _is_scale(pooled: Fit, name: str) -> bool:
+def _scale_of(pooled: Fit, name: str) -> Scale:
     limits = pooled.model.limits[name]
-    return limits.low >= 0 and limits.high == math.inf
+    if (limits.low, limits.high) == (0, 1):
+        return "logit"
+    return "log" if limits.low >= 0 and limits.high == math.inf else "linear"
 
 
 def main_parameter(pooled: Fit) -> str | None:
@@ -191,7 +216,7 @@ def fit_users(
     `parameter` is by default the decay, or else the first. The options are those of `fit`.
     """
     also_free: Bounds = {parameter: (None, None)} if parameter else {}
-    posts = linked(read(posts), network)
+    posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
     observed = Observed(posts, [start.model], ties, where, sample)
     pooled = fit_rows(naming.label(model), start, observed, observed.rows)
@@ -212,6 +237,6 @@ def fit_users(
         table=table.filter(counts > 0),
         centre=variation.median,
         spread=variation.spread,
-        logarithmic=variation.logarithmic,
+        scale=variation.scale,
         gain=float(variation.gains.sum()),
     )

@@ -11,7 +11,8 @@ from actr_tags.arrays import Bools, Floats, Ints, spread_over
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
-from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, Space
+from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies.running import check_independence
 from actr_tags.simulation.stream import Stream, Ties

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError
-from actr_tags.likelihood.estimation import Space
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming

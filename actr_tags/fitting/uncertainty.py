@@ -14,6 +14,8 @@ from actr_tags.evaluation.significance import half_widths
 from actr_tags.evaluation.tables import as_text
 from actr_tags.likelihood.estimation import Gradient, Likelihood
 
+_MAGNITUDES = 10
+
 
 class Estimate(NamedTuple):
     """A parameter's value and 95% interval.
@@ -40,17 +42,18 @@ def show_estimates(found: Mapping[str, Estimate]) -> str:
 
 def estimates(
     likelihood: Likelihood, values: Floats, cluster: Ints
-) -> tuple[dict[str, Estimate], int]:
+) -> tuple[dict[str, Estimate], int, list[Floats]]:
     """Wald intervals from the sandwich estimator, clustered (Liang and Zeger 1986).
 
-    Also returns how many parameters the fit really has.
+    Also returns how many parameters the fit really has, and values beyond the intervals that the
+    likelihood does not reject.
     """
     space = likelihood.space
     if not len(values):
-        return {}, 0
+        return {}, 0, []
     gradient = likelihood.gradient(values)
     basis, identified = _identify(gradient.information)
-    at_bound = (values <= space.low) | (values >= space.high)
+    at_bound = (values <= space.low * np.where(space.scales, 10, 1)) | (values >= space.high)
     bread = np.zeros_like(gradient.information)
     bread[np.ix_(basis, basis)] = _inverse(
         _curvature(likelihood, values, gradient, basis, at_bound)
@@ -60,18 +63,37 @@ def estimates(
     widths = np.hypot(widths, 1.96 * np.sqrt(bread**2 @ space.precision))
     freedom = len(basis) - round(float(np.diag(bread) @ space.precision))
 
-    found = {}
+    found, distant = {}, []
     for at, name in enumerate(space.names):
         value, low, high, width = (float(x[at]) for x in (values, space.low, space.high, widths))
         if not identified[at] or not math.isfinite(width):
             found[name] = Estimate(value, low, high, "not identified")
             continue
         interval = value - width, value + width
-        if low >= 0 and high == math.inf and width < 1.5 * value:  # a scale: symmetric in its log
-            interval = value * math.exp(-width / value), value * math.exp(width / value)
+        if low >= 0 and high == math.inf:  # a scale
+            if width < 1.5 * value:  # is symmetric in its logarithm
+                interval = value * math.exp(-width / value), value * math.exp(width / value)
+            elif not at_bound[at]:  # or else may run on for orders of magnitude
+                allowed = max(width**2 / bread[at, at] / 2, 1.92)
+                distant += _ridge(likelihood, values, at, interval[1], allowed)
         status = "at bound" if at_bound[at] else "free"
         found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
-    return found, freedom
+    return found, freedom, distant
+
+
+def _ridge(
+    likelihood: Likelihood, values: Floats, at: int, end: float, allowed: float
+) -> list[Floats]:
+    """Points above an interval's `end` whose profile likelihood is within `allowed` of the peak."""
+    (covered, peak), points = likelihood.value(values), [values]
+    for factor in 3 * 10.0 ** np.arange(_MAGNITUDES):
+        start = points[-1].copy()
+        start[at] = factor * end
+        point, height = likelihood.profile(start, at)
+        if height < (covered, peak - allowed):
+            break
+        points.append(point)
+    return points[1:]
 
 
 def redundant_offsets(likelihood: Likelihood, values: Floats) -> list[str]:

@@ -14,7 +14,7 @@ from actr_tags.arrays import Floats, spread_over
 from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
 from actr_tags.data.posts import Posts
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.errors import Error, ModelError
 from actr_tags.fitting.fit import fit_rows
 from actr_tags.fitting.observed import Observed
@@ -142,7 +142,7 @@ def fit_taggers(
     """
     if ties not in ("shuffled", "file"):
         raise Error(f"ties must be 'shuffled' or 'file', but got {ties!r}.")
-    posts = linked(read(posts), network)
+    posts = read(posts, network=network)
     default = RECALL if posts.network is None else SOCIAL_RECALL
     given = default if model is None else naming.model(model)
     if ties == "shuffled":

@@ -18,15 +18,16 @@ from actr_tags.container.checks import State
 from actr_tags.data import states
 from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts, renumbered
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.data.times import When
 from actr_tags.errors import Error, ModelError
+from actr_tags.fitting.individuals import UserFits
+from actr_tags.generative import casting
 from actr_tags.generative.classic import by_name
-from actr_tags.generative.generation import Cast, Generation
-from actr_tags.generative.likeness import FittedTaggers, fit_taggers
+from actr_tags.generative.generation import Generation
+from actr_tags.generative.likeness import FittedTaggers
 from actr_tags.generative.schedules import Schedule, blank, tag_name
-from actr_tags.generative.taggers import Process, Suggestions, Tagger
-from actr_tags.likelihood.habits import SOURCES
+from actr_tags.generative.taggers import Process, Suggestions
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import TEXT
@@ -44,7 +45,8 @@ class Simulation(World):
 
     Args:
         taggers: A model or its name, a `Tagger`, `FittedTaggers` or a `Process`. For a mixed
-            population, a list of `Tagger`s, or a mapping or function from an agent's name to one.
+            population, `UserFits`, a list of models or `Tagger`s, or a mapping or function from
+            an agent's name to one.
             With `like`, a model gets habits fitted to the data, and by default is fitted too.
         schedule: Who posts what and when, if that is made up.
         like: Posts whose users, resources, times and sizes are kept. None of their tags is.
@@ -77,16 +79,17 @@ class Simulation(World):
         if not isinstance(suggestions, Suggestions | None):
             raise Error("suggestions must be like at.Suggestions('mp_r', adoption=0.3).")
         links = None if network is None else read_network(network)
-        like = None if like is None else linked(read(like), links)
-        self.taggers = settle(taggers, like, progress)
-        timing, casting, tagging = np.random.default_rng([self.seed, self.replication]).spawn(3)
+        like = None if like is None else read(like, network=links)
+        self.taggers = casting.settle(taggers, like, progress)
+        timing, lots, tagging = np.random.default_rng([self.seed, self.replication]).spawn(3)
         if like is not None:
             posts = blank(like, timing)
         else:
             posts = (schedule or Schedule()).draw(timing, links.users if links else None)
             posts = attrs.evolve(posts, network=links)
         if not isinstance(self.taggers, Process):
-            cast, key = _cast(self.taggers, posts.users, casting), int(tagging.integers(2**63))
+            cast = casting.cast(self.taggers, posts.users, like, lots)
+            key = int(tagging.integers(2**63))
             if not any(TEXT in kind.model.activation.memories for kind in cast.kinds):
                 posts = posts if suggestions else attrs.evolve(posts, text=None)
             super().__init__(Generation(posts, cast, suggestions, key, progress))
@@ -150,15 +153,22 @@ def simulate(
     taggers: Any = None,
     schedule: Schedule | None = None,
     *,
+    like: Any = None,
+    network: Any = None,
+    suggestions: Suggestions | None = None,
+    seed: int | None = None,
+    replication: int = 0,
     observers: Iterable[Callable[[Posted], object]] = (),
     checkpoint: str | os.PathLike[str] | None = None,
-    **options: Any,
+    progress: Progress | None = None,
 ) -> Posts:
     """Let agents tag. The other arguments are those of `Simulation`.
 
     With a `checkpoint`, the run is saved to that file after any fit, about every minute and at its
     end, however that comes. The same call then goes on from there.
     """
+    options = {"like": like, "network": network, "suggestions": suggestions, "seed": seed}
+    options |= {"replication": replication, "progress": progress}
     if checkpoint is not None:
         refuse_observers(observers)
         [(_, posts)] = replicate(1, checkpoint, taggers=taggers, schedule=schedule, **options)
@@ -208,6 +218,8 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
     def described(given: Any) -> Any:
         if isinstance(given := by_name(given), FittedTaggers):
             return given.tagger, digest(given._state(Codec()))
+        if isinstance(given, UserFits):
+            return given.pooled.model, given.centre, tuple(given.table.rows())
         if isinstance(given, Mapping):
             return {str(name): described(tagger) for name, tagger in given.items()}
         if isinstance(given, list | tuple):
@@ -226,52 +238,6 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
         data=[states.content_digest(given) for given in data],
         options=Codec().encode((run.get("schedule"), numbers)),
     )
-
-
-def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
-    """What was given, with a bare model made into a tagger: by a fit, if there is data."""
-    taggers = by_name(taggers)
-    if isinstance(taggers, list | tuple):
-        if len(taggers) == 1:
-            return settle(taggers[0], like, progress)
-        return [_as_tagger(kind) for kind in taggers]
-    if isinstance(taggers, Tagger | FittedTaggers | Process | Mapping) or _is_function(taggers):
-        return taggers
-    if like is not None:
-        return fit_taggers(like, taggers, progress=progress)
-    return Tagger() if taggers is None else Tagger(taggers)
-
-
-def _is_function(given: Any) -> bool:
-    return callable(given) and not isinstance(given, type | Mechanism)
-
-
-def _as_tagger(given: Any) -> Tagger:
-    if isinstance(given := by_name(given), Process | FittedTaggers):
-        kind = type(given).__name__
-        raise ModelError(f"{kind} makes all the tags of a run, so it cannot be mixed with others.")
-    return given if isinstance(given, Tagger) else Tagger(given)
-
-
-def _cast(taggers: Any, users: pl.Series, rng: np.random.Generator) -> Cast:
-    kind, factors = np.zeros(len(users), np.int64), np.ones((len(users), len(SOURCES)))
-    if isinstance(taggers, FittedTaggers):
-        return Cast([taggers.tagger], kind, taggers.factors_of(users, rng))
-    if isinstance(taggers, Tagger):
-        return Cast([taggers], kind, factors)
-    if isinstance(taggers, list):
-        if not taggers:
-            raise ModelError("The list of taggers is empty. Name one, such as 'bll'.")
-        shares = np.cumsum([tagger.share for tagger in taggers])
-        places = (rng.permutation(len(users)) + 0.5) / len(users)
-        return Cast(taggers, shares.searchsorted(places * shares[-1]), factors)
-    kinds: dict[Tagger, int] = {}
-    look_up = taggers if callable(taggers) else {str(k): v for k, v in taggers.items()}.get
-    for user, name in enumerate(users):
-        if (given := look_up(name)) is None:
-            raise ModelError(f"There is no tagger for the agent {name!r}. Give one for each.")
-        kind[user] = kinds.setdefault(_as_tagger(given), len(kinds))
-    return Cast(list(kinds), kind, factors)
 
 
 def _processed(process: Process, schedule: Posts, rng: np.random.Generator) -> Posts:

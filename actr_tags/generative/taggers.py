@@ -28,6 +28,7 @@ def _ready(given: naming.Model) -> Retrieve:
             f"{naming.label(given)} must be trained before agents can tag by it. "
             + ("Give them a fit of it." if isinstance(model, Tuned) else "Show it as suggestions.")
         )
+    model.require_logarithms()
     return model
 
 

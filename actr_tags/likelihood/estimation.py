@@ -3,64 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.errors import ModelError
 from actr_tags.likelihood.choices import Choices, Examples, difference
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import BLOCK_LOAD
 
 KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
-_FIRST_STEPS, _MOST_STEPS = 12, 60
-
-
-@attrs.frozen(eq=False)
-class Space:
-    """The free parameters: their names, bounds, and optionally a normal prior for each."""
-
-    names: list[str]
-    low: Floats
-    high: Floats
-    centre: Floats
-    precision: Floats
-
-    @classmethod
-    def of(cls, model: Retrieve, bounds: Mapping[str, tuple[float, float]], prior: bool) -> Space:
-        """With `prior`, parameters that declare a `spread` are held near their present values."""
-        limits, values = model.limits, model.parameters
-        spreads = np.array([(prior and limits[name].spread) or np.inf for name in bounds], float)
-        low, high = np.array(list(bounds.values()), float).reshape(-1, 2).T
-        centre = np.clip([float(values[name]) for name in bounds], low, high)
-        return cls(list(bounds), low, high, centre, spreads**-2)
-
-    @property
-    def scales(self) -> Bools:
-        """Parameters that are above 0 and have no other limit. They move by factors."""
-        return (self.low > 0) & (self.low <= 1e-12) & (self.high == np.inf)
-
-    def moved(self, values: Floats, step: Floats) -> Floats:
-        scales, moved = self.scales, values + step
-        moved[scales] = values[scales] * np.exp(np.minimum(step[scales] / values[scales], 10))
-        return moved
-
-    def room(self, values: Floats) -> list[Floats]:
-        """The least and the greatest step."""
-        down = np.maximum(
-            np.log(np.maximum(self.low, 1e-300) / np.where(self.scales, values, 1)), -5
-        )
-        return [np.where(self.scales, values * down, self.low - values), self.high - values]
-
-    def without(self, names: Sequence[str]) -> Space:
-        kept = [at for at, name in enumerate(self.names) if name not in names]
-        columns = (column[kept] for column in (self.low, self.high, self.centre, self.precision))
-        return Space([self.names[at] for at in kept], *columns)
+_FIRST_STEPS, _MOST_STEPS, _CRAWL = 12, 60, 3
 
 
 @cache
@@ -104,6 +63,8 @@ class Likelihood:
     def __init__(
         self, model: Retrieve, examples: Sequence[Examples], space: Space, per_post: bool = False
     ) -> None:
+        if "noise" not in space.names:
+            model.require_logarithms()
         self.model, self.space, self._per_post = model, space, per_post
         self.blocks: list[Choices] = []
         self._kept, load = 0, 0.0
@@ -196,6 +157,36 @@ class Likelihood:
         self.space = space.without([name for name in space.names if name not in linear])
         return self.at(self._climb(values[weights], 1, tolerance, _MOST_STEPS)[0])
 
+    def profile(self, values: Floats, position: int) -> tuple[Floats, tuple[int, float]]:
+        """The best values with the one at `position` held, and their `value`."""
+        values, height = self._try(values, 1)
+        if height[0] < 0 or len(values) == 1:
+            return values, height
+        others = copy.copy(self)
+        others.model, others.space = (
+            self.at(values),
+            self.space.without([self.space.names[position]]),
+        )
+        rest = others._climb(np.delete(values, position), 1, 0.2, _FIRST_STEPS)[0]
+        return self._try(np.insert(rest, position, values[position]), 1)
+
+    def cut_off(self, values: Floats) -> str | None:
+        """A parameter of the user's with which a term bars more or fewer chunks, if any."""
+        space, requests = self.space, self.blocks[self._kept - 1].requests
+
+        def barred(values: Floats) -> int:
+            terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
+            return sum(int(np.isneginf(term.scores(requests).values).sum()) for term in terms)
+
+        here = barred(values)
+        for at, name in enumerate(space.names):
+            for factor in 0.5, 2:
+                moved = values * np.where(np.arange(len(values)) == at, factor, 1)
+                with contextlib.suppress(ModelError), np.errstate(all="ignore"):
+                    if self._inside(moved)[at] and barred(moved) != here:
+                        return name
+        return None
+
     @property
     def _stride(self) -> int:
         return max(len(self.blocks) // 5, 3) if len(self.blocks) > 8 else 1
@@ -228,7 +219,7 @@ class Likelihood:
         """Fisher scoring within the bounds, which does not mind that an offset is a million times
         a decay. The damping of Levenberg and Marquardt shortens steps that do not gain.
         """
-        current, damping = self.value(values, stride), 0.0
+        current, damping, crawled = self.value(values, stride), 0.0, 0
         for _ in range(steps):
             gradient, information, *_ = self.gradient(values, stride)
             step = self._step(values, gradient, information, 0)
@@ -238,6 +229,15 @@ class Likelihood:
                 return values, not (
                     flat & (gradient != 0) & (step == 0) & self._inside(values)
                 ).any()
+            if crawled >= _CRAWL:  # along a curved ridge: leap off it, and climb back on
+                crawled, (leap, height) = 0, self._try(self.space.moved(values, step), stride)
+                if height[0] == current[0]:
+                    leap, height = self._try(
+                        self._climb(leap, stride, tolerance, _CRAWL)[0], stride
+                    )
+                if height > current:
+                    values, current, crawled = leap, height, _CRAWL
+                    continue
             while True:
                 step = self._step(values, gradient, information, damping)
                 better, reached = self._try(self.space.moved(values, step), stride)
@@ -251,6 +251,7 @@ class Likelihood:
                     1
                 ] > reached:
                     better, reached = further
+            crawled = crawled + 1 if damping else 0
             values, current, damping = better, reached, damping / 10 * (damping > 1e-3)
         return values, False
 
@@ -292,7 +293,8 @@ class Likelihood:
         value, block = values[position], self.blocks[self._kept - 1]
         here = block.activations(self.at(values))
         clear = 1e-8 * max(abs(here[here > -np.inf]).max(initial=0), 10)
-        size = max(1e-6 * abs(value), self._steps[name] / 30)
+        least = max(1e-6 * abs(value), 1e-13 / 30)
+        size, grown = max(least, self._steps[name] / 30), False
         while True:
             up, down = space.high[position] - value, value - space.low[position]
             step = min(size, up) if up >= min(size, down) else -min(size, down)
@@ -300,10 +302,13 @@ class Likelihood:
             moved[position] += step
             model = self.at(moved)
             change = abs(difference(block.activations(model), here)).max(initial=0)
+            if change > 1e4 * clear and size > least and not grown:  # a size from far away
+                size = least
+                continue
             if change > clear or size > 1e3 * max(abs(value), 1):
                 self._steps[name] = size if change > clear else 1e-13
                 return model, moved[position] - value
-            size *= 30
+            size, grown = size * 30, True
 
     def _weights(self, block: Choices) -> Floats:
         sizes = block.chosen.sizes

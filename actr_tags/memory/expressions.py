@@ -54,6 +54,11 @@ class Expression(Mechanism, ABC):
         return any(part.compares for part in self.parts)
 
     @property
+    def is_share(self) -> bool:
+        """Whether its values are shares of 1, rather than on the scale of activation."""
+        return False
+
+    @property
     def memories(self) -> frozenset[str]:
         """The memories that it reads. One that does not say may read any, as `EVERYONE` does."""
         if self.parts:
@@ -97,7 +102,7 @@ class Expression(Mechanism, ABC):
         return self
 
     def __add__(self, other: Expression) -> Expression:
-        _require_expression("A sum", other)
+        require_expression("A sum", other)
         return Sum((*_addends(self), *_addends(other)))
 
     def __mul__(self, weight: float) -> Expression:
@@ -114,10 +119,10 @@ class Expression(Mechanism, ABC):
 
 def an_expression(owner: object, field: attrs.Attribute[Any], value: object) -> None:
     """An attrs validator for a field that holds an expression."""
-    _require_expression(type(owner).__name__, value)
+    require_expression(type(owner).__name__, value)
 
 
-def _require_expression(owner: str, value: object) -> None:
+def require_expression(owner: str, value: object) -> None:
     if hasattr(value, "train"):
         raise ModelError(
             f"{value} is trained on many users' posts, so it cannot be a term or serve a lone "
@@ -125,11 +130,15 @@ def _require_expression(owner: str, value: object) -> None:
         )
     if not isinstance(value, Expression):
         hint = "at.BaseLevel(), at.Spreading(rule) or at.Constant(number)"
-        if isinstance(value, type):
+        if isinstance(value, Mechanism | type) and hasattr(value, "used_in"):
+            kind = value if isinstance(value, type) else type(value)
+            hint = f"at.{value.used_in}({kind.__name__}())"
+        elif isinstance(value, type):
             hint = f"{value.__name__}(), with the brackets"
         elif isinstance(value, str):
             hint = f"at.model({value!r})"
-        raise ModelError(f"{owner} needs a term such as {hint}, but got {value!r:.80}.")
+        got = repr(value) if len(repr(value)) < 60 else f"a {type(value).__name__}"
+        raise ModelError(f"{owner} needs a term such as {hint}, but got {got}.")
 
 
 @attrs.frozen(repr=False)
@@ -141,6 +150,10 @@ class Sum(Expression):
     @property
     def parts(self) -> tuple[Expression, ...]:
         return self.addends
+
+    @property
+    def is_share(self) -> bool:
+        return all(part.is_share for part in self.addends)
 
     def scores(self, requests: Requests) -> Scores:
         return _add((part.recalled(requests) for part in self.addends), requests)
@@ -193,6 +206,10 @@ class Mix(Expression):
     def parts(self) -> tuple[Expression, ...]:
         return self.first, self.second
 
+    @property
+    def is_share(self) -> bool:
+        return self.first.is_share and self.second.is_share
+
     def scores(self, requests: Requests) -> Scores:
         weighted = zip(self.parts, (self.beta, 1 - self.beta), strict=True)
         return _add(
@@ -227,7 +244,7 @@ class Log(OfStrengths):
 class Share(OfStrengths):
     """x / sum(x) over the candidates of a request; 0 where that sum is 0."""
 
-    compares = True
+    compares = is_share = True
 
     def scores(self, requests: Requests) -> Scores:
         return shares(_not_negative(self, self.of.recalled(requests)))
@@ -237,7 +254,7 @@ class Share(OfStrengths):
 class Softmax(Function):
     """exp(x) / sum(exp(x)) over the candidates of a request: from activations to shares."""
 
-    compares = True
+    compares = is_share = True
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, _ = self.of.recalled(requests)

@@ -9,11 +9,12 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import Floats
-from actr_tags.errors import Error
+from actr_tags.errors import Error, ModelError
 from actr_tags.memory import choice
+from actr_tags.memory.blame import FINITE
 from actr_tags.memory.candidates import Ranking, Scores
 from actr_tags.memory.chunks import ByChunk
-from actr_tags.memory.expressions import Expression, an_expression
+from actr_tags.memory.expressions import Expression, Log, an_expression, require_expression
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.requests import Population, Requests
 
@@ -148,7 +149,9 @@ class Retrieve(Mechanism):
 
     def rank(self, requests: Population, best: int) -> Ranking:
         """The `best` candidates of each request that reach the threshold."""
-        return requests.top(self._for_best(best).scores(requests, noisy=True), best, self.floor)
+        return requests.top(
+            self._for_best(best).scores(requests, noisy=True), best, self.least_listed
+        )
 
     def load(self, requests: Population, best: int | None) -> Floats | float:
         """Roughly how many numbers each request needs, to rank the `best` or to score all."""
@@ -161,6 +164,19 @@ class Retrieve(Mechanism):
         """The threshold, or minus infinity."""
         return -math.inf if self.threshold is None else self.threshold
 
+    @property
+    def least_listed(self) -> float:
+        """Minus infinity bars a chunk from a list, unless it is the logarithm of a score of 0."""
+        return self.floor if isinstance(self.activation, Log) else max(self.floor, FINITE)
+
+    def require_logarithms(self) -> None:
+        """Shares rank well, but as activations they differ by less than 1, and so hardly count."""
+        if self.activation.is_share and not self.noise:
+            raise ModelError(
+                f"{self.activation} gives shares, but choices follow the softmax of an activation, "
+                "which is a logarithm. Wrap it in at.log(), or give the model its own noise."
+            )
+
     def _for_best(self, best: int) -> Retrieve:
         if self.noise or self.permanent_noise:
             return self
@@ -168,6 +184,11 @@ class Retrieve(Mechanism):
         return self if activation is self.activation else attrs.evolve(self, activation=activation)
 
 
-def as_model(model: Expression | Retrieve) -> Retrieve:
-    """A bare expression stands for its retrieval without noise or threshold."""
-    return model if isinstance(model, Retrieve) else Retrieve(model)
+def as_model(model: Any) -> Retrieve:
+    """An expression stands for its retrieval without noise or threshold, a fit for its model."""
+    if isinstance(model, Retrieve):
+        return model
+    if hasattr(model, "origin"):
+        return model.model
+    require_expression("A model", model)
+    return Retrieve(model)

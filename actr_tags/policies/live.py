@@ -19,7 +19,7 @@ from actr_tags.container import archive, checks
 from actr_tags.container.checks import State
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
 from actr_tags.data.posts import Posts, renumbered
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.likelihood.choices import Examples
@@ -73,7 +73,7 @@ class Recommender:
         self._log, self._asked = new_log(self._tags, texts=True), 0
         self._files: tuple[str, ...] = ()
         if posts is not None:
-            self._load(linked(read(posts), network))
+            self._load(read(posts, network=network))
         elif network is not None:
             raise Error("A network needs posts, by whose users it is read.")
         self.train()
@@ -165,7 +165,7 @@ class Recommender:
         steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
         weights = ((steady - steady.max()) / self.model.temperature).exp()
         table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
-        table = table.filter(pl.col("activation") >= self.model.floor).head(k)
+        table = table.filter(pl.col("activation") >= self.model.least_listed).head(k)
         why = reasons(self.model, request, table["tag"].to_list())
         return table.insert_column(2, pl.Series("why", why, pl.String))
 

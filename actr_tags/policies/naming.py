@@ -7,7 +7,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -17,7 +17,7 @@ from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
-from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.policies import episodic, hashtags, rivals, saving, thesis
 from actr_tags.policies.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.policies.fitted.additive import Additive
@@ -74,7 +74,7 @@ def model(given: Model, /, **parameters: Any) -> Any:
     """
     given, parameters = looked_up(given, parameters)
     if not isinstance(given, Retrieve | Learner):
-        given = given.model if isinstance(given, Fitted) else Retrieve(given)
+        given = as_model(given)
     if isinstance(given, Learner):
         given.check()
     free = [name for name, value in parameters.items() if _is_fit(value)]
@@ -98,16 +98,22 @@ def looked_up(given: Model, parameters: Mapping[str, Any]) -> tuple[Any, dict[st
     return _look_up(name), {**written, **parameters}
 
 
-def blind_to(tested: Iterable[Posts], given: Model, /, **parameters: Any) -> tuple[Policy, bool]:
-    """`model`, but a fit that saw tested posts is undone, for a protocol to fit on its own.
+def holding(given: Model, values: Mapping[str, Any]) -> Policy:
+    """`model`, in which these values are not a mere start if it fits itself."""
+    found = model(given, **values)
+    held = [name for name, value in values.items() if not _is_fit(value)]
+    return found.holding(held) if held and isinstance(found, Tuned) else found
+
+
+def blind_to(tested: Iterable[Posts], given: Model) -> tuple[Policy, bool]:
+    """`model`, but a fit that saw tested posts is undone, for a protocol to fit by itself.
 
     Also returns whether it was.
     """
-    given, parameters = looked_up(given, parameters)
-    if not (isinstance(given, Fitted) and any(map(given.origin.saw, tested))):
-        return model(given, **parameters), False
-    held = [given.model.full_name(name) for name in parameters if not _is_fit(parameters[name])]
-    return model(given.origin.undone(given.model, held), **parameters), True
+    given, parameters = looked_up(given, {})
+    if isinstance(given, Fitted) and any(map(given.origin.saw, tested)):
+        return holding(given.origin.undone(given.model), parameters), True
+    return model(given, **parameters), False
 
 
 def for_predicting(tested: Posts, models: Models) -> tuple[list[tuple[str, Policy]], list[str]]:
@@ -126,22 +132,6 @@ def refitting_note(name: str) -> str:
 
 def label(given: Model) -> str:
     return f"{given.name} (fitted)" if isinstance(given, Fitted) else str(given)
-
-
-def leak_notes(models: list[tuple[str, Any]], digest: Callable[[], str]) -> list[str]:
-    """A warning for each fit whose parameters came from the very posts that it is to predict."""
-    notes = []
-    for name, given in models:
-        source = getattr(given, "data", None)
-        if isinstance(given, str | os.PathLike) and _is_saved_fit(file_of(os.fspath(given))):
-            with saving.reading(file_of(os.fspath(given))) as (_, content):
-                source = dict(content["fit"]["data"])
-        if source and source.get("digest") == digest():
-            notes.append(
-                f"{name} was fitted to these posts, the predicted ones too, so its scores are not "
-                "held out. A model such as 'bll(decay=fit)' is fitted on the training data alone."
-            )
-    return notes
 
 
 def listed(models: Models) -> list[tuple[str, Any]]:

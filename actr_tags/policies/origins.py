@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import base64
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 from actr_tags.data.posts import Posts
-from actr_tags.likelihood.estimation import Space
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.streams import Keys, branch, keys_of
 from actr_tags.policies.training import Tuned
@@ -48,12 +48,13 @@ class Origin:
         """Whether any estimate came from any of these posts."""
         return bool(self.starts and np.isin(_hashes(posts), np.fromiter(self.marks, "u8")).any())
 
-    def undone(self, model: Retrieve, held: Collection[str] = ()) -> Retrieve | Tuned:
-        """The fitted model as it began, to be fitted again but for the parameters `held`."""
-        free = {name: self.starts[name] for name in self.starts if name not in held}
-        start = model.with_parameters({name: value for name, (value, _, _) in free.items()})
-        within = {name: bounds for name, (_, *bounds) in free.items()}
-        return Tuned(start, free, within) if free else start
+    def start(self, fitted: Retrieve) -> Retrieve:
+        return fitted.with_parameters({name: start for name, (start, *_) in self.starts.items()})
+
+    def undone(self, fitted: Retrieve) -> Tuned:
+        """The model as it began, to be fitted again."""
+        within = {name: bounds for name, (_, *bounds) in self.starts.items()}
+        return Tuned(self.start(fitted), within, within)
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, in which an open bound is null."""

@@ -10,7 +10,8 @@ import attrs
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.likelihood.choices import Examples
-from actr_tags.likelihood.estimation import Likelihood, Space
+from actr_tags.likelihood.estimation import Likelihood
+from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.memory.shared.log import Log
@@ -50,6 +51,12 @@ def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
     return None if given is None else (given,) if isinstance(given, str) else tuple(given)
 
 
+def _unfitted(given: Any) -> Retrieve:
+    """A fit's estimates may come from test posts, so it starts where it began."""
+    model = as_model(given)
+    return given.origin.start(model) if hasattr(given, "origin") else model
+
+
 def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:
     pairs = dict(given).items()
     return tuple((name, tuple(x) if isinstance(x, list) else x) for name, x in pairs)
@@ -64,7 +71,7 @@ class Tuned(Learner):
     posts nothing moves.
     """
 
-    model: Retrieve = attrs.field(converter=as_model)
+    model: Retrieve = attrs.field(converter=_unfitted)
     free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
     within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
 
@@ -73,6 +80,15 @@ class Tuned(Learner):
 
     def train(self, teacher: Teacher) -> Retrieve:
         return self.optimum(self.suited(teacher.log.owners).likelihood(teacher.examples(_POSTS)))
+
+    def holding(self, names: Iterable[str]) -> Tuned | Retrieve:
+        """The same, but these parameters keep their values."""
+        held = set(map(self.model.full_name, names))
+        within = {name: x for name, x in self.within if self.model.full_name(name) not in held}
+        free = [
+            name for name in self.model.bounds(self.free, dict(self.within)) if name not in held
+        ]
+        return Tuned(self.model, free, within) if free else self.model
 
     def suited(self, memories: Collection[str]) -> Tuned:
         activation = self.model.activation.suited(memories)

@@ -9,7 +9,7 @@ from typing import Any
 from actr_tags.container import checks
 from actr_tags.container.checks import State
 from actr_tags.data import states
-from actr_tags.data.reading import linked, read
+from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
@@ -56,7 +56,7 @@ class Replay(World):
     ) -> None:
         check_definitions(metrics)
         self.seed = settle_seed(seed)
-        self.posts = linked(read(posts), network)
+        self.posts = read(posts, network=network)
         self._definitions = metrics
         named, self._notes = naming.for_predicting(self.posts, models)
         self._until: float | None = None
@@ -118,17 +118,23 @@ def replay(
     posts: Any,
     models: Models = None,
     *,
+    network: Any = None,
+    ties: Ties = "hidden",
     until: When | None = None,
+    metrics: Definitions = "standard",
+    seed: int | None = None,
     observers: Iterable[Callable[[Posted], object]] = (),
     checkpoint: str | os.PathLike[str] | None = None,
-    **options: Any,
+    progress: Progress | None = None,
 ) -> Results:
     """Predict every post from those before it. The other arguments are those of `Replay`.
 
     With a `checkpoint`, the run is saved to that file about every minute and at its end, however
     that comes. The same call then goes on from there.
     """
-    world = Replay(posts, models, **options)
+    world = Replay(
+        posts, models, network=network, ties=ties, metrics=metrics, seed=seed, progress=progress
+    )
     for observer in observers:
         world.observe(observer)
     if until is not None and to_seconds(until) <= world.now:
@@ -138,7 +144,7 @@ def replay(
     if checkpoint is None:
         return world.run(until)
     refuse_observers(world._observers)
-    return _run_saving(world, until, checkpoint, options.get("seed"), options.get("progress"))
+    return _run_saving(world, until, checkpoint, seed, progress)
 
 
 def _run_saving(

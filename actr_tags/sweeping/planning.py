@@ -111,12 +111,10 @@ def materials_of(
         if len(sets) > 1:
             raise Error("A test set belongs to one training set. Sweep each pair by itself.")
         options["test"] = read(options["test"])
-    wholes = [x.digest if validation else None for x in sets]
     if validation:
         test = options.pop("test", None)
         sets = [(split_last_post(x) if test is None else pair_up(x, test))[0] for x in sets]
-    parts = zip(_distinct(names), sets, wholes, strict=True)
-    return {name: Material(x, options, whole) for name, x, whole in parts}
+    return {name: Material(x, options) for name, x in zip(_distinct(names), sets, strict=True)}
 
 
 def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:
@@ -124,6 +122,16 @@ def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:
         return [("fitted agents", None) if task == "simulate" and has_data else ("bll", "bll")]
     names, given = zip(*naming.listed(models), strict=True)
     return list(zip(_distinct(names), given, strict=True))
+
+
+def blinded(
+    materials: Mapping[str | None, Material], models: Sequence[tuple[str, Any]]
+) -> tuple[list[tuple[str, Any]], list[str]]:
+    """The models, with each fit undone that saw posts which a cell may predict; and notes on it."""
+    tested: Any = [x.options.get("test", x.posts) for x in materials.values()]
+    found = [(name, given, *naming.blind_to(tested, given)) for name, given in models]
+    notes = [naming.refitting_note(name) for name, *_, undone in found if undone]
+    return [(name, blind if undone else given) for name, given, blind, undone in found], notes
 
 
 def cells_of(

@@ -14,7 +14,6 @@ import polars as pl
 from actr_tags.errors import Error, printable, suggest
 from actr_tags.evaluation.tables import as_text
 from actr_tags.phrases import counted
-from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
 from actr_tags.sweeping.identity import Identity
@@ -153,9 +152,12 @@ def sweep(
     points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
     named = planning.models_of(task, models, posts is not None)
     materials, version = planning.materials_of(task, posts, options, validation), edition()
+    named, notes = (named, []) if task in _HEADLINE else planning.blinded(materials, named)
     cells = planning.cells_of(task, materials, named, points, seeds, version)
     tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
-    notes = _notes(task, named, materials, tunable)
+    if not tunable:
+        remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
+        notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")
 
     kept, distinct = Store(store), {cell.key: cell for cell in cells}
     done = {key: outcome for key in distinct if (outcome := kept.get(key))}
@@ -198,21 +200,6 @@ def sweep(
         version=version,
         notes=(*notes, *filter(None, [kept.failure])),
     )
-
-
-def _notes(task: Task, models: Any, materials: Mapping[Any, Any], tunable: bool) -> tuple[str, ...]:
-    if task in _HEADLINE:
-        return ()
-    notes = []
-    for material in materials.values():
-        tested = material.options.get("test", material.posts)
-        notes += naming.leak_notes(models, lambda posts=tested: posts.digest)  # type: ignore[misc]
-        if material.whole is not None:
-            notes += naming.leak_notes(models, lambda whole=material.whole: whole)  # type: ignore[misc]
-    if not tunable:
-        remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
-        notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")
-    return tuple(notes)
 
 
 def _tabulate(

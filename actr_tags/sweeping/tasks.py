@@ -22,8 +22,6 @@ class Material:
 
     posts: Posts | None
     options: dict[str, Any]
-    whole: str | None = None
-    """The digest of the data, if its test posts were set aside."""
     fitted: dict[str, Any] = attrs.field(factory=dict)
     """The latest agents that were fitted to the posts, for the next seed."""
 

@@ -27,16 +27,21 @@ class Family:
     """A model to evaluate or replay, and the `names` that a grid may set in it."""
 
     def __init__(self, given: Any, options: Mapping[str, Any], has_data: bool) -> None:
-        self.given, self.options = given, options
+        self.options = options
         self.model = naming.model(given)
         self.names = list(self.model.parameters)
 
     def at(self, point: Point) -> Variant:
-        return Variant(naming.model(self.model, **point), {})
+        return Variant(naming.holding(self.model, point), {})
 
 
 class FitFamily(Family):
     """What the grid sets is held, and the rest is estimated: a profile of the likelihood."""
+
+    def __init__(self, given: Any, options: Mapping[str, Any], has_data: bool) -> None:
+        found, parameters = naming.looked_up(given, {})
+        super().__init__(naming.model(found, **parameters), options, has_data)
+        self._free = list(found.origin.starts) if isinstance(found, naming.Fitted) else None
 
     def at(self, point: Point) -> Variant:
         fixed = self.options.get("fixed", ())
@@ -44,8 +49,8 @@ class FitFamily(Family):
         values = dict(fixed) if isinstance(fixed, Mapping) else {}
         model = self.model.with_parameters(values | point)
         options: dict[str, Any] = {"fixed": sorted({*fixed, *point})}
-        if isinstance(self.given, at.Fit) and self.options.get("free") is None:
-            options["free"] = list(self.given.estimates)
+        if self._free is not None and self.options.get("free") is None:
+            options["free"] = self._free
         return Variant(model, options)
 
 
@@ -53,10 +58,10 @@ class TaggerFamily(Family):
     """A grid may set the agents' model and habits, the schedule, and how they take suggestions."""
 
     def __init__(self, given: Any, options: Mapping[str, Any], has_data: bool) -> None:
+        from actr_tags.generative.casting import settle
         from actr_tags.generative.likeness import RECALL
-        from actr_tags.generative.simulating import settle
 
-        self.given, self.options = given, options
+        self.options = options
         name, self._written = naming.parse(given) if isinstance(given, str) else ("", {})
         self._make = at.classic.CLASSICS.get(name.lower().replace("-", "_"))
         is_model = isinstance(given, str | naming.Fitted | Mechanism) or hasattr(
@@ -90,7 +95,7 @@ class TaggerFamily(Family):
             early = within(own, getattr(model, "parameters", ()))
             late = {name: own[name] for name in own if name not in early}
             self._tagger.with_parameters(late)  # to refuse a bad value now
-            model = model and naming.model(model, **early)
+            model = model and naming.holding(model, early)
             return Variant(model, options | {"after_fit": (Identity(model).digest, late)})
         if self._make is not None:
             arguments = {name: own.pop(name) for name in self._arguments if name in own}

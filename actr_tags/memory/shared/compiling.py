@@ -25,7 +25,7 @@ class _FirstRunNotice(event.Listener):
         if not self.told and event.data["dispatcher"].py_func.__module__.startswith("actr_tags"):
             self.told = True
             logging.getLogger("actr_tags").warning(
-                "Compiling actr-tags for this machine. That takes a few seconds, and only once."
+                "Compiling a part of actr-tags for this machine. Later runs reuse it."
             )
 
     def on_end(self, event: Any) -> None:

@@ -17,6 +17,7 @@ class Association(Mechanism, ABC):
     """An association rule. A subclass defines `__call__`, from counts to strengths."""
 
     __slots__ = ()
+    used_in: ClassVar[str] = "Spreading"
     links: ClassVar[Links] = "episodes"
     """What a lone memory counts: uses, or with `"slots"` the slots of its distinct chunks."""
 

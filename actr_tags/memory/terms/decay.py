@@ -24,6 +24,7 @@ class Decay(Mechanism, ABC):
     """
 
     __slots__ = ()
+    used_in: ClassVar[str] = "BaseLevel"
     sinks: ClassVar[bool] = False
     """Whether the strength is known never to rise with the lag. It speeds up rankings by `keep`."""
 
