@@ -13,7 +13,6 @@ from .data.writing import write as write
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import ModelError as ModelError
-from .evaluation.exporting import export as export
 from .evaluation.last_post import evaluate as evaluate
 from .evaluation.resources import evaluate_resources as evaluate_resources
 from .evaluation.results import Results as Results
@@ -79,6 +78,7 @@ from .report.accuracy import write_report as write_report
 from .report.activation import plot_activation as plot_activation
 from .report.analysing import Analysis as Analysis
 from .report.analysing import analyze as analyze
+from .report.exporting import export as export
 from .simulation.contracts import check_model as check_model
 from .simulation.replay import Replay as Replay
 from .simulation.replay import replay as replay

@@ -1,6 +1,7 @@
 """Every figure of the reports, as a function that draws on Matplotlib axes and returns them.
 
-`precision_recall` and `accuracy_over_time` take `Results`, and the others an `Analysis`.
+`precision_recall` and `accuracy_over_time` take `Results`, `forgetting` fits, `individuals` a
+`UserFits`, and the others an `Analysis`.
 """
 
 from actr_tags.report.accuracy import accuracy_over_time, precision_recall
@@ -22,15 +23,18 @@ from actr_tags.report.curves import (
     user_types,
     zipf,
 )
+from actr_tags.report.fits import forgetting, individuals
 from actr_tags.report.social_curves import individual_recency, social_recency, usage_types
 
 __all__ = [
     "accuracy_over_time",
     "burstiness",
     "decay_law",
+    "forgetting",
     "frequency",
     "heaps",
     "individual_recency",
+    "individuals",
     "kl",
     "last_post_context",
     "last_post_frequency",

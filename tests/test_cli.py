@@ -138,7 +138,8 @@ def test_a_seed_fixes_a_run_whatever_the_hash_seed(tmp_path):
 
 
 def test_fit_save_and_use(cli):
-    output = cli("fit", "example", "--fix", "offset", "--out", "bll.json", "--json")
+    cli("prepare", "example", "--split", "last-post", "--out", "e.csv")
+    output = cli("fit", "e_train.csv", "--fix", "offset", "--out", "bll.json", "--json")
     [result] = json.loads(output)["results"]
     decay = result["parameters"]["decay"]
     assert (result["model"], result["log_likelihood"] < 0) == ("bll", True)

@@ -309,7 +309,8 @@ def _slope(table: pl.DataFrame, x: str, y: str = "rate") -> float:
 
 
 def _ends(bins: pl.DataFrame, where: Callable[[dict[str, float]], str]) -> str:
-    first, last = bins[[0, -1]].iter_rows(named=True)
+    filled = bins.filter(pl.col("reuses") >= FEWEST_CASES)  # so that no stray time is the headline
+    first, last = (filled if len(filled) > 1 else bins)[[0, -1]].iter_rows(named=True)
     return (
         f"{percent(first['rate'])} of cases {where(first)}, "
         f"and in {percent(last['rate'])} {where(last)}"

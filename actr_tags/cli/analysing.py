@@ -10,7 +10,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, outputs
-from actr_tags.cli.console import filled, indented, new_console, show_json, show_reading, working
+from actr_tags.cli.console import indented, new_console, show, show_json, show_reading, working
 from actr_tags.errors import printable
 
 
@@ -50,7 +50,11 @@ def analyze(
       actr-tags analyze tags.csv simulated-1.csv simulated-2.csv --out report.html
     """
     figures = (
-        [name for name in at.figures.__all__ if name not in outputs.ACCURACY_FIGURES]
+        [
+            name
+            for name in at.figures.__all__
+            if name not in (*outputs.ACCURACY_FIGURES, *outputs.FIT_FIGURES)
+        ]
         if plots
         else []
     )
@@ -93,10 +97,8 @@ def _show_analysis(
     analysis: at.Analysis, findings: Mapping[str, str], written: Sequence[str]
 ) -> None:
     console = new_console()
-    console.print(analysis.caption, style="bold", soft_wrap=True)
     show_reading(analysis.first.posts)
-    console.print()
-    console.print(filled(*analysis.shown_summary()))
+    show(analysis.shown())
     if written:
         console.print(f"\nWrote {printable(', '.join(written))}.", soft_wrap=True)
         return

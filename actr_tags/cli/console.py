@@ -6,7 +6,7 @@ import contextlib
 import json
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from actr_tags.cli import startup
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     import actr_tags as at
+    from actr_tags.evaluation.tables import Shown
     from actr_tags.policies.running import Progress
 
 
@@ -47,15 +48,10 @@ def indented(text: str) -> Any:
     return Padding(Text(text), (0, 0, 0, 3), expand=False)
 
 
-def filled(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    """A table of names and then figures."""
-    table = new_table()
-    table.add_column(headings[0], overflow="fold")
-    for heading in headings[1:]:
-        table.add_column(heading, justify="right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    return table
+def show(table: Shown) -> None:
+    console = new_console()
+    console.print()
+    table.print(console)
 
 
 @contextlib.contextmanager
@@ -87,7 +83,10 @@ def _progress_bar(doing: str) -> Iterator[Progress]:
         def advance(model: str, done: int, total: int) -> None:
             if not done:
                 bar.reset(task)
-            bar.update(task, description=printable(model)[:40], completed=done, total=total)
+            step = "" if total else f", step {done}"
+            bar.update(
+                task, description=printable(model)[:50] + step, completed=done, total=total or None
+            )
 
         yield advance
 

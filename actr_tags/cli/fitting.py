@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import actr_tags as at
 from actr_tags.cli import options
-from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
-from actr_tags.cli.outputs import check_all, each_tried
-from actr_tags.errors import printable
+from actr_tags.cli.console import show, show_json, show_reading, working
+from actr_tags.cli.outputs import FIT_FIGURES, beside, check_all, draw, each_tried, figure_of
 
 _LAWS = "bll", "exponential", "gpe"
 
@@ -39,6 +38,7 @@ def _bounds(
 )
 @click.option("--per-user", metavar="NAME", help="Also estimate this parameter for each user.")
 @options.out("Save the pooled fit, as JSON that --model takes.")
+@options.plots(help="Draw forgetting.pdf, or with --per-user individuals.pdf; or .png or .svg.")
 @options.choosing
 @options.reading
 def fit(
@@ -49,6 +49,7 @@ def fit(
     bound: dict[str, Any],
     per_user: str | None,
     out: str | None,
+    plots: Sequence[str],
     ties: Any,
     sample: int | None,
     table: str | None,
@@ -65,30 +66,47 @@ def fit(
       actr-tags fit tags.csv -m 'bll(offset=3600)' --fix offset --out bll.json
       actr-tags fit tags.csv -m my_model.py --bound rate=0:0.01 --per-user rate
     """
-    if (out, table) != (None, None) and len(models) > 1:
-        raise at.Error("--out and --table each hold one fit. Give one --model.")
+    if len(models) > 1 and (out or (per_user and (table or plots))):
+        raise at.Error("--out, and the files of --per-user, each hold one fit. Give one --model.")
+    figures = FIT_FIGURES if per_user else FIT_FIGURES[:1]
     settings: dict[str, Any] = {"free": free or None, "fixed": fix, "bounds": bound}
     settings |= {"ties": ties, "sample": sample}
-    with working("Fitting"):
-        posts = options.read(data, reading)
-        check_all([out], posts.files, models, tables=[table])
-        for model in models:
-            at.model(model)
-        by_user = [
-            at.fit_users(posts, model, per_user, **settings)
-            for model in models or ["bll"]
-            if per_user
-        ]
-        fits = [users.pooled for users in by_user] or [
-            at.fit(posts, model, **settings) for model in models or ["bll"]
-        ]
+    with working("Fitting") as progress:
+        import attrs
+
+        from actr_tags.fitting.showing import labelled, side_by_side
+        from actr_tags.policies import naming
+
+        posts, named = options.read(data, reading), naming.listed(options.labelled(models) or "bll")
+        tables = [table, *([beside(table, "users")] if table and per_user else [])]
+        check_all([out], posts.files, models, tables=tables, plots=plots, figures=figures)
+        fits, by_user = [], []
+        for _, model in named:
+            at.model(model)  # a mistake in the last should not wait for the first fit
+        for name, model in named:
+            if per_user:
+                by_user.append(at.fit_users(posts, model, per_user, **settings, progress=progress))
+            found = (
+                by_user[-1].pooled
+                if per_user
+                else at.fit(posts, model, **settings, progress=progress)
+            )
+            fits.append(attrs.evolve(found, name=name))
     with each_tried() as tried:
         with tried():
             if out is not None:
                 fits[0].save(out)
-        with tried():
-            if table is not None:
-                at.export(fits[0], table)
+        for path, subject in zip(
+            tables, [fits[0] if len(fits) == 1 else fits, *by_user], strict=False
+        ):
+            with tried():
+                if path is not None:
+                    at.export(subject, path)
+        for path in plots:
+            with tried():
+                draw(
+                    fits if figure_of(path, figures) == "forgetting" else by_user[0], path, figures
+                )
         with tried():
             if as_json:
                 results = [found.to_dict() for found in fits]
@@ -96,7 +114,10 @@ def fit(
                     result["per_user"] = users.to_dict()
                 show_json(posts, results=results)
             else:
-                _show_fits(posts, fits, by_user)
+                show_reading(posts)
+                show(side_by_side(labelled(fits) or {}, 4))
+                for users in by_user:
+                    show(users.shown(most=10))
 
 
 @click.command()
@@ -111,6 +132,7 @@ def fit(
 @click.option(
     "--individual", is_flag=True, help="Let each model's main parameter differ among users."
 )
+@options.plots(help="Draw forgetting.pdf, or .png or .svg.")
 @options.choosing
 @options.reading
 def compare(
@@ -118,6 +140,7 @@ def compare(
     models: Sequence[str],
     test_share: float,
     individual: bool,
+    plots: Sequence[str],
     ties: Any,
     sample: int | None,
     table: str | None,
@@ -134,77 +157,32 @@ def compare(
       actr-tags compare example
       actr-tags compare tags.csv -m bll -m my_model.py --individual
     """
-    with working("Fitting"):
+    with working("Fitting") as progress:
         posts = options.read(data, reading)
-        check_all([], posts.files, models, tables=[table])
-        chosen = models or [
+        check_all([], posts.files, models, tables=[table], plots=plots, figures=FIT_FIGURES[:1])
+        chosen = options.labelled(models) or [
             f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
         ]
         comparison = at.compare(
-            posts, chosen, test_share=test_share, individual=individual, ties=ties, sample=sample
+            posts,
+            chosen,
+            test_share=test_share,
+            individual=individual,
+            ties=ties,
+            sample=sample,
+            progress=progress,
         )
     with each_tried() as tried:
         with tried():
             if table is not None:
                 at.export(comparison, table)
+        for path in plots:
+            with tried():
+                draw(comparison, path, FIT_FIGURES)
         with tried():
             if as_json:
                 rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
                 results = [row | {"fit": found.to_dict()} for row, found in rows]
                 show_json(posts, best=comparison.best, results=results)
             else:
-                _show_comparison(comparison)
-
-
-def _show_fits(posts: at.Posts, fits: Sequence[at.Fit], by_user: Sequence[at.UserFits]) -> None:
-    console = new_console()
-    show_reading(posts)
-    for number, fit in enumerate(fits):
-        console.print(f"\n{printable(fit.caption)}", style="bold")
-        rows = [
-            (name, f"{x.value:.4g}", f"{x.low:.4g} to {x.high:.4g}", x.status)
-            for name, x in fit.estimates.items()
-        ]
-        if rows:
-            console.print(filled(["parameter", "estimate", "95% interval", "status"], rows))
-        console.print(
-            f"AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}, temperature {fit.model.temperature:.3g}."
-        )
-        for note in fit.notes:
-            console.print(note)
-        if by_user:
-            users = by_user[number]
-            console.print(f"\n{users.caption} --json lists every user.")
-            busiest = users.table.sort("posts", descending=True, maintain_order=True).head(10)
-            rows = [
-                (user, f"{n:,}", f"{x:.3g}", f"{low:.3g} to {high:.3g}")
-                for user, n, x, low, high in busiest.iter_rows()
-            ]
-            console.print(filled(["busiest users", "posts", users.parameter, "95% interval"], rows))
-
-
-def _show_comparison(comparison: at.Comparison) -> None:
-    def gap(row: Mapping[str, float], name: str) -> str:
-        size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
-        return f"{size:,.0f} ± {margin:,.0f}" if size else "best"
-
-    rows = [
-        (
-            row["model"],
-            str(row["parameters"]),
-            f"{row['held_out']:,.1f}",
-            *(gap(row, name) for name in ("held_out", "aic", "bic")),
-        )
-        for row in comparison.table.to_dicts()
-    ]
-    console = new_console()
-    console.print(printable(comparison.caption), style="bold")
-    console.print(
-        filled(["model", "parameters", "held-out ln L", "its gap", "AIC gap", "BIC gap"], rows)
-    )
-    console.print(
-        "A gap is from the best model, with its 95% margin. Within that it decides nothing."
-    )
-    console.print(f"Preferred, by held-out likelihood and then BIC: {printable(comparison.best)}.")
-    for remark in comparison.remarks:
-        console.print(printable(remark))
+                show(comparison.shown())

@@ -111,7 +111,26 @@ _models = click.option(
     help="A name, a name with parameters, a .py file or a saved fit. Repeat it to compare. "
     "`actr-tags models` lists the names.",
 )
-models = together(_models, using)
+_labels = click.option(
+    "--label",
+    multiple=True,
+    metavar="NAME",
+    expose_value=False,
+    callback=lambda context, _, labels: context.meta.update(labels=labels),
+    help="What tables and figures call each --model, in order.",
+)
+models = together(_models, _labels, using)
+
+
+def labelled(models: Sequence[str]) -> Any:
+    """The models under their labels, or None for the default ones."""
+    if not (labels := click.get_current_context().meta["labels"]):
+        return models or None
+    if not len(models) == len(labels) == len(set(labels)):
+        raise at.Error("Give each --model a --label of its own, or none of them any.")
+    return dict(zip(labels, models, strict=True))
+
+
 table = click.option("--table", metavar="FILE", help="Write the table as .csv, .md or .tex.")
 plots = partial(click.option, "--plot", "plots", multiple=True, metavar="FILE")
 checkpoint = click.option(

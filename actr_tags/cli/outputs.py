@@ -13,6 +13,7 @@ import click
 import actr_tags as at
 
 ACCURACY_FIGURES = "precision_recall", "accuracy_over_time"
+FIT_FIGURES = "forgetting", "individuals"
 
 
 def check_all(
@@ -22,18 +23,21 @@ def check_all(
     *,
     tables: Sequence[str | None] = (),
     plots: Sequence[str | None] = (),
+    figures: Sequence[str] = (),
 ) -> None:
     """Refuse outputs that cannot be written, or that are inputs or each other."""
     from actr_tags.output import check_output
 
     for path in filter(None, tables):
-        from actr_tags.evaluation import exporting
+        from actr_tags.report import exporting
 
         exporting.format_of(path)
     for path in filter(None, plots):
         from actr_tags.report import drawing
 
         drawing.format_of(path)
+        if figures:
+            figure_of(path, figures)
     inputs, seen = [*inputs, *click.get_current_context().meta.get("using", ())], set()
     for model in models:
         from actr_tags.policies.naming import file_of
@@ -44,6 +48,11 @@ def check_all(
         if (target := Path(path).expanduser().resolve()) in seen:
             raise at.Error(f"Two outputs name the same file, {path}. Give each its own file.")
         seen.add(target)
+
+
+def beside(path: str, name: str) -> str:
+    """The file of a further table: `results-kinds.tex` for `results.tex`."""
+    return str(Path(path).with_stem(f"{Path(path).stem}-{name}"))
 
 
 def figure_of(path: str, names: Sequence[str]) -> str:

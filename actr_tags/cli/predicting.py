@@ -46,7 +46,7 @@ def replay(
         rankings = outputs.check(posts.files, models, checkpoint=checkpoint)
         results = at.replay(
             posts,
-            models or None,
+            options.labelled(models),
             until=until,
             checkpoint=checkpoint,
             ties=ties,
@@ -103,7 +103,7 @@ def evaluate(
         tags = partial(at.evaluate, scenario=scenario)  # type: ignore[arg-type]
         results = (at.evaluate_resources if resources else tags)(
             posts,
-            models or None,
+            options.labelled(models),
             test=test_posts,
             metrics=metrics,
             seed=seed,

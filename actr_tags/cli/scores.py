@@ -11,9 +11,9 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options
-from actr_tags.cli.console import filled, new_console, new_table, show_json, show_reading
-from actr_tags.cli.outputs import ACCURACY_FIGURES, check_all, draw, each_tried, figure_of
-from actr_tags.errors import printable
+from actr_tags.cli.console import new_console, show, show_json, show_reading
+from actr_tags.cli.outputs import ACCURACY_FIGURES, beside, check_all, draw, each_tried
+from actr_tags.errors import printable, suggest
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,6 +39,9 @@ scoring = options.together(
         help="Add intervals, paired tests, kinds of post, diversity, novelty and memory.",
     ),
     click.option(
+        "--against", metavar="MODEL", help="In --details, test the others against this one."
+    ),
+    click.option(
         "--per",
         type=click.Choice(["post", "user"]),
         default="post",
@@ -62,6 +65,7 @@ class Outputs(NamedTuple):
     tagrec_metrics: str | None
     rankings: Sequence[str]
     details: bool
+    against: str | None
     per: Any
     as_json: bool
 
@@ -80,14 +84,24 @@ class Outputs(NamedTuple):
         """Refuse now what would fail after the work. Returns the outside rankings, as read."""
         from actr_tags.evaluation.rankings import read_rankings
 
-        for path in self.plots:
-            figure_of(path, ACCURACY_FIGURES)
+        names = list(dict.fromkeys(options.labelled(models) or ["model"]))
+        if self.against is not None and not self.details:
+            raise at.Error("--against chooses the tests of --details. Give that too.")
+        if self.against is not None and models and self.against not in (*names, *self.rankings):
+            raise at.Error(f"--against names one of the models. {suggest(self.against, names)}")
         paths = [self.predictions, self.report, checkpoint]
         if self.table is not None and Path(self.table).name:
-            paths += [self._beside(name) for name in _DETAILS if self.details]
+            paths += [beside(self.table, name) for name in _DETAILS if self.details]
         if self.tagrec_metrics is not None:
-            paths += map(self._tagrec_file, dict.fromkeys(models or ["model"]))
-        check_all(paths, [*files, *self.rankings], models, tables=[self.table], plots=self.plots)
+            paths += map(self._tagrec_file, names)
+        check_all(
+            paths,
+            [*files, *self.rankings],
+            models,
+            tables=[self.table],
+            plots=self.plots,
+            figures=ACCURACY_FIGURES,
+        )
         return {name: read_rankings(name, items) for name in self.rankings}
 
     def deliver(self, results: at.Results, rankings: Mapping[str, pl.DataFrame]) -> None:
@@ -98,7 +112,7 @@ class Outputs(NamedTuple):
                     results = results.with_rankings(table, name)
             for name, (_, make) in _DETAILS.items() if self.details else ():
                 with tried():
-                    if (table := make(results, self.per)) is not None:
+                    if (table := make(results, self)) is not None:
                         details[name] = table
             with tried():
                 if self.as_json:
@@ -114,7 +128,7 @@ class Outputs(NamedTuple):
                     at.export(results, self.table, per=self.per)
                 for name, table in details.items():
                     with tried():
-                        at.export(table, self._beside(name))
+                        at.export(table, beside(self.table, name))
             for run in results.runs if self.tagrec_metrics is not None else ():
                 with tried():
                     results.write_tagrec_metrics(self._tagrec_file(run.name), run.name)
@@ -125,42 +139,41 @@ class Outputs(NamedTuple):
                 with tried():
                     at.write_report(results, self.report)
 
-    def _beside(self, name: str) -> str:
-        table = Path(str(self.table))
-        return str(table.with_stem(f"{table.stem}-{name}"))
-
     def _tagrec_file(self, model: str) -> str:
         name = re.sub(r"[^\w+.=(),-]", "_", model)[-200:]
         return str(Path(str(self.tagrec_metrics), f"{name}_metrics_avg.txt"))
 
 
-def _beyond(results: at.Results, per: Any) -> Any:
+def _beyond(results: at.Results, asked: Outputs) -> Any:
     names = [f"{name}@10" for name in results.beyond]
     return (
-        results.summary(names, per=per)
+        results.summary(names, per=asked.per)
         .select("model", *names)
         .join(results.costs(), "model", maintain_order="left")
     )
 
 
-_DETAILS: dict[str, tuple[str, Callable[[at.Results, Any], Any]]] = {
+_DETAILS: dict[str, tuple[str, Callable[[at.Results, Outputs], Any]]] = {
     "intervals": (
         "Means per {per}, with 95% intervals over users",
-        lambda results, per: results.intervals(per=per),
+        lambda results, asked: results.intervals(per=asked.per),
     ),
     "differences": (
         "Paired t-tests per {per}, with Holm's correction and the effective users",
-        lambda results, per: results.differences(per=per) if len(results.runs) > 1 else None,
+        lambda results, asked: (
+            results.differences(against=asked.against, per=asked.per)
+            if len(results.runs) > 1
+            else None
+        ),
     ),
-    "kinds": ("By kind of post", lambda results, per: results.by_kind()),
+    "kinds": ("By kind of post", lambda results, asked: results.by_kind()),
     "beyond": ("Coverage, diversity, novelty and cost", _beyond),
 }
 """The tables of `--details`: each one's title, and how it is made."""
 
 
 def _show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: str) -> None:
-    from actr_tags.evaluation.exporting import show_number
-    from actr_tags.evaluation.results import HEADINGS
+    from actr_tags.evaluation.tables import Shown
 
     console, data, tested = new_console(), results.data, results.tested
     console.print(printable(results.caption), style="bold", soft_wrap=True)
@@ -172,22 +185,14 @@ def _show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per:
     if users < len(tested):
         tables[f"mean of {users:,} users"] = results.summary(per="user").drop("tested", "seconds")
     for title, means in tables.items():
-        table = new_table()
-        table.add_column(title, overflow="fold", min_width=12)
-        for name in means.columns[1:]:
-            table.add_column(HEADINGS.get(name, name), justify="right", no_wrap=True)
-        for model, *values in means.iter_rows():
-            scores, seconds = values[:4], values[4:]
-            cells = [f"{score:.4f}" for score in scores] + [f"{x:.2f}" for x in seconds if x >= 0]
-            table.add_row(printable(model), *cells)
-        console.print()
-        console.print(table)
+        shown = Shown.of(means.rename({"model": title}), 4)
+        seconds = [[f"{x:.2f}" * (x >= 0) for x in row[5:]] for row in means.rows()]
+        show(
+            shown._replace(
+                rows=[[*row[:5], *x] for row, x in zip(shown.rows, seconds, strict=True)]
+            )
+        )
     for name, detail in details.items():
-        rows = [
-            [show_number(x, 0 if x > 99 else 4) if isinstance(x, float) else str(x) for x in row]
-            for row in detail.iter_rows()
-        ]
-        console.print(f"\n{_DETAILS[name][0].format(per=per)}", style="bold")
-        console.print(filled([HEADINGS.get(key, key) for key in detail.columns], rows))
+        show(Shown.of(detail, 4, _DETAILS[name][0].format(per=per)))
     for note in results.notes:
         console.print(printable(note))

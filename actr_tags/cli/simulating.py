@@ -11,7 +11,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import options, outputs
-from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
+from actr_tags.cli.console import new_console, show, show_json, show_reading, working
 from actr_tags.errors import printable
 
 _COUNT = click.IntRange(min=1)
@@ -197,9 +197,10 @@ def _show_simulation(
             if real is None
             else [*row, f"{mean / real[name] - 1:+z.0%}" if real[name] > 0 else ""]
         )
-    console.print()
-    console.print(
-        filled(["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
+    from actr_tags.evaluation.tables import Shown
+
+    show(
+        Shown("", ["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
     )
     files = ", ".join(written)
     outcome = f"Wrote {printable(files)}." if files else "To keep the posts, give --out FILE."

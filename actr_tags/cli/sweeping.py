@@ -10,8 +10,7 @@ import click
 
 import actr_tags as at
 from actr_tags.cli import grids, options, outputs
-from actr_tags.cli.console import filled, new_console, show_json, show_reading, working
-from actr_tags.errors import printable
+from actr_tags.cli.console import show, show_json, show_reading, working
 
 _MOST_ROWS = 60
 
@@ -127,7 +126,7 @@ def sweep(
         outputs.check_all([], inputs, [*models, suggest or "bll"], tables=[out], plots=plots)
         found = at.sweep(
             sets or None,
-            models or None,
+            options.labelled(models),
             [point | grid for point in points] or grid,
             test=tested,
             network=None if sets else network,
@@ -163,32 +162,6 @@ def _show_json(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
 
 
 def _show(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
-    from actr_tags.evaluation.exporting import show_number
-    from actr_tags.evaluation.results import HEADINGS
-
-    def cell(name: str, value: Any) -> str:
-        if isinstance(value, float) and name not in found.parameters:
-            return show_number(value, 1 if abs(value) > 99 else 4)
-        return "" if value is None else str(value)
-
-    console, means = new_console(), found.means()
-    console.print(found.caption, style="bold")
     for posts in sets:
         show_reading(posts)
-    figures = [name for name in found.figures if not name.endswith(("_low", "_high"))]
-    figures = [name for name in figures if name not in ("tested", "choices", "bic")][:5]
-    repeated = ["seeds"] * (found.table["seed"].n_unique() > 1)
-    columns = [*["data"] * (len(sets) > 1), "model", *found.parameters, *repeated, *figures]
-    rows = [[cell(name, row[name]) for name in columns] for row in means[:_MOST_ROWS].to_dicts()]
-    if rows:
-        console.print()
-        console.print(filled([HEADINGS.get(name, name) for name in columns], rows))
-    if len(means) > _MOST_ROWS:
-        console.print(f"... and {len(means) - _MOST_ROWS:,} more rows, which --out FILE writes.")
-    for row in found.failures[:_MOST_ROWS].to_dicts():
-        error = row.pop("error")
-        place = ", ".join(f"{name}={value}" for name, value in row.items() if value is not None)
-        console.print(printable(f"Failed: {place}: {error}"), soft_wrap=True)
-    remarks = found.table["notes"].drop_nulls() if "notes" in found.table.columns else ()
-    for note in dict.fromkeys([*remarks, *found.notes]):
-        console.print(printable(note))
+    show(found.shown(4, most=_MOST_ROWS))

@@ -22,12 +22,11 @@ from actr_tags.evaluation.kinds import kinds
 from actr_tags.evaluation.metrics import HEADLINE
 from actr_tags.evaluation.scorecard import Metrics, Per, Scorecard
 from actr_tags.evaluation.significance import holm, t_test
-from actr_tags.evaluation.tables import as_text
+from actr_tags.evaluation.tables import Shown
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
+from actr_tags.phrases import counted
 from actr_tags.policies.running import Run, find_run
-
-HEADINGS = dict(zip(HEADLINE, ("F1@5", "MRR@10", "MAP@10", "nDCG@10"), strict=True))
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -254,7 +253,14 @@ class Results(Scorecard):
             )
 
     def __repr__(self) -> str:
-        return "\n".join([self.caption, as_text(self.summary()), *self.notes])
+        return str(self.shown(4))
+
+    def shown(self, decimals: int = 3, per: Per = "post") -> Shown:
+        """The means, for a reader."""
+        means = self.summary(per=per).drop("tested", "seconds")
+        over = len(self.tested) if per == "post" else self.tested.counts["users"]
+        unit = counted(over, "post" if per == "post" and self.items == "tags" else "user")
+        return Shown.of(means, decimals, f"{self.caption}. Means of {unit}", self.notes)
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(self.caption)}</p>{self.summary()._repr_html_()}"

@@ -13,12 +13,13 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.significance import half_widths
-from actr_tags.evaluation.tables import as_text
+from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.fit import Fit, fit_rows, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import Start, prepare
 from actr_tags.policies import naming
+from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
 
 
@@ -35,6 +36,8 @@ class Comparison:
     fits: dict[str, Fit]
     """Those of the earlier posts."""
     caption: str
+    varied: dict[str, str]
+    """For each model with individual differences, the parameter that had them."""
 
     @property
     def best(self) -> str:
@@ -42,24 +45,45 @@ class Comparison:
         level = self.table.filter(pl.col("held_out_gap") <= pl.col("held_out_margin"))
         return level.sort("bic", maintain_order=True)["model"][0]
 
-    @property
-    def remarks(self) -> list[str]:
-        """A line for each model: its estimates, and any doubt about them."""
-        lines = []
-        for name, fit in self.fits.items():
-            values = (
-                f"{key} {x.value:.3g}" + ("" if x.status == "free" else f" ({x.status})")
-                for key, x in fit.estimates.items()
-            )
-            shown = ", ".join(values) if len(fit.estimates) < 12 else "many weights"
-            lines.append(
-                f"{name}: {shown or 'nothing free'}{'' if fit.converged else ' (not converged)'}."
-            )
-        return lines
+    def shown(self, digits: int = 3) -> Shown:
+        """With the clock of each model, if they differ."""
+
+        def gap(row: dict[str, Any], name: str) -> str:
+            size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
+            return f"{size:,.1f} ± {margin:,.1f}" if size else "best"
+
+        mixed = len({fit.clock for fit in self.fits.values()} - {""}) > 1
+        rows = [
+            [
+                *(row["model"], *[row["clock"]] * mixed, str(row["parameters"])),
+                f"{row['held_out']:,.1f}",
+                *(gap(row, name) for name in ("held_out", "aic", "bic")),
+            ]
+            for row in self.table.to_dicts()
+        ]
+        headings = ["model", *["lags in"] * mixed, "parameters", "held-out ln L", "its gap"]
+        notes = [
+            f"Preferred, by held-out likelihood and then BIC: {self.best}.",
+            "A gap is from the best model, with its 95% margin. Within that it decides nothing.",
+            "The parameters include the weights of the back-off.",
+            *(self._remark(name, digits) for name in self.fits),
+        ]
+        return Shown(self.caption, [*headings, "AIC gap", "BIC gap"], rows, notes, range(1 + mixed))
 
     def __repr__(self) -> str:
-        shown = self.table.select("model", "parameters", "held_out", "^.*_(gap|margin)$")
-        return "\n".join([self.caption, as_text(shown, decimals=1), *self.remarks])
+        return str(self.shown())
+
+    def _remark(self, name: str, digits: int) -> str:
+        """A model's estimates, and any doubt about them."""
+        fit = self.fits[name]
+        values = (
+            f"{key} {x.value:.{digits}g}"
+            + f" ({x.status})" * (x.status != "free")
+            + " (varies by user)" * (key == self.varied.get(name))
+            for key, x in fit.estimates.items()
+        )
+        listed = ", ".join(values) if len(fit.estimates) < 12 else "many weights"
+        return f"{name}: {listed or 'nothing free'}{'' if fit.converged else ' (not converged)'}."
 
 
 def compare(
@@ -72,6 +96,7 @@ def compare(
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Fit each model to the earlier posts, and score it on the later ones.
 
@@ -83,7 +108,7 @@ def compare(
         models: A list of models or names, or a mapping from labels to them.
         test_share: The share of the posts, latest first, that no fit sees.
         individual: Whether each model's main parameter differs among users, as in `fit_users`.
-        network, ties, where, sample: As in `fit`.
+        network, ties, where, sample, progress: As in `fit`.
     """
     if not 0 < test_share < 1:
         raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
@@ -103,12 +128,13 @@ def compare(
         )
     train, test = observed.rows[~later], observed.rows[later]
 
-    fits, fitted, predicted, sizes = {}, [], [], []
+    fits, varied, fitted, predicted, sizes = {}, {}, [], [], []
     for name, start in starts.items():
-        fit = fits[name] = fit_rows(name, start, observed, train)
+        fit = fits[name] = fit_rows(name, start, observed, train, progress)
         logs, extra = [score(fit, observed, rows) for rows in (train, test)], 0
         if individual and (parameter := main_parameter(fit)):
             variation, extra = Variation(fit, parameter, start.space, observed, train), 1
+            varied[name] = parameter
             gains = variation.gains, variation.held_out_gains(test)
             for posts_logs, gain, users in zip(
                 logs, gains, (user[~later], user[later]), strict=True
@@ -119,7 +145,8 @@ def compare(
         sizes.append(fit.n_parameters + extra)
 
     choices = next(iter(fits.values())).choices
-    columns: dict[str, Any] = {"model": list(fits), "parameters": sizes}
+    columns: dict[str, Any] = {"model": list(fits), "clock": [x.clock for x in fits.values()]}
+    columns["parameters"] = sizes
     columns["log_likelihood"] = np.sum(fitted, axis=1)
     columns |= _gaps("held_out", -np.array(predicted), 0, observed.clusters(test)[0])
     columns["held_out"] = -columns["held_out"]
@@ -130,7 +157,7 @@ def compare(
     caption = (
         f"{observed.posts.name}: {len(train):,} posts fitted, {len(test):,} later ones held out"
     )
-    return Comparison(pl.DataFrame(columns), fits, caption)
+    return Comparison(pl.DataFrame(columns), fits, caption, varied)
 
 
 def _gaps(name: str, losses: Floats, penalties: Floats | float, cluster: Ints) -> dict[str, Floats]:

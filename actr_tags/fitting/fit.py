@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -15,13 +16,14 @@ from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
+from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
+from actr_tags.fitting.showing import side_by_side
 from actr_tags.fitting.starts import Start, prepare
 from actr_tags.fitting.uncertainty import (
     Estimate,
     estimates,
     redundant_offsets,
-    show_estimates,
     tabulate,
 )
 from actr_tags.likelihood.choices import MODEL, Backoff
@@ -30,6 +32,7 @@ from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming, saving
 from actr_tags.policies.origins import Origin
+from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
 
 
@@ -108,17 +111,16 @@ class Fit:
         saving.write(path, self.model, content)
 
     @property
-    def caption(self) -> str:
+    def clock(self) -> str:
+        """What its lags count: `seconds`, `posts`, both, or with no lags nothing."""
         clocks = {x for name, x in self.model.parameters.items() if name.endswith("clock")}
-        units = {"seconds": " (lags in seconds)", "events": " (lags in posts)"}
-        name = self.name + (units[clocks.pop()] if len(clocks) == 1 else "")
-        return (
-            f"{name} on {self.data['name']}: log-likelihood {self.log_likelihood:,.1f} of "
-            f"{self.choices:,} choices, {self.covered:,} of them among its candidates"
-        )
+        return " and ".join(sorted(clocks, reverse=True)).replace("events", "posts")
+
+    def shown(self, digits: int = 3) -> Shown:
+        return side_by_side({self.name: self}, digits)
 
     def __repr__(self) -> str:
-        return "\n".join([self.caption, show_estimates(self.estimates), *self.notes])
+        return str(self.shown(4))
 
 
 def fit(
@@ -132,6 +134,7 @@ def fit(
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
+    progress: Progress | None = None,
 ) -> Fit:
     """Estimate a model's parameters from the tags that people chose, each given what preceded it.
 
@@ -147,16 +150,22 @@ def fit(
         network, ties: As in a replay.
         where: A mask of the posts to explain. The others are still remembered.
         sample: At most how many posts to explain. By default all, unless the data is very large.
+        progress: Called with a label, the steps taken, and 0, since their total is not known.
     """
     posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, bounds)
     observed = Observed(posts, [start.model], ties, where, sample)
-    return fit_rows(naming.label(model), start, observed, observed.rows)
+    return fit_rows(naming.label(model), start, observed, observed.rows, progress)
 
 
-def fit_rows(name: str, start: Start, observed: Observed, rows: Ints) -> Fit:
+def fit_rows(
+    name: str, start: Start, observed: Observed, rows: Ints, progress: Progress | None
+) -> Fit:
     space = start.space
     likelihood = observed.likelihood(start.model, space, rows)
+    if progress:
+        steps, label = itertools.count(1), f"Fitting {name} to {len(rows):,} posts"
+        likelihood.on_step = lambda: progress(label, next(steps), 0)
     origin = Origin.of(space, observed.stream.posts.take(rows))
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)

@@ -17,7 +17,7 @@ from scipy.special import expit, log_softmax, logit, logsumexp
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
-from actr_tags.evaluation.tables import as_text
+from actr_tags.evaluation.tables import Shown, with_interval
 from actr_tags.fitting.fit import Fit, fit_rows
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import prepare
@@ -25,6 +25,7 @@ from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
+from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
 
 _EVALUATED, _INTERPOLATED, _WIDENINGS = 21, 401, 4
@@ -172,8 +173,22 @@ class UserFits:
             f"That adds {self.gain:,.1f} to the log-likelihood."
         )
 
+    def shown(self, digits: int = 3, most: int | None = None) -> Shown:
+        """The users with the `most` posts first."""
+        busiest = self.table.sort("posts", descending=True, maintain_order=True)[:most]
+        rows = [
+            (user, f"{n:,}", with_interval(x, low, high, digits))
+            for user, n, x, low, high in busiest.iter_rows()
+        ]
+        rest = [f"... and {len(self.table) - len(rows):,} more users."] * (
+            len(rows) < len(self.table)
+        )
+        return Shown(
+            self.caption, ["user", "posts", f"{self.parameter} (95% interval)"], rows, rest
+        )
+
     def __repr__(self) -> str:
-        return f"{self.caption}\n{as_text(self.table, rows=10)}"
+        return str(self.shown(most=10))
 
 
 def can_vary(pooled: Fit, name: str) -> bool:
@@ -209,6 +224,7 @@ def fit_users(
     ties: Ties = "hidden",
     where: Any = None,
     sample: int | None = None,
+    progress: Progress | None = None,
 ) -> UserFits:
     """Fit a model to everyone, and then one of its parameters to each user.
 
@@ -219,7 +235,7 @@ def fit_users(
     posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
     observed = Observed(posts, [start.model], ties, where, sample)
-    pooled = fit_rows(naming.label(model), start, observed, observed.rows)
+    pooled = fit_rows(naming.label(model), start, observed, observed.rows, progress)
     name = start.model.full_name(parameter) if parameter else main_parameter(pooled)
     if name is None or not can_vary(pooled, name):
         raise ModelError(

@@ -11,7 +11,6 @@ import polars as pl
 
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.evaluation.significance import half_widths
-from actr_tags.evaluation.tables import as_text
 from actr_tags.likelihood.estimation import Gradient, Likelihood
 
 _MAGNITUDES = 10
@@ -33,11 +32,6 @@ class Estimate(NamedTuple):
 def tabulate(found: Mapping[str, Estimate]) -> pl.DataFrame:
     schema = {"parameter": str, "value": float, "low": float, "high": float, "status": str}
     return pl.DataFrame([(name, *x) for name, x in found.items()], schema, orient="row")
-
-
-def show_estimates(found: Mapping[str, Estimate]) -> str:
-    digits = pl.col(pl.Float64).map_elements("{:.4g}".format, pl.String)
-    return as_text(tabulate(found).with_columns(digits))
 
 
 def estimates(
@@ -73,7 +67,7 @@ def estimates(
         if low >= 0 and high == math.inf:  # a scale
             if width < 1.5 * value:  # is symmetric in its logarithm
                 interval = value * math.exp(-width / value), value * math.exp(width / value)
-            elif not at_bound[at]:  # or else may run on for orders of magnitude
+            elif value > 0:  # or else may run on for orders of magnitude
                 allowed = max(width**2 / bread[at, at] / 2, 1.92)
                 distant += _ridge(likelihood, values, at, interval[1], allowed)
         status = "at bound" if at_bound[at] else "free"

@@ -16,10 +16,12 @@ from actr_tags.container.checks import State
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.errors import Error, ModelError
+from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.fit import fit_rows
 from actr_tags.fitting.observed import Observed
+from actr_tags.fitting.showing import show_estimate
 from actr_tags.fitting.starts import prepare
-from actr_tags.fitting.uncertainty import Estimate, show_estimates, tabulate
+from actr_tags.fitting.uncertainty import Estimate, tabulate
 from actr_tags.generative.estimating import estimate_habits, observe_choices
 from actr_tags.generative.generation import Cast, Generation
 from actr_tags.generative.schedules import blank, shuffled
@@ -79,8 +81,12 @@ class FittedTaggers:
             "notes": list(self.notes),
         }
 
+    def shown(self, digits: int = 3) -> Shown:
+        rows = [(name, show_estimate(x, digits)) for name, x in self.estimates.items()]
+        return Shown(str(self.tagger.model), ["", "estimate (95% interval)"], rows, self.notes)
+
     def __repr__(self) -> str:
-        return "\n".join([str(self.tagger.model), show_estimates(self.estimates), *self.notes])
+        return str(self.shown(4))
 
     def factors_of(self, users: pl.Series, rng: np.random.Generator) -> Floats:
         """A row for each of these users."""
@@ -158,7 +164,7 @@ def fit_taggers(
     estimates, notes = {}, tuple[str, ...]()
     if to_fit:
         rows = observed.rows[spread_over(len(observed.rows), _MODEL_POSTS)]
-        found = fit_rows("model", to_fit, observed, rows)
+        found = fit_rows("model", to_fit, observed, rows, progress)
         start, estimates, notes = found.model, found.estimates, found.notes
     rows = spread_over(len(posts), _HABIT_POSTS)
     habits = estimate_habits(observe_choices(observed.stream, rows, start), len(posts.users))

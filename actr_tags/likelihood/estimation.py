@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -82,6 +82,7 @@ class Likelihood:
                 self.blocks.append(Choices(requests.part(rows), chosen.part(rows)))
                 load += loads[rows].sum()
                 self._kept += load <= KEPT_LOAD
+        self.on_step: Callable[[], None] = lambda: None
         self._steps = dict.fromkeys(space.names, 1e-13)
 
     def at(self, values: Floats) -> Retrieve:
@@ -107,6 +108,7 @@ class Likelihood:
 
     @one_thread()
     def gradient(self, values: Floats, stride: int = 1) -> Gradient:
+        self.on_step()
         model, space = self.at(values), self.space
         exact = model.activation.linear_parameters
         nudged = {name: self._nudge(values, name) for name in space.names if name not in exact}
@@ -172,18 +174,23 @@ class Likelihood:
 
     def cut_off(self, values: Floats) -> str | None:
         """A parameter of the user's with which a term bars more or fewer chunks, if any."""
+        if self.model.is_built_in:
+            return None
         space, requests = self.space, self.blocks[self._kept - 1].requests
 
         def barred(values: Floats) -> int:
             terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
             return sum(int(np.isneginf(term.scores(requests).values).sum()) for term in terms)
 
-        here = barred(values)
         for at, name in enumerate(space.names):
             for factor in 0.5, 2:
                 moved = values * np.where(np.arange(len(values)) == at, factor, 1)
-                with contextlib.suppress(ModelError), np.errstate(all="ignore"):
-                    if self._inside(moved)[at] and barred(moved) != here:
+                # A strength that only underflows is no cut-off.
+                with (
+                    contextlib.suppress(ModelError, FloatingPointError),
+                    np.errstate(all="ignore", under="raise"),
+                ):
+                    if self._inside(moved)[at] and barred(moved) != barred(values):
                         return name
         return None
 

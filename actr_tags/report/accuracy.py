@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 
 from actr_tags.errors import DataError, Error, printable
 from actr_tags.evaluation.metrics import HEADLINE
-from actr_tags.evaluation.results import HEADINGS, Results
+from actr_tags.evaluation.results import Results
+from actr_tags.evaluation.tables import HEADINGS
 from actr_tags.phrases import SPANS, counted
 from actr_tags.report.analysing import Analysis, short_name
 from actr_tags.report.drawing import axes, finish, series, shortened

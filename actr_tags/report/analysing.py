@@ -20,7 +20,7 @@ from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error, printable, suggest
-from actr_tags.evaluation.tables import as_text
+from actr_tags.evaluation.tables import Shown
 from actr_tags.phrases import counted, signed
 from actr_tags.seeds import settle_seed
 
@@ -89,8 +89,8 @@ class Analysis:
             ).with_columns(difference=pl.when(value != 0).then(pl.col("other") / value - 1))
         return table.fill_nan(None)
 
-    def shown_summary(self) -> tuple[list[str], list[list[str]]]:
-        """The headings and the rows of `summary`, as text."""
+    def shown(self, decimals: int = 3) -> Shown:
+        """The `summary`, in which each statistic has its own decimals."""
 
         def show(value: float | None, pattern: str) -> str:
             return "–" if value is None else format(value, pattern).replace("-", "−")
@@ -105,7 +105,7 @@ class Analysis:
             if len(self.others) > 1:
                 cells.append(f"{show(row['low'], pattern)} to {show(row['high'], pattern)}")
             rows.append(cells)
-        return ["", *self.labels, *more], rows
+        return Shown(self.caption, ["statistic", *self.labels, *more], rows)
 
     @property
     def findings(self) -> dict[str, str]:
@@ -137,7 +137,7 @@ class Analysis:
         return f"Tag reuse in {' and '.join(self.labels)}"
 
     def __repr__(self) -> str:
-        return f"{self.caption}\n{as_text(self.summary())}"
+        return str(self.shown())
 
     def _finding(self, name: str) -> str:
         try:

@@ -186,7 +186,7 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     if len(others) > 1:
         lead += f" A band spans the {len(others)} replications, and its line is their mean."
-    table = Table("", *analysis.shown_summary())
+    table = Table("", *analysis.shown()[1:3])
     sections = [Section("Summary", "The statistics by which streams are compared.", [table])]
     findings = analysis.findings
     for (title, introduction), exhibits in _SECTIONS.items():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from actr_tags.errors import Error, suggest
-from actr_tags.evaluation.results import HEADINGS
+from actr_tags.evaluation.tables import HEADINGS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,7 +12,7 @@ import attrs
 import polars as pl
 
 from actr_tags.errors import Error, printable, suggest
-from actr_tags.evaluation.tables import as_text
+from actr_tags.evaluation.tables import HEADINGS, Shown, show, with_interval
 from actr_tags.phrases import counted
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
@@ -103,9 +103,41 @@ class Sweep:
             f"{self.reused:,} from the store, {len(self.failures):,} failed"
         )
 
+    def shown(self, decimals: int = 3, most: int | None = None) -> Shown:
+        """The `means` without idle columns, and each estimate beside its interval."""
+        means, figures = self.means(), self.figures
+        keys = ["data"] * (self.table["data"].n_unique() > 1) + ["model", *self.parameters]
+        keys += ["seeds"] * (self.table["seed"].n_unique() > 1)
+        estimated = [
+            name.removesuffix("_estimate") for name in figures if name.endswith("_estimate")
+        ]
+        parts = {f"{name}_{part}" for name in estimated for part in ("estimate", "low", "high")}
+        figures = [name for name in figures if name not in {"tested", "choices", *parts}]
+
+        def cells(row: dict[str, Any]) -> list[str]:
+            found = [
+                [row[f"{x}_{part}"] for part in ("estimate", "low", "high")] for x in estimated
+            ]
+            return [
+                *(f"{row[x]:.12g}" if isinstance(row[x], float) else show(row[x], 0) for x in keys),
+                *(show(row[name], decimals) for name in figures),
+                *("" if x is None else with_interval(x, low, high) for x, low, high in found),
+            ]
+
+        notes = [f"... and {len(means) - most:,} more rows."] if most and len(means) > most else []
+        for row in self.failures[:most].to_dicts():
+            error = row.pop("error")
+            place = ", ".join(f"{name}={value}" for name, value in row.items() if value is not None)
+            notes.append(f"Failed: {place}: {error}")
+        remarks = self.table["notes"].drop_nulls() if "notes" in self.table.columns else ()
+        headings = [HEADINGS.get(name, name) for name in (*keys, *figures, *estimated)]
+        rows = list(map(cells, means[:most].to_dicts()))
+        notes += dict.fromkeys([*remarks, *self.notes])
+        names = [at for at, key in enumerate(keys) if not means.schema[key].is_numeric()]
+        return Shown(self.caption, headings, rows, notes, names)
+
     def __repr__(self) -> str:
-        table = self.table.cast(dict.fromkeys(self.parameters, pl.String))  # or 1e-05 shows as 0
-        return "\n".join([self.caption, as_text(table, rows=40), *self.notes])
+        return str(self.shown(4, most=40))
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 import actr_tags as at
 from actr_tags.cli.commands import main
+from actr_tags.cli.outputs import ACCURACY_FIGURES, FIT_FIGURES
 from folksonomies import from_posts
 
 HOSTILE = "_<script>$x^$ 日本"
@@ -39,7 +40,7 @@ def test_a_report_has_every_figure_with_its_finding(overlaid, tmp_path):
     overlaid.write_report(tmp_path / "report.html")
     page = parsed(tmp_path / "report.html")
     drawn = {figure["id"]: figure for figure in page.select("figure")}
-    assert set(drawn) == set(at.figures.__all__) - {"precision_recall", "accuracy_over_time"}
+    assert set(drawn) == set(at.figures.__all__) - {*ACCURACY_FIGURES, *FIT_FIGURES}
     for name, finding in overlaid.findings.items():
         assert drawn[name].p.text == finding
         made = not finding.startswith("No figure")

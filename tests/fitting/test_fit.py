@@ -242,3 +242,70 @@ def test_comparing_fits_keeps_each_and_what_it_had_fixed(small):
     fits = [at.fit(small, fixed={"decay": 2, "offset": 1}), at.fit(small, fixed="offset")]
     table = at.compare(small, fits).table
     assert (table["parameters"].diff()[1], table["held_out_gap"][1]) == (1, 0)
+
+
+@attrs.frozen
+class Stretched(at.Decay):
+    tau: float = at.parameter(86_400.0, above=0)
+    shape: float = at.parameter(0.3, above=0, high=2)
+
+    def __call__(self, lags):
+        return np.exp(-((lags / self.tau) ** self.shape))
+
+
+def test_a_curved_ridge_is_climbed_and_its_interval_follows_it(small):
+    model = at.BaseLevel(Stretched())
+    fit = at.fit(small, model, fixed="offset")
+    assert fit.converged
+    for tau in 10.0 ** np.arange(-9, 4, 3):
+        drop = (
+            fit.log_likelihood
+            - at.fit(small, model, fixed={"tau": tau, "offset": 0}).log_likelihood
+        )
+        assert drop > -0.05
+        assert drop > 1 or tau < 10 * fit.estimates["tau"].high
+
+
+def test_a_wild_start_spoils_no_later_gradient(small):
+    @attrs.frozen
+    class Shifted(at.Decay):
+        d: float = at.parameter(0.5, low=0)  # so that a start is tried at 500
+
+        def __call__(self, lags):
+            return (1 + lags) ** -self.d
+
+    mine = at.fit(small, at.BaseLevel(Shifted()))
+    ours = at.fit(small, "bll", bounds={"offset": (1, None)})
+    assert mine.converged
+    assert mine.log_likelihood == pytest.approx(ours.log_likelihood, abs=0.02)
+    assert mine.estimates["offset"].high == pytest.approx(ours.estimates["offset"].high, rel=0.1)
+
+
+@pytest.mark.parametrize("start", [1e4, 1e9])
+def test_a_cut_off_is_refused(small, start):
+    @attrs.frozen
+    class Finite(at.Decay):
+        horizon: float = at.parameter(start, above=1)
+
+        def __call__(self, lags):
+            return np.maximum(0, 1 - np.log1p(lags) / np.log1p(self.horizon))
+
+    with pytest.raises(at.ModelError, match="horizon sets which tags"):
+        at.fit(small, at.BaseLevel(Finite()), free="horizon")
+    assert at.fit(small, at.BaseLevel(Finite()), free=[]).converged
+
+
+def test_shares_are_no_activations(small):
+    shares = at.Mix(at.softmax(at.BaseLevel()), at.share(at.Frequency("resource")))
+    for use in at.Tagger, lambda model: at.fit(small, model):
+        with pytest.raises(at.ModelError, match=r"Wrap it in at\.log"):
+            use(shares)
+    assert at.fit(small, at.Retrieve(shares, noise=0.1), free=[]).converged
+
+
+def test_a_fit_stands_for_its_model(small):
+    fit = at.fit(small, "bll(decay=0.9)", fixed="offset")
+    assert at.Memory(fit).model == fit.model
+    assert at.Tuned(fit).model == at.model("bll(decay=0.9)")
+    with pytest.raises(at.ModelError, match=r"at\.BaseLevel\(Reciprocal\(\)\)"):
+        at.fit(small, Reciprocal)

@@ -36,7 +36,7 @@ def test_expressions(model, expected):
 def test_a_tag_never_used_does_not_outrank_a_weak_base_level():
     posts = from_posts([("ann", "p", 0, ["own"]), ("bob", "q", 0, ["his"]), ("ann", "q", 1e9, "x")])
     results = at.replay(posts, BASE + at.Frequency("resource"))
-    assert results.by_post()["predicted"][2].to_list() == ["own", "his"]
+    assert results.by_post()["predicted"][2].to_list() == ["own"]
 
 
 def test_parameters_are_qualified_only_where_they_must_be():

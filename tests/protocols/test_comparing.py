@@ -123,6 +123,7 @@ LAYOUTS = {
     "spaces": lambda u, r, tags: [f"{u} {r} {t} {-n}" for n, t in enumerate(tags)][::-1],
     "tabs": lambda u, r, tags: [f"{u}\t{r}\t{t.upper()}\t{0.5**n}" for n, t in enumerate(tags)],
     "mymedialite": lambda u, r, tags: [f"{u}\t[{','.join(f'{t}:1' for t in tags)}]"],
+    "spreadsheet": lambda u, r, tags: [f"{u}; {r};{t};-{n},5" for n, t in enumerate(tags)],
     "csv": lambda u, r, tags: [f"{u};{r};{t};{n}" for n, t in enumerate(tags)],
 }
 
@@ -131,6 +132,7 @@ LAYOUTS = {
 def test_outside_rankings_score_as_ours(results, layout, tmp_path):
     rows = results.by_post().filter(model="mp_r").select("user", "resource", "predicted").rows()
     lines = ["User;Resource;Tag;Rank"] * (layout == "csv")
+    lines += ["Our run;;;", "", "User;Resource;Tag;Score"] * (layout == "spreadsheet")
     lines += [line for row in rows for line in LAYOUTS[layout](*row)]
     (tmp_path / "r.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     means = results.with_rankings(tmp_path / "r.txt").summary().drop("model", "seconds")

@@ -85,3 +85,10 @@ def test_results_say_how_to_repeat_them(example):
 def test_bad_questions(example, call, message):
     with pytest.raises(at.Error, match=message):
         call(at.evaluate(example, "mp"))
+
+
+def test_minus_infinity_bars_a_tag_unless_it_is_a_score_of_zero():
+    posts = from_posts([("ann", "p", 1, "ab"), ("bob", "q", 2, "bc"), ("ann", "q", 3, "d")])
+    both = at.BaseLevel() + at.BaseLevel(of="resource")
+    lists = at.replay(posts, [both, "bll+mp_r(beta=1)"]).by_post()["predicted"].to_list()
+    assert (lists[2], lists[5]) == (["b"], ["b", "a", "c"])

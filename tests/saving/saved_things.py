@@ -114,7 +114,7 @@ def taggers():
 
 
 def taggers_go_on(fitted):
-    return [repr(fitted), simulation_goes_on(at.Simulation(fitted, like=small_posts(), seed=5))]
+    return [fitted.to_dict(), simulation_goes_on(at.Simulation(fitted, like=small_posts(), seed=5))]
 
 
 KINDS = {

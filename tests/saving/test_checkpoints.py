@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import actr_tags as at
 from actr_tags.cli.commands import main
-from actr_tags.generative import generation, simulating
+from actr_tags.generative import casting, generation
 from actr_tags.memory.shared import batch
 from actr_tags.output import check_output, replacing
 from saving.saved_things import small_posts
@@ -85,7 +85,7 @@ def test_an_interrupt_inside_a_block_loses_only_that_block(tmp_path, monkeypatch
         patch.setattr(generation.Generation, "_write", interrupted)
         with pytest.raises(KeyboardInterrupt):
             at.simulate(**options, checkpoint=tmp_path / "run")
-    monkeypatch.setattr(simulating, "fit_taggers", None)  # it is not fitted again
+    monkeypatch.setattr(casting, "fit_taggers", None)  # it is not fitted again
     assert list(at.simulate(**options, checkpoint=tmp_path / "run")) == expected
 
 
