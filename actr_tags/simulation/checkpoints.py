@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
-import types
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from time import monotonic
@@ -13,9 +13,10 @@ from typing import Any
 from actr_tags import __version__
 from actr_tags.container import archive
 from actr_tags.container.checks import State
-from actr_tags.errors import Error
+from actr_tags.errors import Error, printable
 from actr_tags.memory.encoding import Codec
 from actr_tags.output import check_output
+from actr_tags.policies.identity import Identity
 from actr_tags.policies.running import Progress
 
 INTERVAL = 60.0
@@ -45,7 +46,7 @@ class Checkpoint:
         check_output(path, inputs)
         self._path, self._kind, self.codec = path, kind, Codec()
         encoded = self.codec.encode(models)
-        code = [_code_of(x) for x in (*self.codec.classes.values(), *self.codec.named.values())]
+        code = Identity([*self.codec.classes.values(), *self.codec.named.values()]).digest
         job |= {"models": [encoded, code], "release of actr-tags": __version__}
         self._job = {name: archive.digest(value) for name, value in job.items()}
         self._state: Callable[[], State] | None = None
@@ -86,8 +87,8 @@ class Checkpoint:
         try:
             yield
         except KeyboardInterrupt as interrupt:
-            self._save()
-            interrupt.add_note(f"The run is saved in {self._path}. Repeat it to go on.")
+            if self._save():
+                interrupt.add_note(f"The run is saved in {self._path}. Repeat it to go on.")
             raise
         except Exception:
             self._save()
@@ -97,10 +98,20 @@ class Checkpoint:
         finally:
             self._state = None
 
-    def _save(self) -> None:
-        if self._state is not None:
+    def _save(self) -> bool:
+        """A full disk does not cost the run, whose results may yet be written elsewhere."""
+        if self._state is None:
+            return False
+        try:
             archive.write(self._path, self._kind, self._state() | {"job": self._job})
+        except Error as error:
+            logging.getLogger("actr_tags").warning(
+                "The run is not saved. %s", printable(str(error))
+            )
+            return False
+        finally:
             self._saved = monotonic()
+        return True
 
 
 def refuse_observers(observers: Iterable[object]) -> None:
@@ -109,33 +120,3 @@ def refuse_observers(observers: Iterable[object]) -> None:
             "Observers would miss the posts before a checkpoint, so a run cannot have both. "
             "Save it yourself, with what they have gathered: see `save` and `at.load`."
         )
-
-
-def _code_of(value: Any, depth: int = 0) -> Any:
-    """What changes when a user edits a class or function, or a constant or helper that it names."""
-    if isinstance(value, str | int | float | bytes):
-        return repr(value)
-    if depth > 8:
-        return None
-    parts: Iterable[Any] = ()
-    if isinstance(value, tuple | list):
-        parts = value
-    elif isinstance(value, frozenset):
-        parts = sorted(value, key=repr)
-    elif isinstance(value, types.CodeType):
-        parts = value.co_code, value.co_names, value.co_consts
-    elif isinstance(value, types.FunctionType):
-        used = [value.__globals__.get(name) for name in value.__code__.co_names]
-        used += [cell.cell_contents for cell in value.__closure__ or ()]
-        home = value.__module__
-        own = [x for x in used if isinstance(x, int | float | str) or _is_from(x, home)]
-        parts = value.__code__, value.__defaults__, own
-    elif isinstance(value, type):
-        theirs = [kind for kind in value.__mro__ if kind.__module__ == value.__module__]
-        members = [member for kind in theirs for member in vars(kind).items()]
-        parts = [x for name, x in members if not name.startswith("__") or name == "__call__"]
-    return [_code_of(part, depth + 1) for part in parts]
-
-
-def _is_from(value: Any, module: str) -> bool:
-    return isinstance(value, types.FunctionType) and value.__module__ == module

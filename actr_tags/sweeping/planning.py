@@ -17,8 +17,8 @@ from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.policies import naming
+from actr_tags.policies.identity import Identity, source_of
 from actr_tags.seeds import settle_seed
-from actr_tags.sweeping.identity import Identity, source_of
 from actr_tags.sweeping.tasks import OPTIONS, Material, Work
 from actr_tags.sweeping.variants import Point, family_of, within
 

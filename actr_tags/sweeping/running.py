@@ -14,7 +14,8 @@ from typing import Any
 import psutil
 
 from actr_tags.errors import Error
-from actr_tags.sweeping.identity import Identity
+from actr_tags.policies.identity import Identity
+from actr_tags.sweeping.packing import pack
 from actr_tags.sweeping.planning import Cell
 from actr_tags.sweeping.tasks import Material, perform
 from actr_tags.sweeping.worker import Crew, Job
@@ -48,8 +49,8 @@ def outcomes(
             yield cell.key, outcome
         return
     needed = {data: materials[data] for data in {cell.data for cell in cells}}
-    packed = {data: Identity(x.options).packed(x) for data, x in needed.items()}
-    jobs = [Job(cell.key, cell.data, cell.identity.packed(cell.work)) for cell in cells]
+    packed = {data: pack(x, Identity(x.options).modules) for data, x in needed.items()}
+    jobs = [Job(cell.key, cell.data, pack(cell.work, cell.identity.modules)) for cell in cells]
     if scheduler is not None:
         from actr_tags.sweeping.cluster import on_cluster
 

@@ -14,9 +14,9 @@ import polars as pl
 from actr_tags.errors import Error, printable, suggest
 from actr_tags.evaluation.tables import HEADINGS, Shown, show, with_interval
 from actr_tags.phrases import counted
+from actr_tags.policies.identity import Identity
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
-from actr_tags.sweeping.identity import Identity
 from actr_tags.sweeping.store import FOLDER, Store, edition
 
 if TYPE_CHECKING:

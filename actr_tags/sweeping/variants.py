@@ -12,7 +12,7 @@ import actr_tags as at
 from actr_tags.errors import ModelError
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.policies import naming
-from actr_tags.sweeping.identity import Identity
+from actr_tags.policies.identity import Identity
 
 Point = dict[str, Any]
 

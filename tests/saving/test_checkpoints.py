@@ -164,3 +164,16 @@ def test_outputs_replace_nothing_too_soon(tmp_path):
         check_output(tmp_path / "link", [old])
     with pytest.raises(at.Error, match="cannot be written"):
         check_output(tmp_path / ("x" * 300), [])
+
+
+def test_a_checkpoint_that_cannot_be_written_costs_no_result(tmp_path, caplog):
+    (folder := tmp_path / "gone").mkdir()
+    posts = small_posts()
+    results = at.replay(
+        posts,
+        "bll",
+        checkpoint=folder / "run",
+        progress=lambda *_: folder.exists() and folder.rmdir(),
+    )
+    assert results.by_post().equals(at.replay(posts, "bll").by_post())
+    assert "The run is not saved" in caplog.text

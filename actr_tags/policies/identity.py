@@ -7,28 +7,22 @@ import copyreg
 import dis
 import functools
 import hashlib
-import io
-import marshal
 import os
 import site
 import stat
 import sys
 import sysconfig
 import types
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
-from types import CodeType
 from typing import Any
 
 import attrs
-import cloudpickle
 import numpy as np
 import polars as pl
 
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
-from actr_tags.errors import ModelError
 
 _LABELS = "name", "files", "dropped", "notes"
 _BOOKKEEPING = ("__attrs_", "_abc_", "__dataclass_", "__annotat", "__slotnames", "__firstlineno")
@@ -37,15 +31,6 @@ _INSTALLED = (
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Code keeps its file's name, so that an error reads the same wherever it ran."""
-
-    dispatch_table = ChainMap(  # noqa: RUF012
-        {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
-        cloudpickle.Pickler.dispatch_table,
-    )
 
 
 class Identity:
@@ -62,27 +47,6 @@ class Identity:
         self._hash = hashlib.sha256()
         self._add(value)
         self.digest = self._hash.hexdigest()
-
-    def packed(self, value: Any) -> bytes:
-        """A value for a worker, with the code of those modules, which it may not have."""
-        added = [
-            module
-            for module in self.modules
-            if module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-        ]
-        for module in added:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            _Pickler(buffer := io.BytesIO()).dump(value)
-            return buffer.getvalue()
-        except Exception as error:
-            raise ModelError(
-                f"A model cannot be sent to a worker: {error}. Let it hold plain values, or run "
-                "it in this process, with 0 workers."
-            ) from None
-        finally:
-            for module in added:
-                cloudpickle.unregister_pickle_by_value(module)
 
     def _add(self, value: Any) -> None:
         if isinstance(value, str | PurePath):
