@@ -16,6 +16,7 @@ def main(data: Path, large: Path, names: list[str]) -> None:
     real = [data / "lastfm-2k", data / "ml-10m"]
     arguments = {
         "commands": [data, large],
+        "every_command": [data, large],
         "shapes": [],
         "social": [data / "senators"],
         "sweeps": [],

@@ -20,7 +20,7 @@ from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
 from actr_tags.policies.naming import Models
-from actr_tags.policies.running import Progress, Run
+from actr_tags.policies.running import Policy, Progress, Run
 from actr_tags.policies.training import Teacher
 from actr_tags.seeds import settle_seed
 
@@ -36,7 +36,7 @@ class EarlierPosts:
     def __init__(self, train: Posts, log: Log, seed: int) -> None:
         self._train, self._log, self._seed = train, log, seed
 
-    def checkpoints(self, rows: slice) -> Ints:
+    def checkpoints(self, rows: slice, model: Policy) -> Ints:
         return np.zeros(rows.stop - rows.start, int)
 
     def teacher(self, checkpoint: int) -> Teacher:

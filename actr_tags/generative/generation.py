@@ -150,7 +150,9 @@ class Generation(Stream):
             weights[at] *= who.habits.weights(circumstances[at])
         adoption, suggested = 0.0, np.zeros((size, 0), np.int32)
         if self._suggestions and (adoption := self._suggestions.adoption):
-            recommender = self._runs[0].as_of(self.checkpoints(rows).item(0), self)
+            recommender = self._runs[0].as_of(
+                self.checkpoints(rows, self._runs[0].model).item(0), self
+            )
             suggested = recommender.rank(requests, self._suggestions.shown).chunk
         urges = Urges(weights, self._traits[kind], suggested, float(adoption))
         known = len(self.tags)

@@ -21,7 +21,7 @@ from actr_tags.memory.encoding import Codec
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.policies.peak import PeakMemory
-from actr_tags.policies.training import Learner, Teacher
+from actr_tags.policies.training import Learner, Snapshot, Teacher
 
 LIST_LENGTH = 10
 
@@ -33,7 +33,7 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 class Curriculum(Protocol):
     """When a protocol retrains a `Learner`, and on what."""
 
-    def checkpoints(self, rows: slice) -> Ints:
+    def checkpoints(self, rows: slice, model: Policy) -> Ints:
         """The checkpoint in force at each of these posts. They never decrease."""
 
     def teacher(self, checkpoint: int) -> Teacher: ...
@@ -50,11 +50,11 @@ class Run:
     peak_mb: float = 0.0
     """The most memory that the process held while this model worked."""
     trained: dict[int, Retrieve | None] = attrs.field(factory=dict)
-    """What a learner became, by checkpoint. None if a file could not hold it."""
+    """What a learner became, by checkpoint. None where it is to be trained again if needed."""
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
     done: int = 0
     """How many posts have been predicted."""
-    _retraining: Curriculum | None = None  # in a run that was loaded
+    _retraining: Curriculum | None = None
     _began: float | None = None
 
     @classmethod
@@ -80,6 +80,8 @@ class Run:
             return self.model
         if (model := self.trained.get(checkpoint)) is None:
             assert curriculum is not None
+            if isinstance(self.model, Snapshot):  # too large to keep each
+                self.trained, self._retraining = dict.fromkeys(self.trained), curriculum
             model = self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
         return model
 
@@ -125,9 +127,7 @@ class Run:
         """Answer requests in blocks, and keep the answers from `row` on."""
         total = len(requests)
         report = progress or (lambda *_: None)
-        checkpoints = np.zeros(total, int)
-        if isinstance(self.model, Learner):
-            checkpoints = curriculum.checkpoints(slice(row, row + total))
+        checkpoints = curriculum.checkpoints(slice(row, row + total), self.model)
         for start, stop in pairwise([0, *np.flatnonzero(np.diff(checkpoints)) + 1, total]):
             report(self.name, start, total)
             checkpoint = int(checkpoints[start])

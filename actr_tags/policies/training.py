@@ -12,7 +12,7 @@ from actr_tags.arrays import Ints, spread_over
 from actr_tags.likelihood.choices import Examples
 from actr_tags.likelihood.estimation import Likelihood
 from actr_tags.likelihood.space import Space
-from actr_tags.memory.parameters import Mechanism
+from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.memory.shared.log import Log
 from actr_tags.policies.past import Past
@@ -38,6 +38,8 @@ class Learner(Mechanism, ABC):
     """A model that must be trained before it ranks. Each protocol decides on what."""
 
     __slots__ = ()
+    retrain_after: float = 1.0
+    """In a replay, the share by which the posts must have grown. Parameters age slowly."""
 
     def check(self) -> None:
         """Raise now whatever would stop the training."""
@@ -45,6 +47,16 @@ class Learner(Mechanism, ABC):
     @abstractmethod
     def train(self, teacher: Teacher) -> Retrieve:
         """The trained model."""
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Snapshot(Learner):
+    """A learner that keeps what the posts say, and so knows nothing newer than its training.
+
+    It is retrained often, or a replay would flatter memory, in which a post counts at once.
+    """
+
+    retrain_after: float = parameter(0.2, low=0.001, free=False)
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
@@ -22,14 +23,14 @@ from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.memory.shared.index import NOBODY
-from actr_tags.memory.shared.log import Log
+from actr_tags.memory.shared.log import MAX_USES, Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, log_for, memories, noise_streams
 from actr_tags.policies.running import Policy, Progress, Run, find_run
 from actr_tags.policies.training import Learner, Teacher, later_half
 
 Ties: TypeAlias = Literal["hidden", "file"]
-_MOST_FORGETTING = 10**8
+_MOST_FORGETTING, _FIRST_TRAINING = 10**8, 64
 
 
 class Lesson(NamedTuple):
@@ -79,15 +80,15 @@ class Stream:
         if given is None or (
             isinstance(given, str) and any(run.name == given for run in self._runs)
         ):
-            checkpoint = int(_checkpoints(np.array([self.posted]))[0])
-            return find_run(self._runs, given).as_of(checkpoint, self)
+            run = find_run(self._runs, given)
+            return run.as_of(_checkpoints(np.array([self.posted]), run.model).item(), self)
         model = naming.model(given)
         if isinstance(model, Learner):
             raise ModelError(f"{given} trains itself, so it must be one of the replay's models.")
         return model
 
-    def checkpoints(self, rows: slice) -> Ints:
-        return _checkpoints(self._visible(rows))
+    def checkpoints(self, rows: slice, model: Policy) -> Ints:
+        return _checkpoints(self._visible(rows), model)
 
     def teacher(self, checkpoint: int) -> Teacher:
         log = self.log()
@@ -255,6 +256,15 @@ class Stream:
         return {name: id for id, name in enumerate(self.posts.resources)}
 
 
-def _checkpoints(visible: Ints) -> Ints:
-    """Learners are retrained whenever the number of visible posts doubles, from 64 on."""
-    return np.where(visible < 64, 0, 2 ** np.frexp(visible)[1] // 2)
+def _checkpoints(visible: Ints, model: Policy) -> Ints:
+    """How many posts a model was last trained on, when so many are visible."""
+    if not isinstance(model, Learner):
+        return np.zeros_like(visible)
+    sizes = _training_sizes(model.retrain_after)
+    return sizes[sizes.searchsorted(visible, "right") - 1]
+
+
+@cache
+def _training_sizes(growth: float) -> Ints:
+    steps = np.arange(math.log(MAX_USES / _FIRST_TRAINING, 1 + growth) + 1)
+    return np.unique(np.append(0, (_FIRST_TRAINING * (1 + growth) ** steps).round())).astype(int)

@@ -77,3 +77,16 @@ def test_a_trained_model_refuses_other_data_and_a_lone_memory(example):
 
 def test_tagrecs_figures(real_data):
     promises.matches_published(real_data, "lastfm", "folkrank", (0.2701, 0.2571, 0.3137, 0.3998))
+
+
+@pytest.mark.parametrize("growth", [0.02, 1])
+def test_a_replay_keeps_the_graph_fresh_and_explains_by_that_of_the_time(example, growth):
+    posts = example.take(example.time_order())[:400]
+    results = at.replay(posts, at.model("folkrank", retrain_after=growth), ties="file")
+    [run] = results.runs
+    assert sum(model is not None for model in run.trained.values()) == 1
+    for row in 64, 127, 250, 399:
+        known = len(run.model_at(row).activation.trained.graph.past.time)
+        assert row / (1 + growth) - 1 <= known <= row
+        listed = results.by_post()["predicted"][row].to_list()
+        assert results.explain(row)["chunk"].head(10).to_list() == listed

@@ -20,7 +20,7 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.compiling import Function
 from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.folksonomy import RESOURCE
-from actr_tags.policies.training import Learner, Teacher
+from actr_tags.policies.training import Snapshot, Teacher
 
 _SPREAD = 0.01
 _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much more rarely
@@ -32,7 +32,7 @@ def _vectorised(function: Function) -> Function:
 
 
 @attrs.frozen(repr=False)
-class PITF(Learner):
+class PITF(Snapshot):
     """score = <user, tag for users> + <resource, tag for resources>.
 
     It climbs ln sigmoid(score(t) - score(t')), for a tag t of a training post and a tag t' that the

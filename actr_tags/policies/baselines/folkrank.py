@@ -18,11 +18,11 @@ from actr_tags.memory.shared.batch import BLOCK_LOAD
 from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.baselines.graph import LANES, Graph
 from actr_tags.policies.folksonomy import RESOURCE
-from actr_tags.policies.training import Learner, Teacher
+from actr_tags.policies.training import Learner, Snapshot, Teacher
 
 
 @attrs.frozen(repr=False)
-class FolkRank(Learner):
+class FolkRank(Snapshot):
     """w <- d * A * w + (1 - d) * p, on the graph of users, resources and tags.
 
     The preference p gives each kind of node a weight of 1. Half of the users' goes to the asker,
@@ -39,6 +39,7 @@ class FolkRank(Learner):
     damping: float = parameter(0.7, above=0, high=1)
     iterations: int = parameter(10, low=1, high=1000, whole=True)
     differential: bool = choice(True, False)
+    retrain_after: float = parameter(0.02, low=0.001, free=False)  # its training is quick
 
     def train(self, teacher: Teacher) -> Retrieve:
         graph = Graph(teacher.past(), self.damping)

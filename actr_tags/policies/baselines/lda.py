@@ -15,11 +15,11 @@ from actr_tags.memory.shared.compiling import kernel
 from actr_tags.policies.baselines.frozen import KnownTopics, topics_of
 from actr_tags.policies.baselines.topics import FLOOR, MOST_TOPICS, SWEEPS, TOPICS, above
 from actr_tags.policies.folksonomy import RESOURCE
-from actr_tags.policies.training import Learner, Teacher
+from actr_tags.policies.training import Snapshot, Teacher
 
 
 @attrs.frozen(repr=False)
-class LDA(Learner):
+class LDA(Snapshot):
     """P(t|u) + P(t|r), from one topic model of users and another of resources.
 
     Krestel and Fankhauser (2010), as in Kowald (2017), chapter 6.
