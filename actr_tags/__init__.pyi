@@ -20,7 +20,6 @@ from .fitting.comparison import Comparison as Comparison
 from .fitting.comparison import compare as compare
 from .fitting.fit import Fit as Fit
 from .fitting.fit import fit as fit
-from .fitting.fit import load_fit as load_fit
 from .fitting.individuals import UserFits as UserFits
 from .fitting.individuals import fit_users as fit_users
 from .fitting.uncertainty import Estimate as Estimate
@@ -75,7 +74,6 @@ from .policies.training import Tuned as Tuned
 from .policies.verbal import Similar as Similar
 from .policies.verbal import Words as Words
 from .report.accuracy import write_report as write_report
-from .report.activation import plot_activation as plot_activation
 from .report.analysing import Analysis as Analysis
 from .report.analysing import analyze as analyze
 from .report.exporting import export as export

@@ -1,10 +1,11 @@
-"""Every figure of the reports, as a function that draws on Matplotlib axes and returns them.
+"""Every figure, as a function that draws on Matplotlib axes and returns them.
 
 `precision_recall` and `accuracy_over_time` take `Results`, `forgetting` fits, `individuals` a
-`UserFits`, and the others an `Analysis`.
+`UserFits`, `activation` a memory, and the others an `Analysis`.
 """
 
 from actr_tags.report.accuracy import accuracy_over_time, precision_recall
+from actr_tags.report.activation import activation
 from actr_tags.report.curves import (
     burstiness,
     decay_law,
@@ -28,6 +29,7 @@ from actr_tags.report.social_curves import individual_recency, social_recency, u
 
 __all__ = [
     "accuracy_over_time",
+    "activation",
     "burstiness",
     "decay_law",
     "forgetting",

@@ -49,15 +49,9 @@ def analyze(
       actr-tags analyze tags.csv --plot recency.pdf --label MovieLens
       actr-tags analyze tags.csv simulated-1.csv simulated-2.csv --out report.html
     """
-    figures = (
-        [
-            name
-            for name in at.figures.__all__
-            if name not in (*outputs.ACCURACY_FIGURES, *outputs.FIT_FIGURES)
-        ]
-        if plots
-        else []
-    )
+    from actr_tags.report.analysing import ALL_FINDINGS
+
+    figures = list(ALL_FINDINGS)
     for path in plots:
         outputs.figure_of(path, figures)
     written = []

@@ -102,7 +102,7 @@ class Fit:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON file, which `load_fit` and `--model` read."""
+        """Write a JSON file, which `at.load` and `--model` read."""
         if os.fspath(path).lower().endswith(".py"):
             raise ModelError(
                 f"A fit is JSON, and {path} would be taken for a script. Name it .json."

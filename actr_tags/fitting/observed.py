@@ -11,7 +11,7 @@ from actr_tags.arrays import Bools, Floats, Ints, spread_over
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
-from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood
+from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies.running import check_independence
@@ -54,9 +54,7 @@ class Observed:
             self.rows = np.flatnonzero(mask[posts.time_order()])
         if sample is None:
             requests = self.stream.requests(self.rows)
-            load = max(
-                (np.ones(len(requests)) + model.load(requests, None)).sum() for model in models
-            )
+            load = max(total_load(model, requests) for model in models)
             sample = max(int(len(self.rows) * KEPT_LOAD / load), 1000)
         elif not (isinstance(sample, int | np.integer) and sample > 0):
             raise Error(f"sample must be a whole number above 0, but got {sample!r}.")

@@ -37,7 +37,7 @@ def prepare(
     if isinstance(given, list):
         raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
     found, parameters = naming.looked_up(given, {})
-    origin, prior = None, False
+    origin, prior, held = None, False, tuple[str, ...]()
     if isinstance(found, naming.Fitted):
         free = list(found.origin.starts) if free is None else free
         found, origin = (
@@ -47,7 +47,8 @@ def prepare(
     if isinstance(model, Tuned):
         free = model.free if free is None else free
         bounds = dict(model.within) | dict(bounds or {})
-        model, prior = model.suited(roles_of(posts)).model, True
+        prior, held = True, model.fixed or ()
+        model = model.suited(roles_of(posts)).model
     if not isinstance(model, Retrieve):
         raise ModelError(
             f"{naming.label(given)} trains itself in its own way and has no likelihood. So it "
@@ -62,9 +63,7 @@ def prepare(
     fixed, free = ([names] if isinstance(names, str) else names for names in (fixed, free))  # type: ignore[assignment]
     if isinstance(fixed, Mapping):
         model = model.with_parameters(fixed)
-    limits = model.bounds(None if free is None else list(free), bounds)
-    for name in fixed:
-        limits.pop(model.full_name(name), None)
+    limits = model.bounds(None if free is None else list(free), bounds, but=(*fixed, *held))
     if "noise" in limits:
         model = model.with_parameters(noise=model.temperature / math.sqrt(2))
         limits["noise"] = max(limits["noise"][0], 1e-3), limits["noise"][1]

@@ -15,7 +15,7 @@ from actr_tags.errors import ModelError
 from actr_tags.likelihood.choices import Choices, Examples, difference
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.shared.batch import BLOCK_LOAD
+from actr_tags.memory.shared.batch import BLOCK_LOAD, Batch
 
 KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
@@ -34,6 +34,12 @@ def one_thread() -> Iterator[None]:
     """For small matrices. With BLAS' threads they take 20 times as long if a core is busy."""
     with _libraries().limit(limits=1, user_api="blas"):
         yield
+
+
+def total_load(model: Retrieve, requests: Batch) -> float:
+    return (
+        float((np.ones(len(requests)) + model.load(requests, None)).sum()) if len(requests) else 0
+    )
 
 
 class Gradient(NamedTuple):
@@ -84,6 +90,10 @@ class Likelihood:
                 self._kept += load <= KEPT_LOAD
         self.on_step: Callable[[], None] = lambda: None
         self._steps = dict.fromkeys(space.names, 1e-13)
+
+    @property
+    def posts(self) -> int:
+        return sum(len(block.requests) for block in self.blocks)
 
     def at(self, values: Floats) -> Retrieve:
         return self.model.with_parameters(dict(zip(self.space.names, values.tolist(), strict=True)))

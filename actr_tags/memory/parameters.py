@@ -129,11 +129,15 @@ class Mechanism:
         return _resolve(spelling, self._named())
 
     def bounds(
-        self, names: Iterable[str] | None = None, within: Bounds | None = None
+        self,
+        names: Iterable[str] | None = None,
+        within: Bounds | None = None,
+        but: Iterable[str] = (),
     ) -> dict[str, tuple[float, float]]:
         """The closed bounds of these parameters, or by default of those that are declared free.
 
         `within` narrows those of some parameters, and adds them. None leaves a side as it is.
+        `but` are left out.
         """
         known, bounds = self._named(), {}
         for name in known if names is None else (_resolve(name, known) for name in names):
@@ -157,6 +161,8 @@ class Mechanism:
                     f"The bounds {wanted} leave {name} no room: it is {known[name].limits}."
                 )
             bounds[name] = low, high
+        for name in but:
+            bounds.pop(_resolve(name, known), None)
         return bounds
 
     @property

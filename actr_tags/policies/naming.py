@@ -84,7 +84,9 @@ def model(given: Model, /, **parameters: Any) -> Any:
     if not free:
         return given
     if isinstance(given, Tuned):
-        return attrs.evolve(given, free=(*given.model.bounds(given.free), *free))
+        fixed = [name for name in given.fixed or () if name not in free]
+        within = dict.fromkeys(free, (None, None)) | dict(given.within)
+        return attrs.evolve(given, within=within, fixed=fixed or None)
     if isinstance(given, Retrieve):
         return Tuned(given, tuple(free))
     raise ModelError(f"{free[0]} cannot be fitted by likelihood. Give it a value.")

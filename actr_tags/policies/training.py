@@ -10,14 +10,14 @@ import attrs
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.likelihood.choices import Examples
-from actr_tags.likelihood.estimation import Likelihood
+from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.memory.shared.log import Log
 from actr_tags.policies.past import Past
 
-_POSTS, _FEWEST_POSTS = 8000, 20
+_POSTS, _FEWEST_KEPT, _FEWEST_POSTS = 8000, 200, 20
 
 
 @attrs.frozen(eq=False)
@@ -78,7 +78,8 @@ def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:
 class Tuned(Learner):
     """A model whose `free` parameters are fitted on the training data by likelihood.
 
-    By default they are those that `fit` would free, and `within` is its `bounds`. Parameters that
+    By default they are those that `fit` would free. `within` and `fixed` are its `bounds` and
+    `fixed`. Parameters that
     declare a `spread` are held near their given values where data is scarce, and with under 20
     posts nothing moves.
     """
@@ -86,35 +87,41 @@ class Tuned(Learner):
     model: Retrieve = attrs.field(converter=_unfitted)
     free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
     within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
+    fixed: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
 
     def __attrs_post_init__(self) -> None:
-        self.model.bounds(self.free, dict(self.within))
+        self._moving()
 
     def train(self, teacher: Teacher) -> Retrieve:
-        return self.optimum(self.suited(teacher.log.owners).likelihood(teacher.examples(_POSTS)))
+        return self.optimum(self.suited(teacher.log.owners).likelihood(teacher, _POSTS))
 
     def holding(self, names: Iterable[str]) -> Tuned | Retrieve:
         """The same, but these parameters keep their values."""
-        held = set(map(self.model.full_name, names))
-        within = {name: x for name, x in self.within if self.model.full_name(name) not in held}
-        free = [
-            name for name in self.model.bounds(self.free, dict(self.within)) if name not in held
-        ]
-        return Tuned(self.model, free, within) if free else self.model
+        held = attrs.evolve(self, fixed=(*(self.fixed or ()), *names))
+        return held if held._moving() else self.model
 
     def suited(self, memories: Collection[str]) -> Tuned:
         activation = self.model.activation.suited(memories)
         return attrs.evolve(self, model=attrs.evolve(self.model, activation=activation))
 
-    def likelihood(self, examples: Sequence[Examples]) -> Likelihood:
-        space = Space.of(self.model, self.model.bounds(self.free, dict(self.within)), prior=True)
+    def likelihood(self, teacher: Teacher, posts: int) -> Likelihood:
+        """Of so many training posts, or of fewer if they come at the end of very long lives."""
+        examples = teacher.examples(posts)
+        load = sum(total_load(self.model, requests) for requests, _ in examples)
+        if load > 2 * KEPT_LOAD:
+            given = sum(len(requests) for requests, _ in examples)
+            examples = teacher.examples(max(int(given * KEPT_LOAD / load), _FEWEST_KEPT))
+        space = Space.of(self.model, self._moving(), prior=True)
         return Likelihood(self.model, examples, space, per_post=True)
 
     @staticmethod
     def optimum(likelihood: Likelihood) -> Retrieve:
-        if sum(len(block.requests) for block in likelihood.blocks) < _FEWEST_POSTS:
+        if likelihood.posts < _FEWEST_POSTS:
             return likelihood.model
         return likelihood.maximise_weights(tolerance=0.5)
+
+    def _moving(self) -> dict[str, tuple[float, float]]:
+        return self.model.bounds(self.free, dict(self.within), self.fixed or ())
 
 
 def later_half(posts: int, wanted: int) -> Ints:

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import dates, pyplot
+from matplotlib import dates
 from matplotlib.axes import Axes
 
+import actr_tags as at
 from actr_tags.data.times import When, to_seconds
 from actr_tags.errors import Error, printable
 from actr_tags.memory.chunks import several
-from actr_tags.memory.lone.memory import Memory
-from actr_tags.policies import naming
-from actr_tags.report.drawing import shortened
-from actr_tags.simulation.agent_memory import AgentMemory
+from actr_tags.report.drawing import axes, shortened
+
+if TYPE_CHECKING:
+    from actr_tags.memory.lone.memory import Memory
+    from actr_tags.simulation.agent_memory import AgentMemory
 
 _SHOWN = 6
 _POINTS = 400
 _DATES = 3e8, 1e10  # times between 1979 and 2286 are shown as dates
 
 
-def plot_activation(
+def activation(
     memory: Memory | AgentMemory,
     chunks: Iterable[Any] | None = None,
     *,
@@ -63,8 +65,7 @@ def plot_activation(
         times = times[times - previous > 0.99 * step]
     history = memory.history(chunks, times, **options)
 
-    if ax is None:
-        ax = pyplot.subplots(figsize=(7.5, 4), layout="constrained")[1]
+    ax = axes(ax, size=(7.5, 4))
     dated = _DATES[0] < first and last < _DATES[1]
 
     def axis(seconds: Any) -> Any:
@@ -79,7 +80,7 @@ def plot_activation(
         )
     names = (", ".join(map(str, c.values())) if isinstance(c, Mapping) else str(c) for c in chunks)
     labels = [printable(shortened(name, 40)) for name in names]
-    model = naming.model(options.get("model") or memory.model)
+    model = at.model(options.get("model") or memory.model)
     if (threshold := model.parameters.get("threshold")) is not None:
         lines.append(ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1))
         labels.append("threshold")
@@ -90,5 +91,4 @@ def plot_activation(
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
     ax.margins(y=0.2)
     ax.set(xlim=axis([first, last]), xlabel="date" if dated else "time (s)", ylabel="activation")
-    ax.spines[["top", "right"]].set_visible(False)
     return ax

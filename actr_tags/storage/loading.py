@@ -26,7 +26,9 @@ def load(path: str | os.PathLike[str], *, using: Iterable[Any] = ()) -> Any:
         using: Your functions, enums and named tuples, if the model or the chunks hold any.
     """
     if _is_json(Path(path).expanduser()):
-        return at.load_fit(path)
+        from actr_tags.fitting.fit import load_fit
+
+        return load_fit(path)
     codec = Codec([using] if callable(using) else using)
     with archive.reading(path) as (kind, state):
         if kind not in _KINDS:

@@ -40,7 +40,7 @@ def test_a_report_has_every_figure_with_its_finding(overlaid, tmp_path):
     overlaid.write_report(tmp_path / "report.html")
     page = parsed(tmp_path / "report.html")
     drawn = {figure["id"]: figure for figure in page.select("figure")}
-    assert set(drawn) == set(at.figures.__all__) - {*ACCURACY_FIGURES, *FIT_FIGURES}
+    assert set(drawn) == set(at.figures.__all__) - {*ACCURACY_FIGURES, *FIT_FIGURES, "activation"}
     for name, finding in overlaid.findings.items():
         assert drawn[name].p.text == finding
         made = not finding.startswith("No figure")

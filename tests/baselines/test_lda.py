@@ -111,8 +111,10 @@ def test_lda_sums_over_the_topics_of_the_user_and_of_the_resource(stream):
 def test_models_of_one_run_share_their_topics(stream, monkeypatch):
     calls = []
     monkeypatch.setattr(frozen, "sample", lambda *a, **k: calls.append(1) or topics.sample(*a, **k))
-    at.replay(from_posts(stream), ["lda(sweeps=1)", "3l(sweeps=1)", "3lt+mp_r(sweeps=1)"])
-    assert len(calls) == 2 * 3  # users and resources, at 0, 64 and 128 posts
+    at.evaluate(from_posts(stream), ["lda(sweeps=1)", "3l(sweeps=1)"])
+    assert len(calls) == 2  # of users and of resources
+    at.replay(from_posts(stream), ["3l(sweeps=1)", "3lt+mp_r(sweeps=1)"])
+    assert len(calls) == 2 + 3  # of resources, at 0, 64 and 128 posts
 
 
 def test_trained_models_ignore_later_posts(stream):

@@ -79,7 +79,7 @@ def test_a_law_of_ones_own_is_fitted_and_saved(tmp_path):
     fit = at.fit(posts, at.BaseLevel(Reciprocal()))
     assert fit.estimates["rate"][:3] == pytest.approx([1e-5] * 3, rel=0.5)
     fit.save(tmp_path / "fit.json")
-    assert at.load_fit(tmp_path / "fit.json") == fit
+    assert at.load(tmp_path / "fit.json") == fit
 
 
 def test_the_temperature_can_be_freed():
@@ -181,7 +181,7 @@ def test_bad_requests(small, options, message):
     ("damage", "message"),
     [
         (lambda text: text[:200], "is damaged"),
-        (lambda text: "[1]", "not a saved fit"),
+        (lambda text: "{}", "not a saved fit"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
         (lambda text: text.replace('"class": "PowerLaw"', '"class": "os.system"'), "is damaged"),
         (
@@ -196,13 +196,13 @@ def test_a_file_that_cannot_be_loaded(small, tmp_path, damage, message):
     at.fit(small, free=[]).save(path)
     assert json.loads(path.read_text())["format"] == "actr-tags fit"
     path.write_text(damage(path.read_text()))
-    for load in at.load_fit, at.model:
+    for load in at.load, at.model:
         with pytest.raises(at.ModelError, match=message):
             load(path)
 
 
 def test_a_file_of_format_1_still_opens(request):
-    fit = at.load_fit(request.path.with_name("format_1.json"))
+    fit = at.load(request.path.with_name("format_1.json"))
     assert fit.model == at.model(
         "bll_ac+mp_r", **{name: x.value for name, x in fit.estimates.items()}
     )

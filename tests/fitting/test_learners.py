@@ -1,12 +1,15 @@
 """Models that train themselves: they see no test post, and they are good."""
 
+import attrs
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import actr_tags as at
 from actr_tags.memory.shared import batch
+from actr_tags.policies import training
 from folksonomies import from_posts, predictions, streams, tag_sets
 
 LEARNERS = ["fitted", "boosted(leaves=4)", "bll+mp_r(decay=fit, beta=fit)"]
@@ -124,3 +127,23 @@ def test_later_posts_change_no_bit_of_a_trained_model(example, monkeypatch):
     monkeypatch.setattr("actr_tags.memory.shared.batch.BLOCK_LOAD", 10_000)
     short, long = (at.replay(example[:posts], "fitted").runs[0].trained for posts in (260, 500))
     assert short[256] == long[256]
+
+
+def test_holding_one_parameter_leaves_the_terms_of_a_text_free(example):
+    posts = example[:300]
+    posts = attrs.evolve(
+        posts, text=pl.Series([f"word{tag}" for tag in posts.tag[posts.offsets[:-1]]])
+    )
+    trained = at.evaluate(posts, at.model("fitted").holding(["decay"])).trained().parameters
+    assert trained["decay"] == 0.5
+    assert trained["words_telling"] != 0
+
+
+def test_very_long_lives_train_on_fewer_posts(example, monkeypatch):
+    seen = []
+    monkeypatch.setattr(training, "KEPT_LOAD", 10_000)
+    monkeypatch.setattr(
+        at.Tuned, "optimum", staticmethod(lambda x: seen.append(x.posts) or x.model)
+    )
+    at.Recommender(example, "bll(decay=fit)")
+    assert 200 <= seen[0] < len(example) / 4

@@ -73,3 +73,10 @@ def test_a_fit_of_a_fit_has_seen_what_both_saw(example, posts, fit):
 def test_a_comparison_starts_afresh(posts, fit):
     [again] = at.compare(posts, [fit]).fits.values()
     assert again.origin.starts == fit.origin.starts
+
+
+def test_a_run_that_fits_it_again_resumes(posts, fit, tmp_path):
+    world = at.Replay(posts, fit, seed=1)
+    world.run(posts.time[len(posts) // 2])
+    world.save(tmp_path / "run")
+    assert at.load(tmp_path / "run").run().by_post().equals(world.run().by_post())

@@ -185,7 +185,7 @@ def test_history_shows_the_past_as_it_was():
 
 def test_a_chunk_stays_text_in_a_plot_and_a_notebook():
     memory = memory_of(["$x^$", "_a", "<script>"], threshold=-1)
-    ax = at.plot_activation(memory)
+    ax = at.figures.activation(memory)
     ax.figure.canvas.draw()
     assert [text.get_text() for text in ax.get_legend().get_texts()][:3] == memory.chunks
     times, levels = ax.lines[0].get_data()

@@ -55,10 +55,9 @@ class Boosted(Learner):
     def train(self, teacher: Teacher) -> Retrieve:
         import lightgbm
 
-        examples = teacher.examples(_POSTS)
-        likelihood = Tuned(Additive()).suited(teacher.log.owners).likelihood(examples)
+        likelihood = Tuned(Additive()).suited(teacher.log.owners).likelihood(teacher, _POSTS)
         model = Tuned.optimum(likelihood)
-        trees = min(self.trees, sum(len(requests) for requests, _ in examples) // _POSTS_PER_TREE)
+        trees = min(self.trees, likelihood.posts // _POSTS_PER_TREE)
         additive: Any = model.activation
         tables, labels, starts, groups = [], [], [], []
         for block in likelihood.visit():
