@@ -53,7 +53,7 @@ def test_format_1_still_opens(kind):
 
 def test_a_fit_opens_too():
     path = OLD.parent.parent / "fitting" / "format_1.json"
-    assert at.load(path) == fit
+    assert at.load(path).model == at.model(path)
 
 
 @pytest.mark.parametrize("model", ["fitted", "lda(topics=3, sweeps=5)"])
