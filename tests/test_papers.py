@@ -74,11 +74,19 @@ def test_using_defines_the_classes_of_a_saved_fit(run, tmp_path):
     assert (tmp_path / "law.py").read_text() == LAW
 
 
-def test_a_sweep_on_validation_posts_knows_a_fit_of_the_whole(example):
+def test_a_sweep_fits_again_only_where_a_fit_saw_the_posts(example):
     posts = example[:200]
     fit = at.fit(posts, "bll", free="decay")
     found = at.sweep(posts, fit, {"decay": [0.2, 0.8]}, validation=True, workers=0, store=None)
-    assert "fitted again" in found.notes[0]
+    assert not found.table.columns.count("notes")  # the grid sets its only estimate
+    other = example[-300:]
+    other = other.take(~np.isin(other.user, posts.user))
+    table = at.sweep([posts, other], fit, workers=0, store=None).table
+    assert "fitted again" in table["notes"][0]
+    assert table["notes"][1] is None
+    assert table["ndcg@10"].to_list() == [
+        at.evaluate(x, fit).summary()["ndcg@10"][0] for x in (posts, other)
+    ]
 
 
 def test_a_sweep_holds_a_parameter_that_would_be_fitted(example):
@@ -97,8 +105,12 @@ def test_fits_stand_side_by_side_under_their_labels(run, example, tmp_path):
     assert "decay & ${:.3g}$ (${:.3g}$ to ${:.3g}$) & ".format(*fit.estimates["decay"]) in latex
     assert "G_PE" in (tmp_path / "forgetting.svg").read_text()
     lags, levels = at.figures.forgetting(fit).lines[0].get_data()
-    assert levels == pytest.approx(-fit.estimates["decay"].value * np.log((lags + 1) / 86_401))
-    assert at.export({"a": fit, "b": fit}, format="csv").splitlines()[2].startswith("b,decay")
+    assert levels == pytest.approx(-fit.estimates["decay"].value * np.log((lags + 1) / 2))
+    assert (
+        at.export({"a": fit, "b": fit}, format="csv")
+        .splitlines()[2]
+        .startswith(f"b,{fit.log_likelihood},")
+    )
 
 
 def test_users_get_a_table_of_their_own(run):

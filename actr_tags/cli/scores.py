@@ -13,7 +13,7 @@ import actr_tags as at
 from actr_tags.cli import options
 from actr_tags.cli.console import new_console, show, show_json, show_reading
 from actr_tags.cli.outputs import ACCURACY_FIGURES, beside, check_all, draw, each_tried
-from actr_tags.errors import printable, suggest
+from actr_tags.errors import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -87,8 +87,8 @@ class Outputs(NamedTuple):
         names = list(dict.fromkeys(options.labelled(models) or ["model"]))
         if self.against is not None and not self.details:
             raise at.Error("--against chooses the tests of --details. Give that too.")
-        if self.against is not None and models and self.against not in (*names, *self.rankings):
-            raise at.Error(f"--against names one of the models. {suggest(self.against, names)}")
+        if self.against is not None and not (models and self.against in (*names, *self.rankings)):
+            raise at.Error(f"--against names a --model by its label, but none is {self.against!r}.")
         paths = [self.predictions, self.report, checkpoint]
         if self.table is not None and Path(self.table).name:
             paths += [beside(self.table, name) for name in _DETAILS if self.details]
@@ -146,11 +146,8 @@ class Outputs(NamedTuple):
 
 def _beyond(results: at.Results, asked: Outputs) -> Any:
     names = [f"{name}@10" for name in results.beyond]
-    return (
-        results.summary(names, per=asked.per)
-        .select("model", *names)
-        .join(results.costs(), "model", maintain_order="left")
-    )
+    means = results.summary(names, per=asked.per).select("model", *names)
+    return means.hstack(results.costs().drop("model"))
 
 
 _DETAILS: dict[str, tuple[str, Callable[[at.Results, Outputs], Any]]] = {

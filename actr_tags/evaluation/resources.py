@@ -73,7 +73,7 @@ def evaluate_resources(
 def _model(given: Any) -> ResourceModel:
     if isinstance(given, ResourceModel):
         return given
-    name, parameters = naming.parse(str(given))
+    name, parameters = naming.parse(given) if isinstance(given, str) else (type(given).__name__, {})
     if name.lower() not in TABLE:
         raise ModelError(f"There is no resource recommender {name!r}. {suggest(name, TABLE)}")
     return TABLE[name.lower()][1].with_parameters(parameters)

@@ -54,9 +54,10 @@ class Shown(NamedTuple):
         from rich.table import Table
 
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for heading, figures in zip(self.headings, self.figures, strict=True):
-            style: Any = {"justify": "right"} if figures else {"max_width": _WIDEST_NAME}
-            table.add_column(printable(heading), overflow="fold", **style)
+        for at, (heading, figures) in enumerate(zip(self.headings, self.figures, strict=True)):
+            widest = max([_WIDEST_NAME, *(len(row[at]) for row in self.rows if figures)])
+            side: Any = "right" if figures else "left"
+            table.add_column(printable(heading), overflow="fold", justify=side, max_width=widest)
         for row in self.rows:
             table.add_row(*map(printable, row))
         if self.caption:

@@ -17,7 +17,7 @@ from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.fit import Fit, fit_rows, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
-from actr_tags.fitting.starts import Start, prepare
+from actr_tags.fitting.starts import prepare
 from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
@@ -112,11 +112,11 @@ def compare(
     """
     if not 0 < test_share < 1:
         raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
-    starts: dict[str, Start] = {}
-    posts = read(posts, network=network)
-    for number, (name, model) in enumerate(naming.listed(models), start=1):
-        start = prepare(model, posts, afresh=True)
-        starts[f"{name} #{number}" if name in starts else name] = start
+    posts, (names, given) = read(posts, network=network), zip(*naming.listed(models), strict=True)
+    starts = {
+        name: prepare(model, posts, afresh=True)
+        for name, model in zip(naming.distinct(names), given, strict=True)
+    }
     observed = Observed(posts, [start.model for start in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)

@@ -58,7 +58,6 @@ class Fit:
     notes: tuple[str, ...]
     data: dict[str, Any]
     """The `name` and `digest` of the data, and how `ties` were treated."""
-    origin: Origin
 
     @property
     def aic(self) -> float:
@@ -89,7 +88,7 @@ class Fit:
             }
             for name, estimate in self.estimates.items()
         }
-        apart = attrs.filters.exclude("name", "model", "estimates", "origin")
+        apart = attrs.filters.exclude("name", "model", "estimates")
         plain = attrs.asdict(self, filter=apart)
         return {
             "model": self.name,
@@ -107,7 +106,7 @@ class Fit:
             raise ModelError(
                 f"A fit is JSON, and {path} would be taken for a script. Name it .json."
             )
-        content = {"actr_tags": __version__, "fit": self.to_dict(), "origin": self.origin.to_dict()}
+        content = {"actr_tags": __version__, "fit": self.to_dict()}
         saving.write(path, self.model, content)
 
     @property
@@ -166,7 +165,6 @@ def fit_rows(
     if progress:
         steps, label = itertools.count(1), f"Fitting {name} to {len(rows):,} posts"
         likelihood.on_step = lambda: progress(label, next(steps), 0)
-    origin = Origin.of(space, observed.stream.posts.take(rows))
     if space.names:
         require_choices(likelihood.value(space.centre)[0], observed.posts)
     _refuse_cut_off(likelihood, space.centre)
@@ -210,9 +208,10 @@ def fit_rows(
         notes.append(
             f"It explains {len(rows):,} of {len(observed.posts):,} posts, each given all before it."
         )
+    origin = Origin.of(start.model, space, model, observed.stream.posts.take(rows))
     return Fit(
         name=name,
-        model=model,
+        model=attrs.evolve(model, origin=origin),
         estimates=found | held,
         backoff=backoff,
         log_likelihood=float(by_post(backoff, sources, sizes).sum()),
@@ -227,7 +226,6 @@ def fit_rows(
             "digest": observed.posts.digest,
             "ties": observed.stream.ties,
         },
-        origin=origin.after(start.origin) if start.origin else origin,
     )
 
 
@@ -281,6 +279,5 @@ def load_fit(path: str | os.PathLike[str]) -> Fit:
         }
         rest: dict[str, Any] = {field.name: saved.get(field.name) for field in attrs.fields(Fit)}
         rest |= {"name": saved["model"], "model": model, "estimates": found}
-        rest |= {"origin": Origin.from_dict(content["origin"])}
         rest |= {"backoff": Backoff(**saved["backoff"]), "notes": tuple(saved["notes"])}
         return Fit(**rest)

@@ -96,11 +96,19 @@ class Variation:
         return logsumexp(self._log_posterior + self._interpolated(self._at_knots(rows)[0]), axis=1)
 
     def summaries(self) -> tuple[Floats, Floats, Floats]:
-        """Each user's posterior mean, on the grid's scale, and 95% interval."""
-        posterior = np.exp(self._log_posterior)
-        mean, below = posterior @ self._grid, posterior.cumsum(axis=1)
-        low, high = (self.values[(below < share).sum(axis=1)] for share in (0.025, 0.975))
-        return self._back(mean), low, high
+        """Each user's posterior mean, on the grid's scale, and 95% interval.
+
+        As far as she is shrunk, she shares the doubt about the pooled value (Morris 1983).
+        """
+        posterior, grid = np.exp(self._log_posterior), self._grid
+        mean, below = posterior @ grid, posterior.cumsum(axis=1)
+        shrunk = np.minimum((posterior @ grid**2 - mean**2) / self.spread**2, 1)
+        pooled = np.interp(self.pooled.estimates[self.parameter][:3], self.values, grid)
+        ends = []
+        for sign, share, doubt in (-1, 0.025, pooled[1]), (1, 0.975, pooled[2]):
+            width = np.hypot(grid[(below < share).sum(axis=1)] - mean, shrunk * (doubt - pooled[0]))
+            ends.append(self._back(np.clip(mean + sign * width, grid[0], grid[-1])))
+        return self._back(mean), ends[0], ends[1]
 
     def _log_prior(self, mean: float, spread: float) -> Floats:
         return log_softmax(-(((self._grid - mean) / spread) ** 2) / 2)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from actr_tags.evaluation.tables import Shown, with_interval
 from actr_tags.fitting.uncertainty import Estimate
+from actr_tags.memory.retrieval import Fitted
+from actr_tags.policies.naming import distinct
 
 if TYPE_CHECKING:
     from actr_tags.fitting.fit import Fit
@@ -47,13 +49,11 @@ def side_by_side(fits: Mapping[str, Fit], digits: int = 3) -> Shown:
     return Shown(f"Fitted to {sources}, with 95% intervals", ["", *headings], rows, notes)
 
 
-def labelled(given: object) -> dict[str, Fit] | None:
+def labelled(given: Any) -> dict[str, Fit] | None:
     """A fit, a list or mapping of fits, or a comparison's, by name. None for anything else."""
     given = getattr(given, "fits", getattr(given, "pooled", given))
     if not isinstance(given, Mapping):
         listed = given if isinstance(given, list | tuple) else [given]
-        names = [getattr(fit, "name", "") for fit in listed]
-        numbered = (x + f" #{n + 1}" * (x in names[:n]) for n, x in enumerate(names))
-        given = dict(zip(numbered, listed, strict=True))
-    are_fits = given and all(hasattr(fit, "backoff") for fit in given.values())
+        given = dict(zip(distinct(getattr(x, "name", "") for x in listed), listed, strict=True))
+    are_fits = given and all(isinstance(fit, Fitted) for fit in given.values())
     return {str(name): fit for name, fit in given.items()} if are_fits else None

@@ -13,15 +13,14 @@ from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import roles_of
-from actr_tags.policies.origins import Origin
 from actr_tags.policies.training import Tuned
+
+_LEAST_NOISE = 1e-3
 
 
 class Start(NamedTuple):
     model: Retrieve
     space: Space
-    origin: Origin | None
-    """Of the earlier fit whose values the model has."""
 
 
 def prepare(
@@ -36,14 +35,7 @@ def prepare(
     """A fit keeps its free parameters. It goes on from its estimates, unless it starts `afresh`."""
     if isinstance(given, list):
         raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
-    found, parameters = naming.looked_up(given, {})
-    origin, prior, held = None, False, tuple[str, ...]()
-    if isinstance(found, naming.Fitted):
-        free = list(found.origin.starts) if free is None else free
-        found, origin = (
-            (found.origin.undone(found.model), None) if afresh else (found, found.origin)
-        )
-    model = naming.model(found, **parameters)
+    model, prior, held = naming.model(given), False, tuple[str, ...]()
     if isinstance(model, Tuned):
         free = model.free if free is None else free
         bounds = dict(model.within) | dict(bounds or {})
@@ -55,6 +47,10 @@ def prepare(
             "cannot be fitted, and agents cannot tag by it. Try 'fitted', sweep its parameters, or "
             "show it to agents as suggestions."
         )
+    if (origin := model.origin) is not None:
+        if free is None:
+            free, bounds = (), origin.bounds | dict(bounds or {})
+        model, prior = origin.undone(model) if afresh else model, prior or origin.prior
     if model.permanent_noise or model.threshold is not None:
         raise ModelError(
             "The choice rule has no threshold or permanent noise, since a data set shows no failed "
@@ -66,5 +62,6 @@ def prepare(
     limits = model.bounds(None if free is None else list(free), bounds, but=(*fixed, *held))
     if "noise" in limits:
         model = model.with_parameters(noise=model.temperature / math.sqrt(2))
-        limits["noise"] = max(limits["noise"][0], 1e-3), limits["noise"][1]
-    return Start(model, Space.of(model, limits, prior), origin)
+        low, high = limits["noise"]
+        limits |= model.bounds((), {"noise": (max(low, _LEAST_NOISE), high)})
+    return Start(model, Space.of(model, limits, prior))

@@ -66,7 +66,11 @@ def cast(taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Gene
     for number, (tagger, own) in enumerate(given):
         if not own:
             terms = tagger.model.activation.terms()
-            alike.setdefault(tuple((type(x), x.memories) for x in terms), []).append(number)
+            form = (
+                tagger.model.floor,
+                *((type(x), x.memories, getattr(x, "window", 0)) for x in terms),
+            )
+            alike.setdefault(form, []).append(number)
     for members in alike.values() if like is not None else ():
         fitted, theirs = fit_taggers(like, kinds[members[0]].model), np.isin(kind, members)
         factors[theirs] = fitted.factors_of(users, rng)[theirs]

@@ -31,8 +31,8 @@ from actr_tags.generative.taggers import Process, Suggestions
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import TEXT
+from actr_tags.memory.retrieval import Fitted
 from actr_tags.policies import naming
-from actr_tags.policies.naming import Fitted
 from actr_tags.policies.running import Progress
 from actr_tags.seeds import settle_seed
 from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers

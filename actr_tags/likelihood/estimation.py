@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -188,20 +189,19 @@ class Likelihood:
             return None
         space, requests = self.space, self.blocks[self._kept - 1].requests
 
-        def barred(values: Floats) -> int:
+        def barred(values: Floats) -> float:
+            """NaN if strengths come so near to 0 that they may only underflow."""
             terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
-            return sum(int(np.isneginf(term.scores(requests).values).sum()) for term in terms)
+            levels = np.concatenate([[], *(term.scores(requests).values for term in terms)])
+            finite = levels[levels > -np.inf]
+            return len(levels) - len(finite) if len(finite) and finite.min() > -100 else np.nan
 
-        for at, name in enumerate(space.names):
-            for factor in 0.5, 2:
+        with contextlib.suppress(ModelError), np.errstate(all="ignore"):
+            here = barred(values)
+            for (at, name), factor in itertools.product(enumerate(space.names), (0.5, 2)):
                 moved = values * np.where(np.arange(len(values)) == at, factor, 1)
-                # A strength that only underflows is no cut-off.
-                with (
-                    contextlib.suppress(ModelError, FloatingPointError),
-                    np.errstate(all="ignore", under="raise"),
-                ):
-                    if self._inside(moved)[at] and barred(moved) != barred(values):
-                        return name
+                if self._inside(moved)[at] and abs(barred(moved) - here) > 0:
+                    return name
         return None
 
     @property

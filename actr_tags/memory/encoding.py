@@ -129,6 +129,7 @@ class Codec:
                         f"{kind.__name__} cannot be saved, since its {name} is no declared field. "
                         "Declare it, under @attrs.frozen."
                     )
+        fields = [field for field in fields if field.repr or not value._ours]  # without an origin
         head = {"class" if value._ours else "own class": kind.__name__}
         return head | {field.alias: self.encode(getattr(value, field.name)) for field in fields}
 

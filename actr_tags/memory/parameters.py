@@ -183,7 +183,7 @@ class Mechanism:
         return Mechanism.__str__(self)
 
     def __str__(self) -> str:
-        fields = sorted(_fields(self), key=lambda field: bool(field.kw_only))
+        fields = sorted((x for x in _fields(self) if x.repr), key=lambda x: bool(x.kw_only))
         shown = []
         for field in fields:
             value = getattr(self, field.name)

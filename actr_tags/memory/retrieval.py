@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import attrs
 import numpy as np
@@ -67,6 +67,7 @@ class Retrieve(Mechanism):
         threshold: tau, or None.
         latency_factor: F, in seconds.
         latency_exponent: f.
+        origin: The fit that its values came from, if any. It is no part of the model's identity.
     """
 
     activation: Expression = attrs.field(validator=an_expression)
@@ -75,6 +76,7 @@ class Retrieve(Mechanism):
     threshold: float | None = parameter(None, free=False)
     latency_factor: float = parameter(1.0, low=0, free=False)
     latency_exponent: float = parameter(1.0, low=0, free=False)
+    origin: Any = attrs.field(default=None, eq=False, repr=False, kw_only=True)
 
     @property
     def temperature(self) -> float:
@@ -184,11 +186,22 @@ class Retrieve(Mechanism):
         return self if activation is self.activation else attrs.evolve(self, activation=activation)
 
 
+@runtime_checkable
+class Fitted(Protocol):
+    """A `Fit`, as far as it can stand for a model."""
+
+    @property
+    def model(self) -> Retrieve: ...
+
+    @property
+    def name(self) -> str: ...
+
+
 def as_model(model: Any) -> Retrieve:
     """An expression stands for its retrieval without noise or threshold, a fit for its model."""
     if isinstance(model, Retrieve):
         return model
-    if hasattr(model, "origin"):
+    if isinstance(model, Fitted):
         return model.model
     require_expression("A model", model)
     return Retrieve(model)

@@ -7,9 +7,10 @@ import os
 import re
 import runpy
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, TypeAlias
 
 import attrs
 
@@ -17,35 +18,14 @@ from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.blame import blame
 from actr_tags.memory.expressions import Expression
-from actr_tags.memory.retrieval import Retrieve, as_model
+from actr_tags.memory.retrieval import Fitted, Retrieve, as_model
 from actr_tags.policies import episodic, hashtags, rivals, saving, thesis
 from actr_tags.policies.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.policies.fitted.additive import Additive
 from actr_tags.policies.fitted.boosted import Boosted
-from actr_tags.policies.origins import Origin
+from actr_tags.policies.origins import blind_to
 from actr_tags.policies.running import Policy
 from actr_tags.policies.training import Learner, Tuned
-
-
-@runtime_checkable
-class Fitted(Protocol):
-    """A `Fit`, as far as it can stand for a model."""
-
-    @property
-    def model(self) -> Retrieve: ...
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def origin(self) -> Origin: ...
-
-
-class _SavedFit(NamedTuple):
-    model: Retrieve
-    name: str
-    origin: Origin
-
 
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
@@ -72,7 +52,9 @@ def model(given: Model, /, **parameters: Any) -> Any:
     >>> model("bll(decay=0.8)", noise=0.25)
     Retrieve(BaseLevel(decay=PowerLaw(decay=0.8), offset=1.0), noise=0.25)
     """
-    given, parameters = looked_up(given, parameters)
+    if isinstance(given, str | os.PathLike):
+        name, written = parse(os.fspath(given))
+        given, parameters = _look_up(name), {**written, **parameters}
     if not isinstance(given, Retrieve | Learner):
         given = as_model(given)
     if isinstance(given, Learner):
@@ -92,14 +74,6 @@ def model(given: Model, /, **parameters: Any) -> Any:
     raise ModelError(f"{free[0]} cannot be fitted by likelihood. Give it a value.")
 
 
-def looked_up(given: Model, parameters: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """What a name or a file stands for, and these parameters with those that follow the name."""
-    if not isinstance(given, str | os.PathLike):
-        return given, dict(parameters)
-    name, written = parse(os.fspath(given))
-    return _look_up(name), {**written, **parameters}
-
-
 def holding(given: Model, values: Mapping[str, Any]) -> Policy:
     """`model`, in which these values are not a mere start if it fits itself."""
     found = model(given, **values)
@@ -107,29 +81,29 @@ def holding(given: Model, values: Mapping[str, Any]) -> Policy:
     return found.holding(held) if held and isinstance(found, Tuned) else found
 
 
-def blind_to(tested: Iterable[Posts], given: Model) -> tuple[Policy, bool]:
-    """`model`, but a fit that saw tested posts is undone, for a protocol to fit by itself.
-
-    Also returns whether it was.
-    """
-    given, parameters = looked_up(given, {})
-    if isinstance(given, Fitted) and any(map(given.origin.saw, tested)):
-        return holding(given.origin.undone(given.model), parameters), True
-    return model(given, **parameters), False
-
-
 def for_predicting(tested: Posts, models: Models) -> tuple[list[tuple[str, Policy]], list[str]]:
     """Named models that know nothing of the tested posts, and a note on each that had to forget."""
-    found = [(name, *blind_to([tested], given)) for name, given in listed(models)]
-    notes = [refitting_note(name) for name, _, undone in found if undone]
-    return [(name, policy) for name, policy, _ in found], notes
+    named, notes = [], []
+    for name, given in listed(models):
+        named.append((name, blind_to(tested, policy := model(given))))
+        if named[-1][1] is not policy:
+            notes.append(
+                f"{name} had been fitted to posts that are predicted here, so it was fitted again, "
+                "on the training data alone."
+            )
+    return named, notes
 
 
-def refitting_note(name: str) -> str:
-    return (
-        f"{name} had been fitted to posts that are predicted here, so it was fitted again, on the "
-        "training data alone."
-    )
+def distinct(names: Iterable[str]) -> list[str]:
+    """
+    >>> distinct(["bll", "mp", "bll"])
+    ['bll', 'mp', 'bll #2']
+    """
+    seen, labels = Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        labels.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return labels
 
 
 def label(given: Model) -> str:
@@ -143,7 +117,9 @@ def listed(models: Models) -> list[tuple[str, Any]]:
     elif models is not None and (isinstance(models, str) or not isinstance(models, Iterable)):
         pairs = [(label(models), models)]
     else:
-        pairs = [(label(given), given) for given in (DEFAULT_MODELS if models is None else models)]
+        every = list(DEFAULT_MODELS if models is None else models)
+        names = zip(distinct(map(label, every)), every, strict=True)
+        pairs = [(given if isinstance(given, str) else name, given) for name, given in names]
     if not pairs:
         raise ModelError("The list of models is empty. Name one, such as 'bll'.")
     return pairs
@@ -170,8 +146,8 @@ def _look_up(name: str) -> Any:
     if name.lower().endswith(".py"):
         return _run_file(Path(name).expanduser())
     if _is_saved_fit(name):
-        with saving.reading(name) as (saved, content):
-            return _SavedFit(saved, content["fit"]["model"], Origin.from_dict(content["origin"]))
+        with saving.reading(name) as (saved, _):
+            return saved
     key = name.lower().replace(" ", "")
     if key not in MODELS:
         raise ModelError(
@@ -195,7 +171,7 @@ def _run_file(path: Path) -> Any:
         raise ModelError(
             f"{path} defines no `model`. End it with a line like: model = at.BaseLevel()"
         )
-    return names["model"] if isinstance(names["model"], Fitted) else model(names["model"])
+    return model(names["model"])
 
 
 def parse(text: str) -> tuple[str, dict[str, Any]]:

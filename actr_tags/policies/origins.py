@@ -1,11 +1,11 @@
-"""Where a fit came from, so that it never predicts the posts that it was fitted to."""
+"""Where a fitted model came from, so that it never predicts the posts that it was fitted to."""
 
 from __future__ import annotations
 
 import base64
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -14,65 +14,99 @@ from actr_tags.data.posts import Posts
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.streams import Keys, branch, keys_of
-from actr_tags.policies.training import Tuned
+from actr_tags.policies.training import Learner, Tuned
 
 _MARKS = 256
 
 
+class Course(NamedTuple):
+    """Of a free parameter."""
+
+    start: float
+    low: float
+    high: float
+    end: float
+
+
 @attrs.frozen
 class Origin:
-    """How a fit began, and marks by which to know its posts again.
+    """How a fit went, and marks by which to know its posts again. It is a model's `origin`.
 
     A mark is a hash of a post's user, resource and second. Only the smallest are kept (Broder
     1997): some of all the posts, and some of each user's last, which `evaluate` would test.
     """
 
-    starts: Mapping[str, tuple[float, float, float]]
-    """Each free parameter's start, and its lower and upper bound."""
-    marks: frozenset[int]
+    courses: Mapping[str, Course]
+    prior: bool
+    marks: bytes
 
     @classmethod
-    def of(cls, space: Space, posts: Posts) -> Origin:
-        """Of a fit to these posts, which are in time order."""
+    def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
+        """Of a fit to these posts, which are in time order. It may go on from an earlier fit."""
         hashes = _hashes(posts)
         last = hashes[::-1][np.unique(posts.user[::-1], return_index=True)[1]]
-        marks = frozenset(np.append(*(np.sort(x)[:_MARKS] for x in (hashes, last))).tolist())
-        starts = np.column_stack([space.centre, space.low, space.high]).tolist()
-        return cls(dict(zip(space.names, map(tuple, starts), strict=True)), marks)
+        marks = [np.sort(x)[:_MARKS] for x in (hashes, last)]
+        courses, reached = {}, end.parameters
+        if start.origin is not None:
+            courses = start.origin.estimated(start)
+            marks.append(np.frombuffer(start.origin.marks, "<u8"))
+        columns = (x.tolist() for x in (space.centre, space.low, space.high))
+        for name, first, low, high in zip(space.names, *columns, strict=True):
+            first = min(max(courses[name].start, low), high) if name in courses else first
+            courses[name] = Course(first, low, high, reached[name])
+        distinct = np.unique(np.concatenate(marks)).astype("<u8")
+        return cls(courses, bool(space.precision.any()), distinct.tobytes())
 
-    def after(self, earlier: Origin) -> Origin:
-        """Of a fit that went on from an earlier one."""
-        return Origin({**self.starts, **earlier.starts}, self.marks | earlier.marks)
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        return {name: (x.low, x.high) for name, x in self.courses.items()}
+
+    def estimated(self, model: Retrieve) -> dict[str, Course]:
+        """The parameters that still have their estimates, and were not set by hand since."""
+        values = model.parameters
+        return {name: x for name, x in self.courses.items() if values.get(name) == x.end}
+
+    def undone(self, model: Retrieve) -> Retrieve:
+        """The model with those parameters as they began."""
+        starts = {name: x.start for name, x in self.estimated(model).items()}
+        return attrs.evolve(model.with_parameters(starts), origin=None)
 
     def saw(self, posts: Posts) -> bool:
-        """Whether any estimate came from any of these posts."""
-        return bool(self.starts and np.isin(_hashes(posts), np.fromiter(self.marks, "u8")).any())
-
-    def start(self, fitted: Retrieve) -> Retrieve:
-        return fitted.with_parameters({name: start for name, (start, *_) in self.starts.items()})
-
-    def undone(self, fitted: Retrieve) -> Tuned:
-        """The model as it began, to be fitted again."""
-        within = {name: bounds for name, (_, *bounds) in self.starts.items()}
-        return Tuned(self.start(fitted), within, within)
+        return bool(np.isin(_hashes(posts), np.frombuffer(self.marks, "<u8")).any())
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, in which an open bound is null."""
-        starts = {
-            name: [x if math.isfinite(x) else None for x in row]
-            for name, row in self.starts.items()
+        courses = {
+            name: [x if math.isfinite(x) else None for x in course]
+            for name, course in self.courses.items()
         }
-        marks = base64.b64encode(np.array(sorted(self.marks), "<u8").tobytes())
-        return {"starts": starts, "marks": marks.decode()}
+        return {
+            "courses": courses,
+            "prior": self.prior,
+            "marks": base64.b64encode(self.marks).decode(),
+        }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
-        starts = {
-            name: (start, -math.inf if low is None else low, math.inf if high is None else high)
-            for name, (start, low, high) in saved["starts"].items()
+        courses = {
+            name: Course(
+                start, -math.inf if low is None else low, math.inf if high is None else high, end
+            )
+            for name, (start, low, high, end) in saved["courses"].items()
         }
         marks = np.frombuffer(base64.b64decode(saved["marks"]), "<u8")
-        return cls(starts, frozenset(marks.tolist()))
+        return cls(courses, bool(saved["prior"]), marks.tobytes())
+
+
+def blind_to(tested: Posts, policy: Retrieve | Learner) -> Retrieve | Learner:
+    """The policy or, if its estimates came from tested posts, one that is fitted again."""
+    tuned = Tuned(policy, ()) if isinstance(policy, Retrieve) else policy
+    if not isinstance(tuned, Tuned) or (origin := tuned.model.origin) is None:
+        return policy
+    within = {name: origin.bounds[name] for name in origin.estimated(tuned.model)}
+    if not (within and origin.saw(tested)):
+        return policy
+    return attrs.evolve(tuned, model=origin.undone(tuned.model), within=within | dict(tuned.within))
 
 
 def _hashes(posts: Posts) -> Keys:

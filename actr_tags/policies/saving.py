@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from actr_tags.errors import ModelError
 from actr_tags.memory.encoding import Codec, own_classes
 from actr_tags.memory.parameters import DEFINED
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
+from actr_tags.policies.origins import Origin
 
 FORMAT, VERSION = "actr-tags fit", 1
 _MAX_BYTES = 100 * 2**20
@@ -22,6 +25,7 @@ _MAX_BYTES = 100 * 2**20
 def write(path: str | os.PathLike[str], model: Retrieve, content: dict[str, Any]) -> None:
     codec = Codec()
     record = {"format": FORMAT, "version": VERSION, **content, "model": codec.encode(model)}
+    record["origin"] = model.origin.to_dict()
     if codec.named:
         raise ModelError(f"A fit cannot be saved with the function {min(codec.named)} in a field.")
     with replacing(path) as file:
@@ -49,7 +53,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[Retrieve, dict[str, 
                 f"it needs your class {missing[0]}, and loading a fit runs no code. In Python, "
                 "import that class first. On the command line, add --using FILE.py."
             )
-        yield Codec().decode_as(Retrieve, record["model"]), record
+        model = Codec().decode_as(Retrieve, record["model"])
+        yield attrs.evolve(model, origin=Origin.from_dict(record["origin"])), record
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

@@ -63,12 +63,6 @@ def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
     return None if given is None else (given,) if isinstance(given, str) else tuple(given)
 
 
-def _unfitted(given: Any) -> Retrieve:
-    """A fit's estimates may come from test posts, so it starts where it began."""
-    model = as_model(given)
-    return given.origin.start(model) if hasattr(given, "origin") else model
-
-
 def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:
     pairs = dict(given).items()
     return tuple((name, tuple(x) if isinstance(x, list) else x) for name, x in pairs)
@@ -84,7 +78,7 @@ class Tuned(Learner):
     posts nothing moves.
     """
 
-    model: Retrieve = attrs.field(converter=_unfitted)
+    model: Retrieve = attrs.field(converter=as_model)
     free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
     within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
     fixed: tuple[str, ...] | None = attrs.field(default=None, converter=_names)

@@ -89,9 +89,13 @@ def _as_frame(given: Any, means: dict[str, Any]) -> pl.DataFrame:
         return found
     if not (fits := labelled(given)):
         raise Error(f"export needs a table, such as results.summary(), not {given!r:.60}.")
-    return pl.concat(
-        fit.table().select(pl.lit(name).alias("model"), pl.all()) for name, fit in fits.items()
+    totals = pl.DataFrame(
+        [(name, x.log_likelihood, x.aic, x.bic) for name, x in fits.items()],
+        ["model", "log_likelihood", "aic", "bic"],
+        orient="row",
     )
+    estimates = pl.concat(x.table().with_columns(model=pl.lit(name)) for name, x in fits.items())
+    return totals.join(estimates, "model", "left", maintain_order="left_right")
 
 
 def _markdown(shown: Shown) -> str:

@@ -18,35 +18,38 @@ from actr_tags.memory.terms.term import Term
 from actr_tags.phrases import SPANS
 from actr_tags.report.drawing import COLOURS, GREY, axes, finish, plain, series, shortened
 
-_LAGS = {"seconds": (1, SPANS["day"], 3 * SPANS["year"]), "events": (1, 10, 1000)}
-"""The shortest that is drawn, that at which the curves meet, and the longest."""
+_LONGEST = {"seconds": 3.0 * SPANS["year"], "events": 1000.0}
 _DEPTH = 12
 
 
 def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
     """How one use fades under each fit, by its first term of her own traces, unweighted.
 
-    Only differences of activation matter, so the curves are set to meet. A power law is straight.
+    Only differences of activation matter, so the curves start at 0. A power law is straight.
     `fits` is a fit, a list or mapping of them, or a comparison.
     """
     if (named := labelled(fits)) is None:
         raise Error(f"forgetting draws fits or a comparison, but got a {type(fits).__name__}.")
     terms = {name: _own_term(name, fit) for name, fit in named.items()}
-    clock, *others = {term.clock for term in terms.values()}
-    if others:
-        raise Error("Some of these fits count seconds and others posts. Draw each kind by itself.")
-    (shortest, anchor, longest), ax = _LAGS[clock], axes(ax)
-    lags = np.geomspace(shortest, longest, 200)
+    ax, clocks = axes(ax), {term.clock for term in terms.values()}
+    main = "seconds" if "seconds" in clocks else "events"
     for number, (name, term) in enumerate(terms.items()):
         memory = Memory(attrs.evolve(term, clock="seconds", window=None))
         memory.learn("tag", time=0)
-        levels = np.array([memory.activation("tag", lag) for lag in (anchor, *lags)])
-        levels = levels[1:] - levels[0]
-        series(ax, lags, np.where(levels > -_DEPTH, levels, np.nan), number, shortened(name, 40))
+        lags, places = (np.geomspace(1, _LONGEST[clock], 200) for clock in (term.clock, main))
+        levels = memory.history(["tag"], lags)[:, 0]
+        levels = np.where(levels > levels[0] - _DEPTH, levels - levels[0], np.nan)
+        style = "-" if term.clock == main else "--"
+        series(ax, places, levels, number, shortened(name, 25), linestyle=style)
     ax.set_xscale("log")
-    if clock == "events":
-        return finish(ax, "lag (posts)", f"activation, relative to {anchor} posts")
-    return finish(ax, "lag", "activation, relative to one day", seconds=True)
+    if len(clocks) > 1:
+        power = np.log(_LONGEST["events"]) / np.log(_LONGEST["seconds"])
+        scales = (lambda x: abs(x) ** power, lambda x: abs(x) ** (1 / power))
+        posts = ax.secondary_xaxis(0, functions=scales, xlabel="lag in posts, for dashed lines")
+        posts.spines["bottom"].set_position(("outward", 38))
+        posts.xaxis.set_major_formatter("{x:g}")
+    label = "lag" if main == "seconds" else "lag in posts"
+    return finish(ax, label, "change in activation", seconds=main == "seconds")
 
 
 def individuals(users: UserFits, ax: Axes | None = None) -> Axes:

@@ -267,4 +267,5 @@ def _checkpoints(visible: Ints, model: Policy) -> Ints:
 @cache
 def _training_sizes(growth: float) -> Ints:
     steps = np.arange(math.log(MAX_USES / _FIRST_TRAINING, 1 + growth) + 1)
-    return np.unique(np.append(0, (_FIRST_TRAINING * (1 + growth) ** steps).round())).astype(int)
+    sizes = np.minimum(_FIRST_TRAINING * (1.0 + growth) ** steps, MAX_USES)
+    return np.unique(np.append(0, sizes.round())).astype(int)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -114,24 +113,16 @@ def materials_of(
     if validation:
         test = options.pop("test", None)
         sets = [(split_last_post(x) if test is None else pair_up(x, test))[0] for x in sets]
-    return {name: Material(x, options) for name, x in zip(_distinct(names), sets, strict=True)}
+    return {
+        name: Material(x, options) for name, x in zip(naming.distinct(names), sets, strict=True)
+    }
 
 
 def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:
     if models is None:
         return [("fitted agents", None) if task == "simulate" and has_data else ("bll", "bll")]
     names, given = zip(*naming.listed(models), strict=True)
-    return list(zip(_distinct(names), given, strict=True))
-
-
-def blinded(
-    materials: Mapping[str | None, Material], models: Sequence[tuple[str, Any]]
-) -> tuple[list[tuple[str, Any]], list[str]]:
-    """The models, with each fit undone that saw posts which a cell may predict; and notes on it."""
-    tested: Any = [x.options.get("test", x.posts) for x in materials.values()]
-    found = [(name, given, *naming.blind_to(tested, given)) for name, given in models]
-    notes = [naming.refitting_note(name) for name, *_, undone in found if undone]
-    return [(name, blind if undone else given) for name, given, blind, undone in found], notes
+    return list(zip(naming.distinct(names), given, strict=True))
 
 
 def cells_of(
@@ -174,11 +165,3 @@ def cells_of(
                 )
             )
     return cells
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
-    seen, labels = Counter[str](), []
-    for name in names:
-        seen[name] += 1
-        labels.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return labels

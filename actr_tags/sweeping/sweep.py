@@ -132,7 +132,7 @@ class Sweep:
         remarks = self.table["notes"].drop_nulls() if "notes" in self.table.columns else ()
         headings = [HEADINGS.get(name, name) for name in (*keys, *figures, *estimated)]
         rows = list(map(cells, means[:most].to_dicts()))
-        notes += dict.fromkeys([*remarks, *self.notes])
+        notes += dict.fromkeys([*"\n".join(remarks).splitlines(), *self.notes])
         names = [at for at, key in enumerate(keys) if not means.schema[key].is_numeric()]
         return Shown(self.caption, headings, rows, notes, names)
 
@@ -184,9 +184,9 @@ def sweep(
     points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
     named = planning.models_of(task, models, posts is not None)
     materials, version = planning.materials_of(task, posts, options, validation), edition()
-    named, notes = (named, []) if task in _HEADLINE else planning.blinded(materials, named)
     cells = planning.cells_of(task, materials, named, points, seeds, version)
     tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
+    notes = []
     if not tunable:
         remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
         notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")

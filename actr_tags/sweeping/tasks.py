@@ -52,8 +52,11 @@ def failure(error: BaseException) -> dict[str, Any]:
 
 
 def _predict(work: Work, material: Material, per: Any = "post", **options: Any) -> Row:
-    results = getattr(at, work.task)(material.posts, {"": work.model}, seed=work.seed, **options)
-    return results.summary(per=per).drop("model", "seconds").row(0, named=True)
+    results = getattr(at, work.task)(
+        material.posts, {"The model": work.model}, seed=work.seed, **options
+    )
+    row = results.summary(per=per).drop("model", "seconds").row(0, named=True)
+    return row | ({"notes": "\n".join(results.notes)} if results.notes else {})
 
 
 def _fit(work: Work, material: Material, **options: Any) -> Row:
@@ -62,7 +65,7 @@ def _fit(work: Work, material: Material, **options: Any) -> Row:
     row = {name: getattr(fit, name) for name in names}
     for name, x in fit.estimates.items():
         row |= {f"{name}_estimate": x.value, f"{name}_low": x.low, f"{name}_high": x.high}
-    return row | {"notes": " ".join(fit.notes) or None}
+    return row | {"notes": "\n".join(fit.notes) or None}
 
 
 def _simulate(

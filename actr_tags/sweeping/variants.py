@@ -38,20 +38,12 @@ class Family:
 class FitFamily(Family):
     """What the grid sets is held, and the rest is estimated: a profile of the likelihood."""
 
-    def __init__(self, given: Any, options: Mapping[str, Any], has_data: bool) -> None:
-        found, parameters = naming.looked_up(given, {})
-        super().__init__(naming.model(found, **parameters), options, has_data)
-        self._free = list(found.origin.starts) if isinstance(found, naming.Fitted) else None
-
     def at(self, point: Point) -> Variant:
         fixed = self.options.get("fixed", ())
         fixed = [fixed] if isinstance(fixed, str) else fixed
         values = dict(fixed) if isinstance(fixed, Mapping) else {}
         model = self.model.with_parameters(values | point)
-        options: dict[str, Any] = {"fixed": sorted({*fixed, *point})}
-        if self._free is not None and self.options.get("free") is None:
-            options["free"] = self._free
-        return Variant(model, options)
+        return Variant(model, {"fixed": sorted({*fixed, *point})})
 
 
 class TaggerFamily(Family):
@@ -64,9 +56,7 @@ class TaggerFamily(Family):
         self.options = options
         name, self._written = naming.parse(given) if isinstance(given, str) else ("", {})
         self._make = at.classic.CLASSICS.get(name.lower().replace("-", "_"))
-        is_model = isinstance(given, str | naming.Fitted | Mechanism) or hasattr(
-            given, "__fspath__"
-        )
+        is_model = isinstance(given, str | at.Fit | Mechanism) or hasattr(given, "__fspath__")
         is_agents = self._make or isinstance(given, at.Tagger | at.Process)
         self._to_fit = has_data and (given is None or is_model) and not is_agents
         if self._to_fit:
@@ -75,7 +65,7 @@ class TaggerFamily(Family):
             own = self._tagger if given is None else self._tagger.habits
             self.names = [*own.parameters, *getattr(self.model, "parameters", ())]
         else:
-            self.model = settle(given, None, None)
+            self.model = given if isinstance(given, at.UserFits) else settle(given, None, None)
             self._tagger = getattr(self.model, "tagger", self.model)
             self.names = list(getattr(self._tagger, "parameters", ()))
         self._arguments = list(inspect.signature(self._make).parameters) if self._make else []

@@ -5,6 +5,7 @@ import attrs
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
 import actr_tags as at
 from actr_tags.likelihood import estimation
@@ -306,6 +307,17 @@ def test_shares_are_no_activations(small):
 def test_a_fit_stands_for_its_model(small):
     fit = at.fit(small, "bll(decay=0.9)", fixed="offset")
     assert at.Memory(fit).model == fit.model
-    assert at.Tuned(fit).model == at.model("bll(decay=0.9)")
+    assert at.Tuned(fit).model == fit.model
     with pytest.raises(at.ModelError, match=r"at\.BaseLevel\(Reciprocal\(\)\)"):
         at.fit(small, Reciprocal)
+
+
+def test_a_law_that_only_underflows_is_no_cut_off(small):
+    @attrs.frozen
+    class Logistic(at.Decay):
+        rate: float = at.parameter(1e-2, above=0)
+
+        def __call__(self, lags):
+            return expit(-self.rate * lags)  # which sets none of NumPy's flags
+
+    assert at.fit(small, at.BaseLevel(Logistic()), free="rate").converged

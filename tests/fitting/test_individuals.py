@@ -48,3 +48,11 @@ def test_bare_models_get_fitted_habits_however_they_are_given(example):
         assert made.counts["tags"] == pytest.approx(alone.counts["tags"], rel=0.1)
     usual = at.simulate(at.Tagger(model), like=posts, seed=1)
     assert usual.counts["tags"] != pytest.approx(alone.counts["tags"], rel=0.1)
+
+
+def test_a_lone_user_is_as_uncertain_as_her_pooled_fit(example):
+    users = at.fit_users(
+        example.take(example.user == np.bincount(example.user).argmax()), free="decay"
+    )
+    pooled = users.pooled.estimates["decay"]
+    assert users.table.select("value", "low", "high").row(0) == pytest.approx(pooled[:3], abs=0.03)

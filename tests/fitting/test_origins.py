@@ -25,7 +25,7 @@ def test_it_is_fitted_again_as_it_began(protocol, posts, fit, tmp_path):
     )
     start = at.model("bll+mp_r(decay=0.7, beta=0.3)")
     honest = protocol(posts, at.Tuned(start, ["decay"], {"beta": (0.1, 0.3)}))
-    for model in fit, tmp_path / "fit", tmp_path / "mine.py":
+    for model in fit, tmp_path / "fit", tmp_path / "mine.py", fit.model, at.model(tmp_path / "fit"):
         results = protocol(posts, model)
         assert results.trained() == honest.trained() != fit.model
         assert results.by_post()["predicted"].equals(honest.by_post()["predicted"])
@@ -72,7 +72,7 @@ def test_a_fit_of_a_fit_has_seen_what_both_saw(example, posts, fit):
 
 def test_a_comparison_starts_afresh(posts, fit):
     [again] = at.compare(posts, [fit]).fits.values()
-    assert again.origin.starts == fit.origin.starts
+    assert [x[:3] for x in again.model.origin.courses.values()] == [(0.7, 0, 20), (0.3, 0.1, 0.3)]
 
 
 def test_a_run_that_fits_it_again_resumes(posts, fit, tmp_path):
@@ -80,3 +80,30 @@ def test_a_run_that_fits_it_again_resumes(posts, fit, tmp_path):
     world.run(posts.time[len(posts) // 2])
     world.save(tmp_path / "run")
     assert at.load(tmp_path / "run").run().by_post().equals(world.run().by_post())
+
+
+def test_a_second_fit_keeps_what_it_was_told(posts, fit):
+    held, bounded = (
+        at.evaluate(posts, at.fit(posts, fit, **told)).trained().parameters
+        for told in ({"fixed": {"decay": 0.9}}, {"bounds": {"decay": (1.5, 2)}})
+    )
+    assert (held["decay"], bounded["decay"]) == (0.9, pytest.approx(1.5))
+
+
+def test_freeing_one_parameter_of_a_fit_leaks_no_other(posts, fit):
+    expected = at.evaluate(posts, fit).trained()
+    assert at.evaluate(posts, at.model(fit, decay="fit")).trained().parameters == pytest.approx(
+        expected.parameters
+    )
+
+
+def test_a_fit_keeps_its_prior(posts):
+    first = at.fit(posts[:150], "fitted")
+    assert at.fit(posts[:150], first).n_parameters == pytest.approx(first.n_parameters, abs=2)
+
+
+def test_two_fits_of_one_model_are_told_apart(posts):
+    fits = [at.fit(posts, free="decay"), at.fit(posts, fixed={"decay": 2})]
+    rows = at.evaluate(posts, fits).to_dict()["results"]
+    assert [row["model"] for row in rows] == ["bll (fitted)", "bll (fitted) #2"]
+    assert rows[0]["trained"]["decay"] != rows[1]["trained"]["decay"] == 2

@@ -35,7 +35,7 @@ class Frequency(Expression):
         return requests.load(self.of, 0)
 
     def for_best(self, best: int) -> Expression:
-        return self if self.of == FOLLOWEES else Leading(self, False, best)
+        return Leading(self, False, best) if self._ours and self.of != FOLLOWEES else self
 
 
 @attrs.frozen(repr=False)

@@ -74,14 +74,14 @@ class Decay(Mechanism, ABC):
         """This law or, if it underflows and has no `log` of its own, one that continues it."""
         if self._ours or type(self).log is not Decay.log:
             return self
-        lags, underflows = np.geomspace(0.05, 1e12, 3000), []
-        with np.errstate(all="ignore", under="call", call=lambda *_: underflows.append(True)):
+        lags = np.geomspace(0.05, 1e12, 3000)
+        with np.errstate(all="ignore"):
             try:
                 strengths = self.strengths(lags)
             except ModelError:  # it may well hold for the lags that it is meant for
                 return self
         last = int(np.argmax(strengths < 1e-250)) - 1
-        if not underflows or last < 1:
+        if last < 1 or strengths[last] > 1e-100:  # no underflow, or a true cut-off
             return self
         before, level = np.log(strengths[last - 1 : last + 1])
         return _Continued(self, lags[last], level, (level - before) / (lags[last] - lags[last - 1]))
