@@ -107,7 +107,7 @@ def finish(ax: Axes, xlabel: str, ylabel: str, *, seconds: bool = False) -> Axes
     lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
     longest = max((len(str(line.get_label())) for line in lines), default=0)
     if lines:
-        columns = 3 if longest < 13 else 2 if longest < 26 else 1
+        columns = 3 if longest < 13 else 2 if longest < 22 else 1
         place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0}
         legend = ax.legend(
             handles=lines, ncols=columns, frameon=False, fontsize="small", columnspacing=1, **place

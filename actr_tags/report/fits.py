@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import attrs
@@ -40,7 +41,14 @@ def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
         levels = memory.history(["tag"], lags)[:, 0]
         levels = np.where(levels > levels[0] - _DEPTH, levels - levels[0], np.nan)
         style = "-" if term.clock == main else "--"
-        series(ax, places, levels, number, shortened(name, 25), linestyle=style)
+        series(
+            ax,
+            places,
+            levels,
+            number,
+            shortened(re.sub(r"\(clock=\w+\)", "", name), 40),
+            linestyle=style,
+        )
     ax.set_xscale("log")
     if len(clocks) > 1:
         power = np.log(_LONGEST["events"]) / np.log(_LONGEST["seconds"])
