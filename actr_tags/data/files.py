@@ -200,19 +200,11 @@ def decode(data: bytes, file: File, encoding: str | None) -> Text:
         raise DataError(f"{file} is empty.")
     try:
         decoded = UnicodeDammit(data.decode(encoding) if encoding else data, user_encodings=_USUAL)  # type: ignore[arg-type]
-        found = decoded.original_encoding or "utf-8"
-        if not found.startswith("utf") and not data.decode("utf-8", "ignore").isascii():
-            data.decode("utf-8")  # partly UTF-8, so ambiguous: this finds the stray byte
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        problem = (
-            f"cannot be read as {encoding!r}. Mend it, or name another encoding"
-            if encoding
-            else "is not UTF-8, though other letters seem to be. Mend it, or if the file is not "
-            "UTF-8, say what it is, as with --encoding windows-1252 (in Python, encoding=)"
-        )
         raise DataError(
-            f"{file}, line {line}: the byte {data[error.start]:#x} {problem}."
+            f"{file}, line {line}: the byte {data[error.start]:#x} cannot be read as {encoding!r}. "
+            "Mend it, or name another encoding."
         ) from None
     except (LookupError, UnicodeError) as error:
         raise DataError(f"{file} cannot be read as {encoding!r}: {error}.") from None
@@ -222,7 +214,11 @@ def decode(data: bytes, file: File, encoding: str | None) -> Text:
     content = newlines.decode(decoded.unicode_markup or "", final=True).removeprefix("\ufeff")
     if not re.search(r"\S", content):
         raise DataError(f"{file} is empty.")
-    guessed = f"The text is not UTF-8, and was read as {found}. --encoding names another."
+    found = decoded.original_encoding or "utf-8"
+    guessed = (
+        f"The text is not UTF-8, and was read as {found}. --encoding names another. "
+        "If letters look like Ã©, --encoding utf-8 finds the line that is at fault."
+    )
     return Text(str(file), content, () if found.startswith("utf") else (guessed,))
 
 

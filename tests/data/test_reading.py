@@ -213,25 +213,18 @@ def test_sources_that_are_not_data(read, tmp_path):
         at.read([1])
 
 
-@pytest.mark.parametrize("stray", [b"\xe9", b"\x81", b"\xc3"])
-def test_a_stray_byte_does_not_respell_utf_8(read, stray):
-    content = "user,resource,tag,time\n7,10,café,1\n7,11,x".encode() + stray + b",2\n"
-    with pytest.raises(at.DataError, match=f"line 3: the byte {stray[0]:#x} .* --encoding"):
-        read(content)
-
-
 @pytest.mark.parametrize(
-    ("tags", "encoding"),
+    "tags",
     [
-        (["l\u2019été", "cœur", "à côté", "«déjà»", "ÉLÈVE", "5 €"], None),
-        (["Größe", "süß", "„Grüße“", "ÄÖÜ"], None),
-        (["¿Qué?", "¡Olé!", "ESPAÑA", "pingüino"], None),
-        (["„Spaß“"], "windows-1252"),  # its last two bytes are also a letter in UTF-8
+        ["l\u2019été", "cœur", "à côté", "«déjà»", "ÉLÈVE", "5 €"],
+        ["Größe", "süß", "„Grüße“", "ÄÖÜ"],
+        ["¿Qué?", "¡Olé!", "ESPAÑA", "pingüino"],
+        ["„Spaß“"],  # its last two bytes are also a letter in UTF-8
     ],
 )
-def test_windows_text(read, tags, encoding):
+def test_windows_text(read, tags):
     content = "user,resource,tag,time\n" + "".join(f"7,10,{tag},1\n" for tag in tags)
-    assert read(content.encode("cp1252"), encoding=encoding)[0].tags == tuple(map(str.lower, tags))
+    assert read(content.encode("cp1252"))[0].tags == tuple(map(str.lower, tags))
 
 
 @pytest.mark.parametrize(
