@@ -46,11 +46,12 @@ def cell(command: str, data: object, limit: float) -> str:
     _, status, usage = os.wait4(process.pid, 0)
     timer.cancel()
     seconds, gigabytes = perf_counter() - began, usage.ru_maxrss / 2**20
+    memory = f", {gigabytes:.1f} GB" * (gigabytes >= 1)
     if seconds >= limit:
-        return f"over {limit:g}"
+        return f"over {limit:g}{memory}"
     if status and not re.search("^Error: ", errors, re.MULTILINE):
         sys.exit(f"{command} crashed on {data}:\n{errors}")
-    figure = f"{seconds:.{int(seconds < 10)}f}" + f", {gigabytes:.1f} GB" * (gigabytes >= 1)
+    figure = f"{seconds:.{int(seconds < 10)}f}" + memory
     return f"refused in {figure}" if status else figure
 
 

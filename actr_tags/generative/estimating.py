@@ -33,6 +33,7 @@ from actr_tags.simulation.stream import Stream
 
 _RATE_PRIOR, _SLOPE_PRIOR = 10.0, 1.0  # standard deviations, which matter only in tiny data
 _MOST_STEPS = 60
+_MOST_OFFERS = 2**22  # tags on the resources of the posts from which appeal is estimated
 
 
 class Choices(NamedTuple):
@@ -45,7 +46,7 @@ class Choices(NamedTuple):
     borrowing: Floats
     """The tag's users, and the total users and the number of the tags that could be borrowed."""
     on_offer: Ints
-    """For each post with an imitation: how many tags it could have imitated."""
+    """For a sample of the posts with an imitation: how many tags it could have imitated."""
     attractions: Floats
     imitated: Bools
     """These two have a row for each of those tags."""
@@ -66,8 +67,10 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
     adoptions = offsets_of(is_first(pack(posts.user.repeat(posts.sizes), posts.tag)))
     vocabulary = offsets_of(is_first(posts.tag))
     everything, all_chosen = stream.examples(rows)
-    parts = []
-    for block in everything.blocks(model.load(everything, None)):
+    in_view, parts = everything.load(everything.context, 0), []
+    stride = 1 + int(in_view.sum()) // _MOST_OFFERS
+    loads = np.maximum(model.load(everything, None), in_view + everything.load(OWN, 0))
+    for block in everything.blocks(loads):
         requests, chosen = everything.part(block), all_chosen.part(block)
         pools = Pools(requests, model.activation.scores(requests))
         at_hand, request = pools.tags, chosen.request
@@ -82,6 +85,7 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
         near = census.holders(at_hand.chunk, requests.horizon[at_hand.request])
         pool = adoptions[seen] - at_hand.per_request(np.add, near.astype(float))
         imitating = np.unique(request[source == IMITATE])
+        imitating = imitating[(block.start + imitating) % stride == 0]
         on_offer = held[IMITATE][imitating]
         offered = ranges((at_hand.offsets[:-1] + held[RETRIEVE])[imitating], on_offer)
         counts = pools.on_resource[offered], pools.hers[offered], near[offered]

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 import actr_tags as at
 from actr_tags.analysis.summary import summary
 from actr_tags.cli.commands import main
+from actr_tags.generative import estimating
 
 SMALL = at.Schedule(agents=20, posts=300, resources=40)
 SOCIAL = at.log(at.Mix(at.softmax(at.BaseLevel()), at.softmax(at.BaseLevel(of="followees"))))
@@ -135,6 +136,18 @@ def test_fitting_recovers_what_made_the_data():
     for name, x in found.items():
         margin = (x.high - x.low) / 4
         assert x.low - margin <= truth.get(name, 0) <= x.high + margin, name
+
+
+def test_appeal_on_crowded_resources_comes_from_a_sample_of_posts(monkeypatch):
+    tagger = at.Tagger("bll", at.Habits(imitate=1, coin=0.5, conformity=0.6))
+    posts = at.simulate(tagger, at.Schedule(agents=300, posts=1500, resources=10), seed=1)
+    whole = at.fit_taggers(posts, "bll").estimates
+    monkeypatch.setattr(estimating, "_MOST_OFFERS", 20_000)
+    sampled = at.fit_taggers(posts, "bll").estimates
+    assert sampled["imitate"] == whole["imitate"]
+    whole, sampled = whole["conformity"], sampled["conformity"]
+    assert sampled.low < 0.6 < sampled.high
+    assert 2 < (sampled.high - sampled.low) / (whole.high - whole.low) < 4
 
 
 def test_like_keeps_the_schedule_and_no_tag(example):
