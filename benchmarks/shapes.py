@@ -35,6 +35,7 @@ SHAPES: dict[str, Callable[[int], dict[str, int]]] = {
     "one post each": lambda n: {"users": n},
     "five tags": lambda n: {"tags": 5},
     "endless tags": lambda n: {"tags": 10 * n},
+    "endless hub": lambda n: {"users": n // 2, "hub": n // 2, "tags": 10 * n},
 }
 
 

@@ -105,7 +105,8 @@ class Additive(Expression):
 
     def load(self, requests: Population) -> Floats:
         words = 20 * requests.load(TEXT, None) if self.words else 0
-        return requests.load(OWN, None) + 800 + words + 200 * len(self._roles)
+        searches = np.maximum(requests.load(requests.context, 0), 800)
+        return requests.load(OWN, None) + searches + words + 200 * len(self._roles)
 
     @cached_property
     def _roles(self) -> tuple[str, ...]:
