@@ -1,1 +1,5 @@
 """Figures and HTML reports."""
+
+from actr_tags.caches import place_matplotlib_cache
+
+place_matplotlib_cache()

@@ -9,11 +9,16 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from actr_tags.memory.shared.kernel_cache import KernelCache, folder_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a function when it is first called, and keep the result for later runs."""
+    compiled = numba.njit(nogil=True, **options)(function)
+    compiled._cache = KernelCache(compiled)  # where `cache=True` would put numba's own
+    return cast(Function, compiled)
 
 
 class _FirstRunNotice(event.Listener):
@@ -22,10 +27,14 @@ class _FirstRunNotice(event.Listener):
     told = False
 
     def on_start(self, event: Any) -> None:
-        if not self.told and event.data["dispatcher"].py_func.__module__.startswith("actr_tags"):
+        function = event.data["dispatcher"].py_func
+        if not self.told and function.__module__.startswith("actr_tags"):
             self.told = True
             logging.getLogger("actr_tags").warning(
-                "Compiling a part of actr-tags for this machine. Later runs reuse it."
+                "Compiling a part of actr-tags for this machine. %s",
+                "Later runs reuse it."
+                if folder_for(function)
+                else "To keep it for later runs, set NUMBA_CACHE_DIR to a folder of your own.",
             )
 
     def on_end(self, event: Any) -> None:

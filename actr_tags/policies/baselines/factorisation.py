@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import cast
 
 import attrs
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +15,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.shared.compiling import Function
+from actr_tags.memory.shared.compiling import Function, kernel
 from actr_tags.policies.baselines.frozen import Known
 from actr_tags.policies.folksonomy import RESOURCE
 from actr_tags.policies.training import Snapshot, Teacher
@@ -28,7 +26,7 @@ _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much mor
 
 def _vectorised(function: Function) -> Function:
     """A kernel whose sums may be regrouped, in a way that is fixed on any one machine."""
-    return cast(Function, numba.njit(cache=True, fastmath={"reassoc", "contract"})(function))
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 @attrs.frozen(repr=False)

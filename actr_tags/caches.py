@@ -1,0 +1,57 @@
+"""Where to keep what can be made again, also on a machine that gives the user no writable home."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+
+@functools.cache
+def cache_folder() -> Path | None:
+    """The usual folder for caches, or else one among the temporary files, or else None.
+
+    Compiled code is loaded from it, so a folder that another user could have filled is passed over.
+    """
+    from platformdirs import user_cache_path
+
+    own = f"actr-tags-{os.getuid()}" if os.name == "posix" else "actr-tags"
+    for find in lambda: user_cache_path("actr-tags"), lambda: Path(tempfile.gettempdir(), own):
+        with contextlib.suppress(OSError, RuntimeError):
+            if (folder := find()).is_absolute() and is_writable(folder) and _is_private(folder):
+                return folder.resolve()
+    return None
+
+
+def is_writable(folder: Path, mode: int = 0o700) -> bool:
+    """Whether files can be written in a folder, which is made if it is missing."""
+    try:
+        folder.mkdir(mode, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _is_private(folder: Path) -> bool:
+    """Whether the folder is this user's alone, and no other user could put another in its place."""
+    if os.name != "posix":
+        return True
+    found = folder.stat()
+    if {found.st_uid, folder.lstat().st_uid} != {os.getuid()} or found.st_mode & 0o022:
+        return False
+    trusted = os.getuid(), 0, Path("/").stat().st_uid  # in a container, root has another number
+    return all(
+        above.st_uid in trusted and above.st_mode & (stat.S_IWOTH | stat.S_ISVTX) != stat.S_IWOTH
+        for above in map(Path.stat, folder.resolve().parents)
+    )
+
+
+def place_matplotlib_cache() -> None:
+    """Without a writable home, matplotlib would warn and list the fonts again in every run."""
+    homeless = not os.access(os.path.expanduser("~"), os.W_OK)  # noqa: PTH111
+    if homeless and "XDG_CONFIG_HOME" not in os.environ and (folder := cache_folder()):
+        os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
