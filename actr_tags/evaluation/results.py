@@ -27,6 +27,7 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
 from actr_tags.phrases import counted
 from actr_tags.policies.running import Run, find_run
+from actr_tags.seeds import in_order
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -132,7 +133,7 @@ class Results(Scorecard):
 
     def by_k(self, metrics: Sequence[str] = accuracy.NAMES, *, per: Per = "post") -> pl.DataFrame:
         """A row per model and list length k, with a column per metric."""
-        metrics = [metrics] if isinstance(metrics, str) else metrics
+        metrics = [metrics] if isinstance(metrics, str) else in_order(metrics)
         rows = [
             {"model": row["model"], "k": k, **{name: row[f"{name}@{k}"] for name in metrics}}
             for row in self.summary(self._at_every_k(metrics), per=per).iter_rows(named=True)

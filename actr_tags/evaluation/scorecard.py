@@ -17,6 +17,7 @@ from actr_tags.evaluation import metrics as accuracy
 from actr_tags.evaluation.metrics import Definitions
 from actr_tags.memory.shared.batch import Batch
 from actr_tags.policies.running import Run
+from actr_tags.seeds import in_order
 
 Per: TypeAlias = Literal["post", "user"]
 Metrics: TypeAlias = str | Sequence[str]
@@ -96,9 +97,10 @@ class Scorecard:
         self, metrics: Metrics, reduce: Callable[[dict[str, Floats]], dict[str, Floats]]
     ) -> list[dict[str, Floats]]:
         """For each model: these metrics, as `reduce` leaves the posts' values at each k."""
-        wanted = [name.lower() for name in ([metrics] if isinstance(metrics, str) else metrics)]
+        given = [metrics] if isinstance(metrics, str) else in_order(metrics)
+        wanted = [name.lower() for name in given]
         names = [*accuracy.NAMES, *self.beyond]
-        for name in set(wanted) - set(self._at_every_k(names)):
+        for name in sorted(set(wanted) - set(self._at_every_k(names))):
             known = suggest(name, [f"{kind}@10" for kind in names])
             raise Error(f"There is no metric {name!r}. {known} k is 1 to {self.length}.")
         tables, asked = [], {name.partition("@")[0] for name in wanted}

@@ -59,7 +59,7 @@ def prepare(
     fixed, free = ([names] if isinstance(names, str) else names for names in (fixed, free))  # type: ignore[assignment]
     if isinstance(fixed, Mapping):
         model = model.with_parameters(fixed)
-    limits = model.bounds(None if free is None else list(free), bounds, but=(*fixed, *held))
+    limits = model.bounds(free, bounds, but=(*fixed, *held))
     if "noise" in limits:
         model = model.with_parameters(noise=model.temperature / math.sqrt(2))
         low, high = limits["noise"]

@@ -19,11 +19,12 @@ from actr_tags.generative.taggers import Process, Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.policies.running import Progress
+from actr_tags.seeds import in_order
 
 
 def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
     """What was given, with a lone model made into a tagger: by a fit, if there is data."""
-    taggers = by_name(taggers)
+    taggers = by_name(in_order(taggers))
     if isinstance(taggers, UserFits):
         if like is None:
             raise ModelError("Users' own values need those users. Give their posts as like=.")

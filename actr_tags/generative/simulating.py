@@ -34,7 +34,7 @@ from actr_tags.memory.requests import TEXT
 from actr_tags.memory.retrieval import Fitted
 from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
-from actr_tags.seeds import settle_seed
+from actr_tags.seeds import in_order, settle_seed
 from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
 from actr_tags.simulation.stream import Stream
 from actr_tags.simulation.world import Posted, World
@@ -58,6 +58,8 @@ class Simulation(World):
     """
 
     _KIND = "Simulation"
+    replication: int
+    taggers: Any
 
     def __init__(
         self,
@@ -216,7 +218,7 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
     """It reads the run's data, which is then not read again."""
 
     def described(given: Any) -> Any:
-        if isinstance(given := by_name(given), FittedTaggers):
+        if isinstance(given := by_name(in_order(given)), FittedTaggers):
             return given.tagger, digest(given._state(Codec()))
         if isinstance(given, UserFits):
             return given.pooled.model, given.centre, tuple(given.table.rows())
@@ -246,7 +248,7 @@ def _processed(process: Process, schedule: Posts, rng: np.random.Generator) -> P
     tags: list[int] = []
     posts = iter(process(schedule, rng))
     for size in schedule.sizes.tolist():
-        words = next(posts, ())
+        words = in_order(next(posts, ()))
         if not len(words) == len(set(words)) == size:
             raise ModelError(f"{process} gave {words!r:.60} for a post of {size} distinct tags.")
         tags += [ids.setdefault(word, len(ids)) for word in words]

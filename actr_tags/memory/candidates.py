@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -55,12 +56,21 @@ class Candidates:
         return self.per_request(reduction, values).repeat(self.sizes)
 
 
+Rest: TypeAlias = float | Callable[[Candidates], Floats]
+"""The value of a chunk that is no candidate: one number, or a function that scores any chunks."""
+
+
+def rest_of(rest: Rest, chunks: Candidates) -> Floats:
+    """The values that these chunks would have if they were no candidates, in a new array."""
+    return np.full(len(chunks), rest(chunks) if callable(rest) else rest, float)
+
+
 class Scores(NamedTuple):
     """A value for each candidate, and the value that any other chunk would have."""
 
     candidates: Candidates
     values: Floats
-    rest: float
+    rest: Rest
 
 
 class Ranking(NamedTuple):

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 from actr_tags.errors import Error, ModelError
+from actr_tags.seeds import in_order
 
 
 class Chunk(Mapping[str, Any]):
@@ -54,7 +55,7 @@ def has_slots(chunk: object) -> bool:
 def several(chunks: Any) -> list[Any]:
     """A list of chunks, where a single one may have been given."""
     alone = isinstance(chunks, str | Mapping) or not isinstance(chunks, Iterable)
-    return [chunks] if alone else list(chunks)
+    return [chunks] if alone else list(in_order(chunks))
 
 
 def identity(chunk: Any) -> Hashable:
@@ -87,7 +88,7 @@ def stated(rows: Iterable[Any], chunks: int) -> Stated:
     if isinstance(rows, Stated):
         return rows
     values = {}
-    for row in rows:
+    for row in in_order(rows):
         if not (
             isinstance(row, tuple | list)
             and len(row) == chunks + 1

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, locate, picked
-from actr_tags.memory.candidates import Scores
+from actr_tags.memory.candidates import Scores, rest_of
 from actr_tags.memory.chunks import Chunk
 from actr_tags.memory.expressions import Expression, Sum, Weighted
 from actr_tags.memory.parameters import snake_case
@@ -38,7 +39,9 @@ def explain(
         name = _heading(step)
         seen[name] += 1
         numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
-        columns[numbered] = picked(values, locate(candidates.chunk, chunks), rest)
+        places = locate(candidates.chunk, chunks)
+        others = rest_of(rest if (places < 0).any() else 0.0, scores.candidates)
+        columns[numbered] = np.where(places < 0, others, picked(values, places, 0.0))
     activation = scores.values
     named = [request.name(chunk) for chunk in chunks.tolist()]
     table = pl.DataFrame({"chunk": _texts(named), **columns, **noise, "activation": activation})

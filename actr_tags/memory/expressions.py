@@ -1,7 +1,8 @@
 """The algebra of activation: sums, weights, mixtures, `log`, `share` and `softmax`.
 
 An expression scores its own candidates, and states the value of every other chunk: minus
-infinity for a base level, 0 for a count. A sum has the candidates of all its parts.
+infinity for a base level, 0 for a count, and for spreading whatever its rule gives that chunk.
+A sum has the candidates of all its parts.
 """
 
 from __future__ import annotations
@@ -15,9 +16,9 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Floats
+from actr_tags.arrays import Floats, Ints
 from actr_tags.errors import ModelError
-from actr_tags.memory.candidates import Scores
+from actr_tags.memory.candidates import Candidates, Rest, Scores, rest_of
 from actr_tags.memory.parameters import Found, Mechanism, Path, parameter
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 
@@ -234,7 +235,12 @@ class Log(OfStrengths):
 
     def scores(self, requests: Requests) -> Scores:
         candidates, values, rest = _not_negative(self, self.of.recalled(requests))
+        if callable(rest):
+            return Scores(candidates, ln(values), lambda chunks: self._logs(chunks, rest(chunks)))
         return Scores(candidates, ln(values), math.log(rest) if rest else -math.inf)
+
+    def _logs(self, chunks: Candidates, values: Floats) -> Floats:
+        return ln(_not_negative(self, Scores(chunks, values, 0.0)).values)
 
     def for_best(self, best: int) -> Expression:
         return Log(self.of.for_best(best))
@@ -294,22 +300,37 @@ def _add(addends: Iterable[Scores], requests: Requests) -> Scores:
             values = values + other.values
         else:
             candidates, mine, theirs = requests.unite(candidates, other.candidates)
-            left, right = np.full(len(candidates), rest), np.full(len(candidates), other.rest)
-            left[mine], right[theirs] = values, other.values
-            values = left + right
-        rest += other.rest
+            values = _widened(values, mine, rest, candidates)
+            values += _widened(other.values, theirs, other.rest, candidates)
+        rest = _added(rest, other.rest)
     return Scores(candidates, values, rest)
+
+
+def _widened(values: Floats, places: Ints, rest: Rest, union: Candidates) -> Floats:
+    """A value for each chunk of a union, in which a part's own candidates have these places."""
+    widened = rest_of(rest if len(places) < len(union) else 0.0, union)
+    widened[places] = values
+    return widened
+
+
+def _added(first: Rest, second: Rest) -> Rest:
+    if callable(first) or callable(second):
+        return lambda chunks: rest_of(first, chunks) + rest_of(second, chunks)
+    return first + second
 
 
 def _weigh(scores: Scores, weight: float) -> Scores:
     candidates, values, rest = scores
-    if weight > 0:
-        return Scores(candidates, weight * values, weight * rest)
-    # A weight of 0 removes a term. Under a negative one, what cannot be retrieved stays so.
-    if weight == 0:
+    if weight == 0:  # it removes the term
         return Scores(candidates, np.zeros(len(values)), 0.0)
-    flipped = np.where(values > -np.inf, weight * values, -np.inf)
-    return Scores(candidates, flipped, weight * rest if rest > -math.inf else rest)
+    if callable(rest):
+        return Scores(candidates, _times(values, weight), lambda x: _times(rest(x), weight))
+    return Scores(candidates, _times(values, weight), float(_times(rest, weight)))
+
+
+def _times(values: Any, weight: float) -> Any:
+    """Multiply by a weight. Under a negative one, what cannot be retrieved stays so."""
+    return weight * values if weight > 0 else np.where(values > -np.inf, weight * values, -np.inf)
 
 
 def shares(scores: Scores) -> Scores:
@@ -319,7 +340,8 @@ def shares(scores: Scores) -> Scores:
 
 
 def _not_negative(function: Function, scores: Scores) -> Scores:
-    if scores.rest < 0 or (len(scores.values) and scores.values[scores.values.argmin()] < 0):
+    _, values, rest = scores
+    if (not callable(rest) and rest < 0) or (len(values) and values[values.argmin()] < 0):
         raise ModelError(
             f"{function} needs values of at least 0, but {function.of} can be negative. "
             "An activation is already a logarithm: at.softmax() turns it into shares."

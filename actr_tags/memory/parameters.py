@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 import attrs
 
 from actr_tags.errors import ModelError, suggest
+from actr_tags.seeds import in_order
 
 Path: TypeAlias = tuple[str | int, ...]
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
@@ -140,7 +141,7 @@ class Mechanism:
         `but` are left out.
         """
         known, bounds = self._named(), {}
-        for name in known if names is None else (_resolve(name, known) for name in names):
+        for name in known if names is None else (_resolve(name, known) for name in in_order(names)):
             limits = known[name].limits
             continuous = not (limits.choices or limits.whole or known[name].value is None)
             if names is not None and not continuous:

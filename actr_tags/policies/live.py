@@ -34,13 +34,14 @@ from actr_tags.memory.shared.streams import Streams
 from actr_tags.output import check_output
 from actr_tags.policies import logs, naming
 from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
-from actr_tags.policies.running import encode_trained
+from actr_tags.policies.running import Policy, encode_trained
 from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
+from actr_tags.read_only import ReadOnly
 from actr_tags.seeds import settle_seed
 
 
-class Recommender:
+class Recommender(ReadOnly):
     """Observe a post, and recommend at once: memory needs no retraining.
 
     A model that trains itself does so once, on `posts`, and again only at `train()`. One instance
@@ -57,6 +58,9 @@ class Recommender:
     >>> recommender.recommend("bob", "album")
     ['jazz']
     """
+
+    _INSTEAD = "To change a parameter, assign a model: recommender.model = 'bll(decay=0.8)'."
+    seed: int
 
     def __init__(
         self,
@@ -87,17 +91,23 @@ class Recommender:
         """The time of the latest post."""
         return float(self._log.time[self._log.size - 1]) if self._log.size else -math.inf
 
+    @property
+    def model(self) -> Retrieve:
+        """The model as trained. Any model can be assigned, and is then trained if it needs that."""
+        return self._model
+
+    @model.setter
+    def model(self, given: naming.Model) -> None:
+        self._train(naming.model(given), self._log.size)
+
     def train(self) -> None:
         """Fit the model to the posts so far, if it is one that trains itself."""
-        self._train(self._log.size)
+        self._train(self._policy, self._log.size)
 
-    def _train(self, posts: int) -> None:
-        policy, teacher = (
-            self._policy,
-            Teacher(self._log, posts, self.seed, partial(self._examples, posts)),
-        )
-        self.model: Retrieve = policy.train(teacher) if isinstance(policy, Learner) else policy
-        self._trained_on = posts
+    def _train(self, policy: Policy, posts: int) -> None:
+        teacher = Teacher(self._log, posts, self.seed, partial(self._examples, posts))
+        self._model = policy.train(teacher) if isinstance(policy, Learner) else policy
+        self._policy, self._trained_on = policy, posts
 
     def observe(
         self,
@@ -215,9 +225,9 @@ class Recommender:
         self._log = logs.restored(state["log"], self._tags, *counts)
         self._trained_on = checks.whole(state["trained_on"], self._log.size)
         if state["model"] is None:
-            self._train(self._trained_on)
+            self._train(self._policy, self._trained_on)
         else:
-            self.model = codec.decode_as(Retrieve, state["model"])
+            self._model = codec.decode_as(Retrieve, state["model"])
         return self
 
     def _load(self, posts: Posts) -> None:

@@ -26,6 +26,7 @@ from actr_tags.policies.fitted.boosted import Boosted
 from actr_tags.policies.origins import blind_to
 from actr_tags.policies.running import Policy
 from actr_tags.policies.training import Learner, Tuned
+from actr_tags.seeds import in_order
 
 Model: TypeAlias = str | os.PathLike[str] | Expression | Policy | Fitted
 Models: TypeAlias = Model | Iterable[Model] | Mapping[str, Model] | None
@@ -117,7 +118,7 @@ def listed(models: Models) -> list[tuple[str, Any]]:
     elif models is not None and (isinstance(models, str) or not isinstance(models, Iterable)):
         pairs = [(label(models), models)]
     else:
-        every = list(DEFAULT_MODELS if models is None else models)
+        every = list(DEFAULT_MODELS if models is None else in_order(models))
         names = zip(distinct(map(label, every)), every, strict=True)
         pairs = [(given if isinstance(given, str) else name, given) for name, given in names]
     if not pairs:

@@ -16,6 +16,7 @@ from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.memory.shared.log import Log
 from actr_tags.policies.past import Past
+from actr_tags.seeds import in_order
 
 _POSTS, _FEWEST_KEPT, _FEWEST_POSTS = 8000, 200, 20
 
@@ -60,7 +61,7 @@ class Snapshot(Learner):
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
-    return None if given is None else (given,) if isinstance(given, str) else tuple(given)
+    return None if given is None else (given,) if isinstance(given, str) else tuple(in_order(given))
 
 
 def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:

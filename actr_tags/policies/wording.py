@@ -50,8 +50,8 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
         posts = counted(seen.bound[0], "post")
         tell(seen.candidates, lambda at: f"it is on {seen.count[at]:,} of this resource's {posts}")
     if spreading := [term for term in terms if isinstance(term, Spreading)]:
-        candidates, spread, _ = spreading[0].scores(request)
-        tell(candidates.where(spread > 0), lambda at: "it goes with this resource's tags")
+        spread = spreading[0].spread_to(listed, request)
+        tell(listed.where(spread > 0), lambda at: "it goes with this resource's tags")
     if TEXT in model.activation.memories:
         for known, words in zip(facts, _cues(request, listed), strict=True):
             known[:0] = [f"the text has {', '.join(map(repr, words))}"] * bool(words)

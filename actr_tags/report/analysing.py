@@ -22,7 +22,7 @@ from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error, printable, suggest
 from actr_tags.evaluation.tables import Shown
 from actr_tags.phrases import counted, signed
-from actr_tags.seeds import settle_seed
+from actr_tags.seeds import in_order, settle_seed
 
 ALL_FINDINGS = FINDINGS | SOCIAL_FINDINGS
 
@@ -177,6 +177,7 @@ def analyze(
         labels: A name for `posts`, and one for `other`. By default, those of the files.
         seed: Fixes the shuffled streams and the rewired network that serve as nulls.
     """
+    other = in_order(other)
     several = isinstance(other, list | tuple) or hasattr(other, "__next__")
     network = None if network is None else read_network(network)
     first = read(posts, network=network)
@@ -187,7 +188,8 @@ def analyze(
             labels[1] += f" and {len(others) - 1} more"
         if others and labels[0] == labels[1]:
             labels[1] += " (other)"
-    if isinstance(labels, str) or not len(set(labels)) == len(labels) == 1 + bool(others):
+    unlisted = isinstance(labels, str | set | frozenset)
+    if unlisted or not len(set(labels)) == len(labels) == 1 + bool(others):
         wanted = "two different names" if others else "one name"
         raise Error(f"labels must be a list of {wanted}, but got {labels!r}.")
     unit, seed = fitting_unit(first), settle_seed(seed)

@@ -18,15 +18,22 @@ from actr_tags.memory.chunks import several
 from actr_tags.memory.requests import OWN, Uses
 from actr_tags.memory.retrieval import Method, Retrieval, Retrieve
 from actr_tags.memory.shared.batch import Batch
+from actr_tags.read_only import ReadOnly
+from actr_tags.seeds import in_order
 from actr_tags.simulation.stream import Stream
 
 
-class AgentMemory:
+class AgentMemory(ReadOnly):
     """An agent's declarative memory, as of the replay's clock. It is a view, never a copy.
 
     It is read like a `Memory`, but by a `resource`, whose tags are the context, in place of a
     request. A `time` is now or later, and a `model` is by default the replay's first.
     """
+
+    _INSTEAD = (
+        "A run keeps the models that it was made with. To read this memory by another, pass it: "
+        "memory.retrieve(model=...). To change what it holds, call learn() or forget()."
+    )
 
     def __init__(
         self, stream: Stream, user: int, env: simpy.Environment, clock: Callable[[], float]
@@ -135,7 +142,7 @@ class AgentMemory:
         """
         ids, when = (
             np.array([self._id(tag) for tag in several(tags)], int),
-            np.array([*map(to_seconds, times)]),
+            np.array([*map(to_seconds, in_order(times))]),
         )
         requests = self._stream.probe(self._user, resource, when)
         candidates, values, _ = self._model(model).scores(requests, noisy=False)

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import simpy
 
+from actr_tags.read_only import ReadOnly
 from actr_tags.simulation.agent_memory import AgentMemory
 from actr_tags.simulation.stream import Stream
 
 
-class Agent:
-    """A user of the data set, with her `name` and `memory`."""
+class Agent(ReadOnly):
+    """A user of the data set, with a `name` and a `memory`."""
+
+    _INSTEAD = (
+        "A run keeps the models that it was made with. In a Simulation, give each agent its own "
+        "with a mapping from names to models. To read a memory by another model, call "
+        "agent.memory.retrieve(model=...)."
+    )
+    name: str
+    memory: AgentMemory
 
     def __init__(self, agents: Agents, user: int, name: str, memory: AgentMemory) -> None:
         self._agents, self._user, self.name, self.memory = agents, user, name, memory
@@ -27,16 +37,24 @@ class Agent:
 
 
 class Agents(Mapping[str, Agent]):
-    """Every user of the data set by name, whether or not she has posted yet."""
+    """Every user of the data set by name, including those who have not posted yet.
+
+    A whole number is a name if any user has a number for a name, and otherwise a position.
+    """
 
     def __init__(self, stream: Stream, env: simpy.Environment, clock: Callable[[], float]) -> None:
         self._stream, self.env, self._clock = stream, env, clock
         self._agents: dict[int, Agent] = {}
         self.awaited: dict[int, simpy.Event] = {}
 
-    def __getitem__(self, name: str) -> Agent:
+    def __getitem__(self, name: str | int) -> Agent:
+        if isinstance(name, int | np.integer) and -len(self._positions) <= name < len(
+            self._positions
+        ):
+            name = self._positions[name]
         if (user := self._ids.get(str(name))) is None:
-            raise KeyError(f"{self._stream.posts.name} has no user {name!r}")
+            first = ", ".join(map(repr, islice(self, 3)))
+            raise KeyError(f"{self._stream.posts.name} has no user {name!r}. The first are {first}")
         if user not in self._agents:
             memory = AgentMemory(self._stream, user, self.env, self._clock)
             self._agents[user] = Agent(self, user, str(name), memory)
@@ -50,6 +68,11 @@ class Agents(Mapping[str, Agent]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} agents>"
+
+    @cached_property
+    def _positions(self) -> list[str]:
+        """The names by position, or none if a position could be mistaken for a name."""
+        return [] if any(name.removeprefix("-").isdecimal() for name in self) else list(self)
 
     @cached_property
     def _ids(self) -> dict[str, int]:

@@ -9,6 +9,7 @@ from typing import Any
 from actr_tags.container import checks
 from actr_tags.container.checks import State
 from actr_tags.data import states
+from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
@@ -42,6 +43,7 @@ class Replay(World):
     """
 
     _KIND = "Replay"
+    posts: Posts
 
     def __init__(
         self,
@@ -168,7 +170,7 @@ def _run_saving(
         if state is None:
             world._stream.progress = report
         else:
-            world.seed = checks.whole(state["seed"])
+            vars(world)["seed"] = checks.whole(state["seed"])
             world._take_up(Stream(posts, models, ties, world.seed, report), state, checkpoint.codec)
     with checkpoint.keeping(world._state, at_once=False):
         return world.run(until)

@@ -21,6 +21,7 @@ from actr_tags.errors import Error
 from actr_tags.memory.encoding import Codec
 from actr_tags.output import check_output
 from actr_tags.policies.running import find_run
+from actr_tags.read_only import ReadOnly
 from actr_tags.simulation.agents import Agent, Agents
 from actr_tags.simulation.stream import Stream
 
@@ -57,7 +58,7 @@ class Posted:
 Observer = TypeVar("Observer", bound=Callable[[Posted], object])
 
 
-class World(ABC):
+class World(ReadOnly, ABC):
     """Agents who live through a stream of posts.
 
     The clock of `env` is in seconds since 1970. A script's events come before any posts of the
@@ -65,6 +66,10 @@ class World(ABC):
     """
 
     _KIND: ClassVar[str]
+    _INSTEAD = "A run keeps the settings that it was made with. Make another with the new value."
+    seed: int
+    env: simpy.Environment
+    agents: Agents
 
     def __init__(self, stream: Stream, now: float | None = None) -> None:
         self._stream = stream
@@ -113,6 +118,8 @@ class World(ABC):
     def _take_up(self, stream: Stream, state: State, codec: Codec) -> None:
         stream.restore(state["stream"], codec)
         checks.require(math.isfinite(state["now"]), "times")
+        for name in "env", "agents":  # a run that resumes from a checkpoint has them already
+            vars(self).pop(name, None)
         World.__init__(self, stream, state["now"])
 
     def _advance(self, until: When | None) -> None:

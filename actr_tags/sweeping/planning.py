@@ -17,7 +17,7 @@ from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.policies import naming
 from actr_tags.policies.identity import Identity, source_of
-from actr_tags.seeds import settle_seed
+from actr_tags.seeds import in_order, settle_seed
 from actr_tags.sweeping.tasks import OPTIONS, Material, Work
 from actr_tags.sweeping.variants import Point, family_of, within
 
@@ -52,7 +52,7 @@ def points_of(grid: Any) -> list[Point]:
 
 def _values(name: str, given: Any) -> list[Any]:
     many = isinstance(given, Iterable) and not isinstance(given, str)
-    values = list(itertools.islice(given, MAX_CELLS + 1)) if many else [given]
+    values = list(itertools.islice(in_order(given), MAX_CELLS + 1)) if many else [given]
     if not values:
         raise Error(f"The sweep has no value for {name}. Give at least one.")
     return [x.item() if isinstance(x, np.generic) else x for x in values]
@@ -100,6 +100,7 @@ def materials_of(
         return {None: Material(None, options | {"network": network})}
     if "schedule" in options:
         raise Error("Agents keep the schedule of the data. Give a schedule or data, not both.")
+    data = in_order(data)
     many = data.values() if isinstance(data, Mapping) else data
     sources = many if isinstance(data, Mapping | list | tuple) else [data]
     sets = [read(source, network=network) for source in sources]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from numbers import Number
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ from actr_tags.memory.chunks import Chunk, identity
 from actr_tags.memory.lone.store import Store
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import Cues, Links, Pairs
+from actr_tags.seeds import in_order
 
 
 @attrs.frozen
@@ -45,10 +46,8 @@ def attention_in(context: Cued) -> dict[Hashable, float]:
             )
     elif isinstance(context, str | Context):
         parts = [context]
-    elif isinstance(context, Set):  # in an order that does not depend on hashing
-        parts = sorted(context, key=repr)
     elif isinstance(context, Iterable):
-        parts = [Context(part) if type(part) is dict else part for part in context]
+        parts = [Context(part) if type(part) is dict else part for part in in_order(context)]
     else:
         raise Error(f"A context is a list of cues or a mapping of slots, but got {context!r}.")
     attention: defaultdict[Hashable, float] = defaultdict(float)

@@ -29,7 +29,7 @@ from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.mismatch import Mismatch
 from actr_tags.memory.terms.term import Term
 from actr_tags.memory.traces import Traces
-from actr_tags.seeds import settle_seed
+from actr_tags.seeds import in_order, settle_seed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,7 +62,7 @@ class Memory:
     Retrieval(chunk={'word': 'jazz'}, activation=0.3373..., latency=0.7136...)
     """
 
-    __slots__ = ("_contents", "_finsts", "_latest", "_model", "_noise", "seed")
+    __slots__ = ("_contents", "_finsts", "_latest", "_model", "_noise", "_seed")
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class Memory:
         **parameters: Any,
     ) -> None:
         self._model = as_model(BaseLevel() if model is None else model).with_parameters(parameters)
-        self.seed = settle_seed(seed)
+        self._seed = settle_seed(seed)
         self._noise = Noise(self.seed)
         self._finsts = Finsts(finsts, finst_span)
         self._contents, self._latest = Contents(), -math.inf
@@ -104,6 +104,11 @@ class Memory:
         self._model = as_model(model)
 
     @property
+    def seed(self) -> int:
+        """The seed of the noise. It cannot be changed."""
+        return self._seed
+
+    @property
     def chunks(self) -> list[Any]:
         """The chunks, in order of creation."""
         return list(self._contents.store.chunks)
@@ -126,8 +131,11 @@ class Memory:
     def learn_together(
         self, chunks: Iterable[object], time: float | None = None, *, context: Cued = None
     ) -> None:
-        """Add a use of several chunks in one event, as in a post. Each is a cue of the rest."""
-        listed = [] if isinstance(chunks, str) or has_slots(chunks) else list(chunks)
+        """Add a use of several chunks in one event, as in a post. Each is a cue of the rest.
+
+        Their order decides ties, which go to the later one. A set is taken in sorted order.
+        """
+        listed = [] if isinstance(chunks, str) or has_slots(chunks) else list(in_order(chunks))
         if not listed:
             raise Error(f"learn_together takes a list of chunks, but got {chunks!r}.")
         self._add_episode({identity(chunk): chunk for chunk in listed}, time, context)
@@ -276,7 +284,7 @@ class Memory:
         context: Cued = None,
     ) -> Floats:
         """Activations as they were, or will be, with a row per time and a column per chunk."""
-        chunks, times = several(chunks), np.array(list(times), float)
+        chunks, times = several(chunks), np.array(list(in_order(times)), float)
         context = list(context) if isinstance(context, Iterator) else context
         past = Memory(self.model)
         past._noise = self._noise

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
 import numpy as np
 
 from actr_tags.arrays import Floats, locate
-from actr_tags.memory.candidates import Scores
+from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
@@ -58,7 +58,7 @@ def _by_chunk(levels: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> Stat
 
 @attrs.frozen(repr=False)
 class Constant(Expression):
-    """beta for each of the asker's chunks, except those that have one of their own in `levels`.
+    """beta for each chunk, except those that have one of their own in `levels`.
 
     Alone, it is ACT-R with base-level learning off. Added to a base level, it is `:blc`.
 
@@ -74,10 +74,14 @@ class Constant(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         candidates = requests.uses(OWN, timed=False).candidates
+        rest = partial(self._values, requests) if self.levels else self.constant
+        return Scores(candidates, self._values(requests, candidates), rest)
+
+    def _values(self, requests: Requests, candidates: Candidates) -> Floats:
         levels = self._table.about(requests, candidates.chunk)
         ids = np.array([requests.id_of(chunk) for chunk, _ in levels], np.int64)
         values = np.array([*(value for _, value in levels), self.constant], float)
-        return Scores(candidates, values[locate(ids, candidates.chunk)], self.constant)
+        return values[locate(ids, candidates.chunk)]
 
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, 0)

@@ -32,8 +32,9 @@ def _by_pair(strengths: Mapping[Any, float] | Iterable[Any]) -> Stated:
 
 @attrs.frozen(repr=False)
 class Spreading(Expression):
-    """sum_j W_j * G_j ** fan * S_ji over the cues j, for each of the asker's own chunks i.
+    """sum_j W_j * G_j ** fan * S_ji over the cues j, for each chunk i.
 
+    Its candidates are the asker's own chunks. In a sum, it scores those of the other terms too.
     W_j is the cue's share of the context, and S_ji comes from `rule`.
     Anderson and Lebiere (1998), The Atomic Components of Thought.
 
@@ -60,7 +61,14 @@ class Spreading(Expression):
             raise ModelError(f"Spreading needs a rule such as at.PMI(), but got {rule!r}.")
 
     def scores(self, requests: Requests) -> Scores:
+        def rest(chunks: Candidates) -> Floats:
+            return requests.remembered((self, chunks), lambda: self.spread_to(chunks, requests))
+
         candidates = requests.uses(OWN, timed=False).candidates
+        return Scores(candidates, self.spread_to(candidates, requests), rest)
+
+    def spread_to(self, candidates: Candidates, requests: Requests) -> Floats:
+        """The activation that each of these chunks receives from the cues of its request."""
         cues = requests.cues(self.rule.links)
         weights = cues.attention
         if self.fan:
@@ -73,7 +81,7 @@ class Spreading(Expression):
         values = floor.astype(float).repeat(candidates.sizes)
         for cue, candidate, strengths in self._pairs(requests, cues, candidates):
             np.add.at(values, candidate, weights[cue] * (strengths - unpaired[cue]))
-        return Scores(candidates, values, 0.0)
+        return values
 
     def load(self, requests: Population) -> Floats:
         return requests.load(OWN, 0) + requests.load(requests.context, 0)
