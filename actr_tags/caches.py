@@ -19,9 +19,10 @@ def cache_folder() -> Path | None:
     from platformdirs import user_cache_path
 
     own = f"actr-tags-{os.getuid()}" if os.name == "posix" else "actr-tags"
-    for find in lambda: user_cache_path("actr-tags"), lambda: Path(tempfile.gettempdir(), own):
+    for usual in True, False:
         with contextlib.suppress(OSError, RuntimeError):
-            if (folder := find()).is_absolute() and is_writable(folder) and _is_private(folder):
+            folder = user_cache_path("actr-tags") if usual else Path(tempfile.gettempdir(), own)
+            if folder.is_absolute() and is_writable(folder) and _is_private(folder):
                 return folder.resolve()
     return None
 

@@ -19,7 +19,7 @@ from actr_tags.container.checks import State
 from actr_tags.errors import Error
 from actr_tags.output import replacing
 
-FORMAT, VERSION = "actr-tags state", 1
+FORMAT, VERSION = "actr-tags state", 2
 _INDEX, _ARRAY = "state.json", "$array"
 _FREE_BYTES, _MAX_RATIO = 2**28, 250
 

@@ -20,6 +20,7 @@ from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
 from actr_tags.policies.naming import Models
+from actr_tags.policies.origins import visits_in
 from actr_tags.policies.running import Policy, Progress, Run
 from actr_tags.policies.training import Teacher
 from actr_tags.seeds import settle_seed
@@ -89,7 +90,8 @@ def evaluate(
     if scenario is not None:
         train, tested = _in_scenario(scenario, train, tested)
 
-    named, notes = naming.for_predicting(tested, models)
+    visits = visits_in(tested, train, data) if test is None else tested
+    named, notes = naming.for_predicting(visits, models, train)
     requests = held_out_requests(train, tested, seed)
     curriculum = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]

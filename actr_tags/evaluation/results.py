@@ -26,6 +26,7 @@ from actr_tags.evaluation.tables import Shown
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
 from actr_tags.phrases import counted
+from actr_tags.policies.origins import trained_on
 from actr_tags.policies.running import Run, find_run
 from actr_tags.seeds import in_order
 
@@ -191,11 +192,12 @@ class Results(Scorecard):
 
     def trained(self, model: str | None = None) -> Retrieve:
         """What a model, by default the first, had become by the last tested post."""
-        return find_run(self.runs, model).model_at(len(self.tested) - 1)
+        run = find_run(self.runs, model)
+        return trained_on(self.train, run.model, run.model_at(len(self.tested) - 1))
 
     def to_dict(self) -> dict[str, Any]:
         """The means, and all that is needed to repeat the run, ready for JSON."""
-        names = self._at_every_k([*accuracy.NAMES, "coverage"])
+        names, last = self._at_every_k([*accuracy.NAMES, "coverage"]), len(self.tested) - 1
         per_post, per_user = (
             self.summary(names, per=per).select(names).to_dicts() for per in ("post", "user")
         )
@@ -211,7 +213,7 @@ class Results(Scorecard):
                     "model": run.name,
                     "formula": str(run.model),
                     "parameters": run.model.parameters,
-                    "trained": self.trained(run.name).parameters if run.trained else None,
+                    "trained": run.model_at(last).parameters if run.trained else None,
                     "tested": len(self.tested),
                     "seconds": run.seconds,
                     "peak_mb": run.peak_mb,

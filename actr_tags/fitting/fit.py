@@ -72,7 +72,11 @@ class Fit:
         return tabulate(self.estimates)
 
     def log_likelihoods(self, posts: Any) -> Floats:
-        """The log probability of each post's tags, given the posts before it, in file order."""
+        """The log probability of each post's tags, given the posts before it, in file order.
+
+        The estimates are used as they are. So the fit's own posts add up to its `log_likelihood`,
+        which is no held-out score. `compare` gives those.
+        """
         posts = read(posts)
         observed = Observed(posts, [self.model], self.data["ties"], None, len(posts))
         logs = np.empty(len(posts))
@@ -208,7 +212,7 @@ def fit_rows(
         notes.append(
             f"It explains {len(rows):,} of {len(observed.posts):,} posts, each given all before it."
         )
-    origin = Origin.of(start.model, space, model, observed.stream.posts.take(rows))
+    origin = Origin.of(start.model, space, model, observed.seen(model, rows))
     return Fit(
         name=name,
         model=attrs.evolve(model, origin=origin),

@@ -157,8 +157,9 @@ class UserFits:
 
     def model_of(self, user: str) -> Retrieve:
         """The model with a user's value, or the population's if she is not in the table."""
-        value = self._values.get(str(user), self.centre)
-        return self.pooled.model.with_parameters({self.parameter: value})
+        own = {self.parameter: self._values.get(str(user), self.centre)}
+        model = self.pooled.model.with_parameters(own)
+        return attrs.evolve(model, origin=model.origin.ending_at(own))
 
     @cached_property
     def _values(self) -> dict[str, float]:

@@ -13,6 +13,7 @@ from actr_tags.errors import DataError, Error
 from actr_tags.likelihood.choices import Backoff, Sources
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.space import Space
+from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies.running import check_independence
 from actr_tags.simulation.stream import Stream, Ties
@@ -52,6 +53,7 @@ class Observed:
                     f"where must be {len(posts):,} truth values, one a post, and not all false."
                 )
             self.rows = np.flatnonzero(mask[posts.time_order()])
+        self._wanted = self.rows
         if sample is None:
             requests = self.stream.requests(self.rows)
             load = max(total_load(model, requests) for model in models)
@@ -69,6 +71,20 @@ class Observed:
             block = likelihood.blocks[-1].requests
             check_independence(str(model), model, block.part(slice(None)), model.rank(block, 10))
         return likelihood
+
+    def seen(self, model: Retrieve, rows: Ints) -> Posts:
+        """The posts that can have shaped a fit to these rows: they, and those that they remember.
+
+        A sample counts as all the posts that it was drawn from.
+        """
+        posts = self.stream.posts
+        rows = self._wanted if rows[-1] == self.rows[-1] else rows
+        terms = model.activation.terms()
+        alone = model.activation.memories == {OWN} and not any(x.walks_log for x in terms)
+        memory = posts.user if alone and model.is_built_in else np.zeros(len(posts), int)
+        last = np.full(len(posts.users), -1)
+        np.maximum.at(last, memory[rows], rows)
+        return posts.take(np.arange(len(posts)) <= last[memory])
 
     def clusters(self, rows: Ints) -> tuple[Ints, bool]:
         """Groups of posts that count as independent, and whether they are the users.

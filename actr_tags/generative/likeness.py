@@ -35,6 +35,8 @@ from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.counts import Unseen
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import RESOURCE
+from actr_tags.policies.marks import SampledMarks
+from actr_tags.policies.origins import Course, Origin, origin_state, with_origin
 from actr_tags.policies.running import Progress
 from actr_tags.policies.training import Tuned
 
@@ -102,6 +104,7 @@ class FittedTaggers:
     def _state(self, codec: Codec) -> State:
         return {
             "tagger": codec.encode(self.tagger),
+            "origin": origin_state(self.tagger.model),
             "estimates": codec.encode(tuple((key, *x) for key, x in self.estimates.items())),
             "users": self.factors["user"].to_list(),
             "factors": self.factors.select(SOURCES).to_numpy(),
@@ -115,13 +118,27 @@ class FittedTaggers:
         factors = checks.floats(state["factors"], len(users), len(SOURCES), least=0)
         checks.require(users.is_unique().all(), "users")
         spread = checks.floats(state["spread"], least=0).tolist()
+        tagger = codec.decode_as(Tagger, state["tagger"])
+        estimates = {key: Estimate(*x) for key, *x in codec.decode(state["estimates"])}
+        origin = state["origin"] if "origin" in state else _lost_origin(tagger.model, estimates)
         return cls(
-            tagger=codec.decode_as(Tagger, state["tagger"]),
-            estimates={key: Estimate(*x) for key, *x in codec.decode(state["estimates"])},
+            tagger=attrs.evolve(tagger, model=with_origin(tagger.model, origin)),
+            estimates=estimates,
             factors=pl.DataFrame(factors, SOURCES, orient="row").insert_column(0, users),
             spread=dict(zip(SOURCES, spread, strict=True)),
             notes=tuple(checks.texts(state["notes"])),
         )
+
+
+def _lost_origin(model: Retrieve, estimates: dict[str, Estimate]) -> State:
+    """A file of version 1 kept neither posts nor starts, so the default model's starts stand in."""
+    values = model.parameters
+    starts = RECALL.model.parameters | SOCIAL_RECALL.model.parameters
+    courses = {
+        name: Course(min(max(starts.get(name, 0.5), low), high), low, high, values[name])
+        for name, (low, high) in model.bounds([x for x in estimates if x in values]).items()
+    }
+    return Origin(courses, True, (SampledMarks(),)).to_dict()
 
 
 def fit_taggers(

@@ -34,6 +34,7 @@ from actr_tags.memory.shared.streams import Streams
 from actr_tags.output import check_output
 from actr_tags.policies import logs, naming
 from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
+from actr_tags.policies.origins import origin_state, with_origin
 from actr_tags.policies.running import Policy, encode_trained
 from actr_tags.policies.training import Learner, Teacher, later_half
 from actr_tags.policies.wording import reasons
@@ -200,6 +201,7 @@ class Recommender(ReadOnly):
         state = {
             "policy": codec.encode(self._policy),
             "model": encode_trained(self.model, codec) if learns else codec.encode(self.model),
+            "origin": origin_state(self._policy),
             "trained_on": self._trained_on,
             "seed": self.seed,
             "asked": self._asked,
@@ -215,6 +217,7 @@ class Recommender(ReadOnly):
     def _restored(cls, state: State, codec: Codec) -> Recommender:
         self = cls.__new__(cls)
         self._policy = naming.model(codec.decode_as(Mechanism, state["policy"]))  # type: ignore[arg-type]
+        self._policy = with_origin(self._policy, origin := state.get("origin"))
         self.seed, self._asked = checks.whole(state["seed"]), checks.whole(state["asked"], 2**62)
         self._tags, self._files = checks.texts(state["tags"]), ()
         self._users, self._resources = (
@@ -227,7 +230,7 @@ class Recommender(ReadOnly):
         if state["model"] is None:
             self._train(self._policy, self._trained_on)
         else:
-            self._model = codec.decode_as(Retrieve, state["model"])
+            self._model = with_origin(codec.decode_as(Retrieve, state["model"]), origin)
         return self
 
     def _load(self, posts: Posts) -> None:

@@ -82,15 +82,22 @@ def holding(given: Model, values: Mapping[str, Any]) -> Policy:
     return found.holding(held) if held and isinstance(found, Tuned) else found
 
 
-def for_predicting(tested: Posts, models: Models) -> tuple[list[tuple[str, Policy]], list[str]]:
+def for_predicting(
+    tested: Posts, models: Models, train: Posts | None = None
+) -> tuple[list[tuple[str, Policy]], list[str]]:
     """Named models that know nothing of the tested posts, and a note on each that had to forget."""
+    reasons = {
+        "certain": "had been fitted to posts that are predicted here",
+        "possible": "may have been fitted to posts that are predicted here, perhaps under other "
+        "names. That cannot be ruled out",
+    }
     named, notes = [], []
     for name, given in listed(models):
-        named.append((name, blind_to(tested, policy := model(given))))
-        if named[-1][1] is not policy:
+        policy, overlap = blind_to(tested, model(given), train)
+        named.append((name, policy))
+        if overlap != "none":
             notes.append(
-                f"{name} had been fitted to posts that are predicted here, so it was fitted again, "
-                "on the training data alone."
+                f"{name} {reasons[overlap]}, so it was fitted again, on the training data alone."
             )
     return named, notes
 

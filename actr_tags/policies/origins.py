@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import base64
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+import polars as pl
 
+from actr_tags.container import checks
 from actr_tags.data.posts import Posts
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.shared.streams import Keys, branch, keys_of
-from actr_tags.policies.training import Learner, Tuned
-
-_MARKS = 256
+from actr_tags.policies.folksonomy import roles_of
+from actr_tags.policies.marks import Marks, SampledMarks
+from actr_tags.policies.overlap import Overlap, overlap
+from actr_tags.policies.running import Policy
+from actr_tags.policies.training import Tuned
 
 
 class Course(NamedTuple):
-    """Of a free parameter."""
+    """Where a free parameter began, its bounds, and its estimate."""
 
     start: float
     low: float
@@ -28,34 +30,30 @@ class Course(NamedTuple):
     end: float
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, repr=False)
 class Origin:
-    """How a fit went, and marks by which to know its posts again. It is a model's `origin`.
+    """How a fit went, and the marks of the posts that it saw. It is a model's `origin`.
 
-    A mark is a hash of a post's user, resource and second. Only the smallest are kept (Broder
-    1997): some of all the posts, and some of each user's last, which `evaluate` would test.
+    A fit that went on from an earlier one also has the marks of that.
     """
 
     courses: Mapping[str, Course]
     prior: bool
-    marks: bytes
+    marks: tuple[Marks | SampledMarks, ...]
 
     @classmethod
     def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
-        """Of a fit to these posts, which are in time order. It may go on from an earlier fit."""
-        hashes = _hashes(posts)
-        last = hashes[::-1][np.unique(posts.user[::-1], return_index=True)[1]]
-        marks = [np.sort(x)[:_MARKS] for x in (hashes, last)]
+        """The origin of a fit that saw these posts."""
+        marks: list[Marks | SampledMarks] = [Marks.of(posts)]
         courses, reached = {}, end.parameters
         if start.origin is not None:
             courses = start.origin.estimated(start)
-            marks.append(np.frombuffer(start.origin.marks, "<u8"))
+            marks += [x for x in start.origin.marks if x.digest != marks[0].digest]
         columns = (x.tolist() for x in (space.centre, space.low, space.high))
         for name, first, low, high in zip(space.names, *columns, strict=True):
             first = min(max(courses[name].start, low), high) if name in courses else first
             courses[name] = Course(first, low, high, reached[name])
-        distinct = np.unique(np.concatenate(marks)).astype("<u8")
-        return cls(courses, bool(space.precision.any()), distinct.tobytes())
+        return cls(courses, bool(space.precision.any()), tuple(marks))
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -71,8 +69,10 @@ class Origin:
         starts = {name: x.start for name, x in self.estimated(model).items()}
         return attrs.evolve(model.with_parameters(starts), origin=None)
 
-    def saw(self, posts: Posts) -> bool:
-        return bool(np.isin(_hashes(posts), np.frombuffer(self.marks, "<u8")).any())
+    def ending_at(self, values: Mapping[str, float]) -> Origin:
+        """The origin of other estimates from the same posts, such as one user's."""
+        ends = {name: self.courses[name]._replace(end=x) for name, x in values.items()}
+        return attrs.evolve(self, courses={**self.courses, **ends})
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON, in which an open bound is null."""
@@ -80,11 +80,8 @@ class Origin:
             name: [x if math.isfinite(x) else None for x in course]
             for name, course in self.courses.items()
         }
-        return {
-            "courses": courses,
-            "prior": self.prior,
-            "marks": base64.b64encode(self.marks).decode(),
-        }
+        marks = [x.to_dict() for x in self.marks]
+        return {"courses": courses, "prior": self.prior, "marks": marks}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
@@ -94,22 +91,57 @@ class Origin:
             )
             for name, (start, low, high, end) in saved["courses"].items()
         }
-        marks = np.frombuffer(base64.b64decode(saved["marks"]), "<u8")
-        return cls(courses, bool(saved["prior"]), marks.tobytes())
+        marks = [(SampledMarks if "sample" in x else Marks).from_dict(x) for x in saved["marks"]]
+        checks.require(marks, "marks")
+        return cls(courses, bool(saved["prior"]), tuple(marks))
 
 
-def blind_to(tested: Posts, policy: Retrieve | Learner) -> Retrieve | Learner:
-    """The policy or, if its estimates came from tested posts, one that is fitted again."""
+def origin_state(model: Policy) -> dict[str, Any] | None:
+    """A model's origin for a saved file, which the model's own encoding leaves out."""
+    return model.origin.to_dict() if isinstance(model, Retrieve) and model.origin else None
+
+
+def with_origin(model: Any, saved: Mapping[str, Any] | None) -> Any:
+    return model if saved is None else attrs.evolve(model, origin=Origin.from_dict(saved))
+
+
+def trained_on(posts: Posts, learner: Policy, model: Retrieve) -> Retrieve:
+    """The model that a learner became on these posts, with that as its origin."""
+    if not isinstance(learner, Tuned):
+        return model
+    learner = learner.suited(roles_of(posts))
+    return attrs.evolve(model, origin=Origin.of(learner.model, learner.space(), model, posts))
+
+
+def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy, Overlap]:
+    """The policy or, if its estimates may have come from tested posts, one that is fitted again."""
     tuned = Tuned(policy, ()) if isinstance(policy, Retrieve) else policy
     if not isinstance(tuned, Tuned) or (origin := tuned.model.origin) is None:
-        return policy
+        return policy, "none"
     within = {name: origin.bounds[name] for name in origin.estimated(tuned.model)}
-    if not (within and origin.saw(tested)):
-        return policy
-    return attrs.evolve(tuned, model=origin.undone(tuned.model), within=within | dict(tuned.within))
+    found = {overlap(marks, tested, train) for marks in origin.marks if within} - {"none"}
+    if not found:
+        return policy, "none"
+    blind = attrs.evolve(
+        tuned, model=origin.undone(tuned.model), within=within | dict(tuned.within)
+    )
+    return blind, "certain" if "certain" in found else "possible"
 
 
-def _hashes(posts: Posts) -> Keys:
-    users = keys_of(posts.users.to_list(), posts.user, "user")
-    resources = keys_of(posts.resources.to_list(), posts.resource, "resource")
-    return branch(branch(users, resources), np.floor(posts.time).astype(np.int64))
+def visits_in(tested: Posts, train: Posts, data: Posts) -> Posts:
+    """The posts of `data` that went into the tested ones, each of which may join several visits."""
+    whole, held, kept = (
+        pl.DataFrame({"user": x.user, "resource": x.resource, "time": x.time})
+        for x in (data, tested, train)
+    )
+    pair = ["user", "resource"]
+    rows = (
+        whole.with_row_index()
+        .join(held.group_by(pair).agg(tested=pl.max("time")), pair)
+        .join(kept.group_by(pair).agg(trained=pl.max("time")), pair, "left")
+        .filter(
+            (pl.col("time") > pl.col("trained")).fill_null(True)
+            | (pl.col("time") == pl.col("tested"))
+        )
+    )
+    return data.take(np.sort(rows["index"].to_numpy()))

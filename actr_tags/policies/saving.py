@@ -18,8 +18,8 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
 from actr_tags.policies.origins import Origin
 
-FORMAT, VERSION = "actr-tags fit", 1
-_MAX_BYTES = 100 * 2**20
+FORMAT, VERSION = "actr-tags fit", 2
+_MAX_BYTES = 2**30
 
 
 def write(path: str | os.PathLike[str], model: Retrieve, content: dict[str, Any]) -> None:
@@ -54,7 +54,11 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[Retrieve, dict[str, 
                 "import that class first. On the command line, add --using FILE.py."
             )
         model = Codec().decode_as(Retrieve, record["model"])
-        yield attrs.evolve(model, origin=Origin.from_dict(record["origin"])), record
+        origin = record["origin"]
+        if record["version"] == 1:
+            marks = {"sample": origin["marks"], "digest": record["fit"]["data"]["digest"]}
+            origin = origin | {"marks": [marks]}
+        yield attrs.evolve(model, origin=Origin.from_dict(origin)), record
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

@@ -106,8 +106,10 @@ class Tuned(Learner):
         if load > 2 * KEPT_LOAD:
             given = sum(len(requests) for requests, _ in examples)
             examples = teacher.examples(max(int(given * KEPT_LOAD / load), _FEWEST_KEPT))
-        space = Space.of(self.model, self._moving(), prior=True)
-        return Likelihood(self.model, examples, space, per_post=True)
+        return Likelihood(self.model, examples, self.space(), per_post=True)
+
+    def space(self) -> Space:
+        return Space.of(self.model, self._moving(), prior=True)
 
     @staticmethod
     def optimum(likelihood: Likelihood) -> Retrieve:

@@ -34,7 +34,7 @@ def check_model(model: naming.Model) -> list[str]:
     """
     subject, posts = naming.model(model), _sample()
     if isinstance(subject, Learner):
-        subject = evaluate(posts, subject).trained()
+        subject = attrs.evolve(evaluate(posts, subject).trained(), origin=None)
     passed = []
     slots_only = any(isinstance(term, Mismatch) for term in subject.activation.terms())
     for contract in _ALONE if slots_only else _ALONE + _ON_DATA:

@@ -183,7 +183,7 @@ def test_bad_requests(small, options, message):
     [
         (lambda text: text[:200], "is damaged"),
         (lambda text: "{}", "not a saved fit"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: text.replace('"class": "PowerLaw"', '"class": "os.system"'), "is damaged"),
         (
             lambda text: text.replace('"class": "PowerLaw"', '"own class": "Hers"'),

@@ -107,3 +107,42 @@ def test_two_fits_of_one_model_are_told_apart(posts):
     rows = at.evaluate(posts, fits).to_dict()["results"]
     assert [row["model"] for row in rows] == ["bll (fitted)", "bll (fitted) #2"]
     assert rows[0]["trained"]["decay"] != rows[1]["trained"]["decay"] == 2
+
+
+def test_a_renamed_test_set_of_one_post_is_known(posts, fit, tmp_path):
+    fit.save(tmp_path / "fit.json")
+    at.write((posts[:-1], posts[-1:]), tmp_path / "ids.csv", ids=True)
+    train, test = tmp_path / "ids_train.csv", tmp_path / "ids_test.csv"
+    assert "cannot be ruled out" in at.evaluate(train, tmp_path / "fit.json", test=test).notes[0]
+
+
+def test_posts_that_it_only_remembered_count_as_seen(posts):
+    last = np.isin(posts.time, at.split_last_post(posts)[1].time)
+    own, shared = (at.fit(posts, x, free="decay", where=~last) for x in ("bll", "bll+mp_r"))
+    assert not at.evaluate(posts, own).notes
+    assert at.evaluate(posts, shared).notes
+
+
+def test_every_estimated_model_has_the_guard(posts, fit, tmp_path):
+    at.fit_taggers(posts, "bll(decay=fit)").save(tmp_path / "taggers")
+    at.Recommender(posts, fit).save(tmp_path / "recommender")
+    honest = at.replay(posts, "bll(decay=fit)")
+    for model in (
+        at.fit_users(posts, "bll", free="decay").model_of(posts[0].user),
+        at.load(tmp_path / "taggers").tagger.model,
+        honest.trained(),
+    ):
+        assert at.replay(posts, model).trained() == honest.trained()
+        assert at.replay(posts, model).notes
+    assert at.replay(posts, at.load(tmp_path / "recommender").model).notes
+
+
+def test_a_file_of_version_1_is_safe(example, posts, request, tmp_path):
+    old = at.load(request.path.with_name("format_1.json"))
+    old.save(tmp_path / "new.json")
+    unseen = attrs.evolve(posts[:5], time=posts.time[:5] + 1e9, resources="x" + posts.resources)
+    for model in old, tmp_path / "new.json":
+        assert at.evaluate(posts[:-1], model, test=posts[-1:]).notes
+        assert at.evaluate(example, model, test=unseen).trained() == old.model
+    taggers = at.load(request.path.parent.parent / "saving" / "format_1" / "taggers.actr")
+    assert taggers.tagger.model.origin.estimated(taggers.tagger.model)

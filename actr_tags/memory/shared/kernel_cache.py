@@ -22,7 +22,7 @@ from numba.core import caching
 from actr_tags.caches import cache_folder, is_writable
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
+class KernelCache(caching.NullCache):
     """Numba's cache, opened when the kernel is first called and all its callees are defined."""
 
     def __init__(self, kernel: Any) -> None:
@@ -54,7 +54,7 @@ def folder_for(function: Any) -> Path | None:
 @functools.cache
 def _folder(source: Path) -> Path | None:
     name = f"{source.name}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:16]}"
-    if (asked := numba.config.CACHE_DIR) and is_writable(Path(asked, name)):
+    if (asked := numba.config.CACHE_DIR) and is_writable(Path(asked, name)):  # type: ignore[attr-defined]
         return Path(asked, name)
     if is_writable(beside := source / "__pycache__", 0o777):  # as Python makes it
         return beside
@@ -62,21 +62,21 @@ def _folder(source: Path) -> Path | None:
     return own / "kernels" / name if own and is_writable(own / "kernels" / name) else None
 
 
-class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+class _Locator(caching.InTreeCacheLocator):
     def __init__(self, py_func: Any, py_file: str) -> None:
-        super().__init__(py_func, py_file)
+        super().__init__(py_func, py_file)  # type: ignore[no-untyped-call]
         self._cache_path = str(folder_for(py_func))
 
 
-class _Results(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+class _Results(caching.CompileResultCacheImpl):
+    _locator_classes = [_Locator]  # noqa: RUF012
 
 
-class _Files(caching.FunctionCache):  # type: ignore[misc]
+class _Files(caching.FunctionCache):
     _impl_class = _Results
 
     def __init__(self, kernel: Any) -> None:
-        super().__init__(function := kernel.py_func)
+        super().__init__(function := kernel.py_func)  # type: ignore[no-untyped-call]
         parts = np.__version__, *_ingredients(kernel, set())
         self._digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
         self._stem = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
@@ -88,7 +88,7 @@ class _Files(caching.FunctionCache):  # type: ignore[misc]
         return sig, codegen.magic_tuple(), tuple(_field_names(sig))
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        super().save_overload(sig, data)
+        super().save_overload(sig, data)  # type: ignore[no-untyped-call]
         for file in Path(self._cache_path).glob(f"{self._stem}-*.{self._python}.*nb[ic]"):
             if self._digest not in file.name:
                 file.unlink()
