@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import actr_tags as at
+from actr_tags.memory.encoding import Codec
 
 
 @pytest.fixture(scope="module")
@@ -144,5 +145,7 @@ def test_a_file_of_version_1_is_safe(example, posts, request, tmp_path):
     for model in old, tmp_path / "new.json":
         assert at.evaluate(posts[:-1], model, test=posts[-1:]).notes
         assert at.evaluate(example, model, test=unseen).trained() == old.model
-    taggers = at.load(request.path.parent.parent / "saving" / "format_1" / "taggers.actr")
-    assert taggers.tagger.model.origin.estimated(taggers.tagger.model)
+    state = at.fit_taggers(posts, "bll(decay=fit)")._state(Codec())
+    del state["origin"]
+    taggers = at.FittedTaggers._restored(state, Codec())
+    assert at.evaluate(posts, taggers.tagger.model).notes
