@@ -219,7 +219,9 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
 
     def described(given: Any) -> Any:
         if isinstance(given := by_name(in_order(given)), FittedTaggers):
-            return given.tagger, digest(given._state(Codec()))
+            return given.tagger, digest(
+                {k: x for k, x in given._state(Codec()).items() if k != "origin"}
+            )
         if isinstance(given, UserFits):
             return given.pooled.model, given.centre, tuple(given.table.rows())
         if isinstance(given, Mapping):

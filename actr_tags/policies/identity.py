@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import copyreg
 import dis
 import functools
 import hashlib
+import importlib.util
 import os
-import site
-import stat
 import sys
-import sysconfig
 import types
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
@@ -23,34 +20,33 @@ import polars as pl
 
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
+from actr_tags.policies.inputs import INSTALLED, stamp, version_of
+from actr_tags.policies.marks import Marks
 
 _LABELS = "name", "files", "dropped", "notes"
 _BOOKKEEPING = ("__attrs_", "_abc_", "__dataclass_", "__annotat", "__slotnames", "__firstlineno")
-_INSTALLED = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-)
 
 
 class Identity:
     """The `digest` of a value, and the user's own `modules` that it needs.
 
-    Her classes and functions count by their code and by every global that it names, so a class
-    in a notebook needs no source file. Installed ones count by name, version and file. A text that
-    is the path of a file counts with that file's size and date.
+    The user's classes and functions count by their code, by every global that it names and by every
+    module that it imports, so a class in a notebook needs no source file. Installed ones count by
+    name, version and file. A text that is the path of a file counts with that file's content.
     """
 
     def __init__(self, value: Any) -> None:
         self.modules: set[types.ModuleType] = set()
+        self.sources: set[str] = set()
+        """The files that the user's functions came from."""
         self._seen: dict[int, tuple[int, Any]] = {}
         self._hash = hashlib.sha256()
         self._add(value)
         self.digest = self._hash.hexdigest()
 
     def _add(self, value: Any) -> None:
-        if isinstance(value, str | PurePath):
-            self._hash.update(_stamp(str(value)))
+        if isinstance(value, str | PurePath) and ("." in str(value) or os.sep in str(value)):
+            self._hash.update(stamp(value).encode())
         if value is None or type(value) in (bool, int, float, complex, str, types.EllipsisType):
             value = repr(value).encode(errors="backslashreplace")
         if isinstance(value, bytes):
@@ -76,6 +72,7 @@ class Identity:
         if isinstance(value, set | frozenset):
             members = [Identity(member) for member in value]
             self.modules.update(*(member.modules for member in members))
+            self.sources.update(*(member.sources for member in members))
             return sorted(member.digest for member in members)
         if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
             return str(value.dtype), value.shape, value.tobytes()
@@ -83,6 +80,8 @@ class Identity:
             return [pl.DataFrame(value).write_ndjson().encode()]
         if isinstance(value, Posts | Network):
             return [x for k, x in attrs.asdict(value, recurse=False).items() if k not in _LABELS]
+        if isinstance(value, Marks):
+            return [value.digest]
         if isinstance(value, types.CodeType):
             return value.co_code, value.co_consts, value.co_names, value.co_varnames
         if isinstance(value, types.ModuleType | type | types.FunctionType):
@@ -104,8 +103,13 @@ class Identity:
         module = sys.modules.get(home)
         closure = getattr(value, "__closure__", None)
         if module is not None and _is_installed(module):
-            version = getattr(sys.modules.get(home.partition(".")[0]), "__version__", "")
-            source = _file_digest(getattr(module, "__file__", None))
+            top = home.partition(".")[0]
+            version = getattr(sys.modules.get(top), "__version__", "") or version_of(top)
+            source = (
+                stamp(file)
+                if (file := getattr(module, "__file__", None) or "").endswith(".py")
+                else ""
+            )
             return [home, getattr(value, "__qualname__", ""), str(version), source, closure]
         if module is not None and home != "__main__":
             self.modules.add(module)
@@ -113,17 +117,49 @@ class Identity:
             return [item for item in vars(value).items() if not item[0].startswith("__")]
         if isinstance(value, type):
             return [value.__name__, value.__bases__, *_members(vars(value))]
+        self.sources.add(str(Path(value.__code__.co_filename).absolute()))
         named = [x for x in _names(value.__code__) if x in value.__globals__]
         used = {name: value.__globals__[name] for name in named}
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+        settings = value.__defaults__, value.__kwdefaults__, vars(value)
+        return [value.__code__, settings, closure, used, *_fetched(value)]
 
 
-def _stamp(text: str) -> bytes:
-    if "." in text or os.sep in text:
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
-            if stat.S_ISREG((found := Path(text).expanduser().stat()).st_mode):
-                return b"%d %d" % (found.st_size, found.st_mtime_ns)
-    return b""
+def _fetched(function: types.FunctionType) -> Iterator[Any]:
+    """What a function may fetch as it runs: modules, files beside its own, and the environment."""
+    folder, package = (
+        Path(function.__code__.co_filename).parent,
+        function.__globals__.get("__package__"),
+    )
+    for code in _nested(function.__code__):
+        texts = [x for x in code.co_consts if isinstance(x, str)]
+        yield [stamp(folder / text) for text in texts]
+        if {"environ", "getenv"} & set(code.co_names):
+            yield [os.environ.get(text) for text in texts if text.isidentifier()]
+        names = texts if {"import_module", "__import__"} & set(code.co_names) else []
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for level, parts, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                name = "." * level.argval + step.argval
+                dot = "." * bool(step.argval)
+                names += [name, *(name + dot + part for part in parts.argval or ())]
+        for name in names:
+            yield _imported(name, package)
+
+
+def _imported(name: str, package: str | None) -> Any:
+    """A library's version. A user's module counts both as loaded and as a worker would load it."""
+    try:
+        name = importlib.util.resolve_name(name, package)
+        top = name.partition(".")[0]
+        if top == "actr_tags" or (spec := importlib.util.find_spec(top)) is None:
+            return None
+        home = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+        if top in sys.stdlib_module_names or home.startswith(INSTALLED):
+            return version_of(top), stamp(home)
+        module = importlib.import_module(name)
+    except Exception:  # it is no module, or one whose error the run itself will report
+        return None
+    return sys.modules[top], module, stamp(module.__file__ or "")
 
 
 def _is_installed(module: types.ModuleType) -> bool:
@@ -132,14 +168,8 @@ def _is_installed(module: types.ModuleType) -> bool:
         return False
     top = name.partition(".")[0]
     return top == "actr_tags" or (
-        file.startswith(_INSTALLED) if file else top in sys.stdlib_module_names
+        file.startswith(INSTALLED) if file else top in sys.stdlib_module_names
     )
-
-
-@functools.cache
-def _file_digest(file: str | None) -> bytes:
-    readable = file is not None and os.path.isfile(file)
-    return hashlib.sha256(source_of(str(file))).digest() if readable else b""
 
 
 def _members(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -152,12 +182,16 @@ def _members(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, None if name == "__module__" else member
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    steps = dis.get_instructions(code)
-    yield from (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
-            yield from _names(inner)
+            yield from _nested(inner)
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    steps = (step for inner in _nested(code) for step in dis.get_instructions(inner))
+    return (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
 
 
 def _reduced(value: Any) -> list[Any]:
@@ -170,8 +204,3 @@ def _reduced(value: Any) -> list[Any]:
     if isinstance(parts, str):
         return [parts]
     return [list(part) if isinstance(part, Iterator) else part for part in parts]
-
-
-def source_of(path: str) -> bytes:
-    """A Python file's text, and nothing for any other name."""
-    return Path(path).expanduser().read_bytes() if path.lower().endswith(".py") else b""

@@ -175,6 +175,8 @@ def _run_file(path: Path) -> Any:
         raise blame(error, str(path)) from error
     finally:
         sys.path.remove(folder)
+    if folder not in sys.path:
+        sys.path.append(folder)  # for what its functions import when they are called
     if "model" not in names:
         raise ModelError(
             f"{path} defines no `model`. End it with a line like: model = at.BaseLevel()"

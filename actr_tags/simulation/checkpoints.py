@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -17,10 +17,12 @@ from actr_tags.errors import Error, printable
 from actr_tags.memory.encoding import Codec
 from actr_tags.output import check_output
 from actr_tags.policies.identity import Identity
+from actr_tags.policies.inputs import are_unchanged, edition, libraries, watching_reads
 from actr_tags.policies.running import Progress
 
 INTERVAL = 60.0
 """Seconds between saves."""
+_FILES = "files that the models read"
 
 
 class Checkpoint:
@@ -46,8 +48,17 @@ class Checkpoint:
         check_output(path, inputs)
         self._path, self._kind, self.codec = path, kind, Codec()
         encoded = self.codec.encode(models)
-        code = Identity([*self.codec.classes.values(), *self.codec.named.values()]).digest
-        job |= {"models": [encoded, code], "release of actr-tags": __version__}
+        code = Identity([*self.codec.classes.values(), *self.codec.named.values()])
+        self._sources = code.sources
+        job |= {
+            "models": [encoded, code.digest],
+            _FILES: Identity(encoded).digest if code.sources else None,
+            "release of actr-tags": __version__,
+            "source of actr-tags": edition(),
+            "versions of the libraries": libraries(),
+        }
+        self._earlier_files: Mapping[str, str] = {}
+        self._files: Mapping[str, str] = {}
         self._job = {name: archive.digest(value) for name, value in job.items()}
         self._state: Callable[[], State] | None = None
         self._saved = monotonic()
@@ -62,7 +73,13 @@ class Checkpoint:
         with archive.reading(self._path) as (kind, state):
             if kind != self._kind or "job" not in state:
                 raise Error(f"it is no checkpoint of a {self._kind.lower()}. {remedy}")
-            differing = [name for name, value in self._job.items() if state["job"][name] != value]
+            job = self._job | state["job"]  # version 1 noted less
+            differing = [name for name, value in self._job.items() if job[name] != value]
+            self._earlier_files = state.get("files", {})
+            if "models" in differing:
+                differing = [name for name in differing if name != _FILES]
+            elif _FILES not in differing and not are_unchanged(self._earlier_files):
+                differing.append(_FILES)
             if differing := differing + ["seed"] * (seed not in (None, state["seed"])):
                 raise Error(f"its run differs in the {' and '.join(differing)}. {remedy}")
             yield state
@@ -85,7 +102,8 @@ class Checkpoint:
         if at_once:
             self._save()
         try:
-            yield
+            with watching_reads(self._sources) as self._files:
+                yield
         except KeyboardInterrupt as interrupt:
             if self._save():
                 interrupt.add_note(f"The run is saved in {self._path}. Repeat it to go on.")
@@ -103,7 +121,8 @@ class Checkpoint:
         if self._state is None:
             return False
         try:
-            archive.write(self._path, self._kind, self._state() | {"job": self._job})
+            notes = {"job": self._job, "files": {**self._earlier_files, **self._files}}
+            archive.write(self._path, self._kind, self._state() | notes)
         except Error as error:
             logging.getLogger("actr_tags").warning(
                 "The run is not saved. %s", printable(str(error))

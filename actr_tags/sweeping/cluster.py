@@ -11,7 +11,7 @@ from typing import Any
 import distributed
 
 from actr_tags.errors import Error
-from actr_tags.sweeping.store import edition
+from actr_tags.policies.inputs import edition
 from actr_tags.sweeping.tasks import failure
 from actr_tags.sweeping.worker import Crew, Job
 

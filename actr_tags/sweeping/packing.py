@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import io
 import marshal
+import pickle
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from actr_tags.errors import ModelError
+from actr_tags.policies.marks import Marks
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -21,10 +23,28 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
         cloudpickle.Pickler.dispatch_table,
     )
+    marks: dict[str, Marks] | None = None
+
+    def persistent_id(self, value: Any) -> str | None:
+        if self.marks is None or not isinstance(value, Marks):
+            return None
+        self.marks[value.digest] = value
+        return value.digest
 
 
-def pack(value: Any, modules: Iterable[ModuleType]) -> bytes:
-    """A value for a worker, with the code of the user's modules, which it may not have."""
+def unpack(packed: bytes, marks: Mapping[str, Marks]) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, digest: str) -> Marks:
+            return marks[digest]
+
+    return Unpickler(io.BytesIO(packed)).load()
+
+
+def pack(value: Any, modules: Iterable[ModuleType], marks: dict[str, Marks] | None = None) -> bytes:
+    """A value for a worker, with the code of the user's modules, which it may not have.
+
+    A fit's record of its posts is too large to send with each cell, so it is set aside in `marks`.
+    """
     added = [
         module
         for module in modules
@@ -33,7 +53,9 @@ def pack(value: Any, modules: Iterable[ModuleType]) -> bytes:
     for module in added:
         cloudpickle.register_pickle_by_value(module)
     try:
-        _Pickler(buffer := io.BytesIO()).dump(value)
+        pickler = _Pickler(buffer := io.BytesIO())
+        pickler.marks = marks
+        pickler.dump(value)
         return buffer.getvalue()
     except Exception as error:
         raise ModelError(

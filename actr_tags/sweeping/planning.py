@@ -16,7 +16,8 @@ from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.policies import naming
-from actr_tags.policies.identity import Identity, source_of
+from actr_tags.policies.identity import Identity
+from actr_tags.policies.inputs import libraries, stamp
 from actr_tags.seeds import in_order, settle_seed
 from actr_tags.sweeping.tasks import OPTIONS, Material, Work
 from actr_tags.sweeping.variants import Point, family_of, within
@@ -145,23 +146,26 @@ def cells_of(
     variants = []
     for (label, given), family in zip(models, families, strict=True):
         is_named = isinstance(given, str | os.PathLike)
-        source = source_of(naming.file_of(os.fspath(given))) if is_named else b""
+        file = naming.file_of(os.fspath(given)) if is_named else ""
+        source = stamp(file) if file.lower().endswith(".py") else ""
         own = (within(point, family.names) for point in points)
         for point in {repr(sorted(point.items())): point for point in own}.values():
             variant = family.at(point)
             variants.append((label, point, variant, Identity((*variant, source))))
     cells = []
     for data, material in materials.items():
-        shared = Identity((edition, task, material.posts, sorted(material.options.items()))).digest
+        settings = edition, libraries(), task, sorted(material.options.items())
+        shared = Identity((settings, material.posts))
         for (label, point, variant, identity), seed in itertools.product(variants, seeds):
-            key = Identity((shared, identity.digest, seed)).digest[:32]
+            key = Identity((shared.digest, identity.digest, seed)).digest[:32]
+            sources = frozenset(shared.sources | identity.sources)
             cells.append(
                 Cell(
                     key,
                     data,
                     label,
                     point,
-                    Work(task, variant.model, variant.options, seed),
+                    Work(task, variant.model, variant.options, seed, sources),
                     identity,
                 )
             )

@@ -49,8 +49,9 @@ def outcomes(
             yield cell.key, outcome
         return
     needed = {data: materials[data] for data in {cell.data for cell in cells}}
-    packed = {data: pack(x, Identity(x.options).modules) for data, x in needed.items()}
-    jobs = [Job(cell.key, cell.data, pack(cell.work, cell.identity.modules)) for cell in cells]
+    marks: dict[str, Any] = {}
+    jobs = [Job(x.key, x.data, pack(x.work, x.identity.modules, marks)) for x in cells]
+    packed = {data: pack((x, marks), Identity(x.options).modules) for data, x in needed.items()}
     if scheduler is not None:
         from actr_tags.sweeping.cluster import on_cluster
 

@@ -8,20 +8,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-import actr_tags
 from actr_tags.errors import Error
 from actr_tags.output import check_output, replacing
+from actr_tags.policies.inputs import are_unchanged
 
-FORMAT, VERSION = "actr-tags sweep cell", 1
+FORMAT, VERSION = "actr-tags sweep cell", 2
 FOLDER = ".actr-tags-sweeps"
-
-
-def edition() -> str:
-    """The package's version, and a digest of its source, which can change under one version."""
-    digest = hashlib.sha256()
-    for file in sorted(Path(actr_tags.__file__).parent.rglob("[!.]*.py"), key=Path.as_posix):
-        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return f"{actr_tags.__version__}+{digest.hexdigest()[:12]}"
 
 
 class Store:
@@ -44,7 +36,7 @@ class Store:
         check_output(self._folder / "cell.json", ())
 
     def get(self, key: str) -> dict[str, Any] | None:
-        """A cell's outcome. One that is damaged counts as missing, and is run again."""
+        """A cell's outcome. One that is damaged, or read a file that has changed, is missing."""
         if self._folder is None:
             return None
         file = self._folder / f"{key}.json"
@@ -52,7 +44,9 @@ class Store:
             record = json.loads(file.read_bytes())
             if record["format"] == FORMAT and record["version"] > VERSION:
                 raise Error(f"{file} has a newer format than ours. Upgrade actr-tags.")
-            return record["outcome"] if record["check"] == _check(key, record["outcome"]) else None
+            outcome = record["outcome"]
+            sound = record["check"] == _check(key, outcome)
+            return outcome if sound and are_unchanged(outcome.get("files", {})) else None
         except Error:
             raise
         except (OSError, ValueError, LookupError, TypeError, RecursionError):

@@ -15,9 +15,10 @@ from actr_tags.errors import Error, printable, suggest
 from actr_tags.evaluation.tables import HEADINGS, Shown, show, with_interval
 from actr_tags.phrases import counted
 from actr_tags.policies.identity import Identity
+from actr_tags.policies.inputs import edition
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
-from actr_tags.sweeping.store import FOLDER, Store, edition
+from actr_tags.sweeping.store import FOLDER, Store
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

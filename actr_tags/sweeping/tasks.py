@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import attrs
 
 import actr_tags as at
+from actr_tags.policies.inputs import watching_reads
 
 if TYPE_CHECKING:
     from actr_tags.data.posts import Posts
@@ -33,17 +34,20 @@ class Work(NamedTuple):
     model: Any
     options: dict[str, Any]
     seed: int | None
+    sources: frozenset[str]
+    """The files that the user's own code came from."""
 
 
 def perform(work: Work, material: Material) -> dict[str, Any]:
-    """The `row` and the `seconds` of a cell, or its `error`."""
+    """The `row` and the `seconds` of a cell and the `files` that it read, or its `error`."""
     began = time.perf_counter()
     try:
-        row = TASKS[work.task](work, material, **material.options | work.options)
+        with watching_reads(work.sources) as files:
+            row = TASKS[work.task](work, material, **material.options | work.options)
     except (Exception, SystemExit) as error:
         return failure(error)
     plain = {name: x.item() if hasattr(x, "item") else x for name, x in row.items()}
-    return {"row": plain, "seconds": time.perf_counter() - began}
+    return {"row": plain, "seconds": time.perf_counter() - began, "files": dict(files)}
 
 
 def failure(error: BaseException) -> dict[str, Any]:

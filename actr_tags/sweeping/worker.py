@@ -111,6 +111,7 @@ def serve() -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    from actr_tags.sweeping.packing import unpack
     from actr_tags.sweeping.tasks import failure, perform
 
     material: Any = None
@@ -119,7 +120,7 @@ def serve() -> None:
         material, sent = sent or material, None
         try:
             material = pickle.loads(material) if isinstance(material, bytes) else material
-            outcome = perform(pickle.loads(work), material)
+            outcome = perform(unpack(work, material[1]), material[0])
         except Exception as error:
             outcome = failure(error)
         sys.stdout.flush()

@@ -147,5 +147,5 @@ def test_a_file_of_version_1_is_safe(example, posts, request, tmp_path):
         assert at.evaluate(example, model, test=unseen).trained() == old.model
     state = at.fit_taggers(posts, "bll(decay=fit)")._state(Codec())
     del state["origin"]
-    taggers = at.FittedTaggers._restored(state, Codec())
+    taggers = at.FittedTaggers._restored(state | {"notes": []}, Codec())
     assert at.evaluate(posts, taggers.tagger.model).notes

@@ -114,7 +114,7 @@ def test_a_rerun_runs_only_what_is_new_or_damaged(small, monkeypatch):
     edited.write_text(edited.read_text().replace('"f1@5": 0', '"f1@5": 1'))
     assert sweep(small, grid={"decay": [0.1, 0.9, 0.5]}).reused == 1
     for file in files:
-        file.write_text(json.dumps(json.loads(file.read_text()) | {"version": 2}))
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"version": 3}))
     with pytest.raises(at.Error, match="newer format"):
         sweep(small, grid=DECAYS)
 
