@@ -13,7 +13,10 @@ SPANS = {
     "month": 2_629_800,
     "year": 31_557_600,
 }
-_FLAT = 0.03
+SYNTHETIC = "This data set is synthetic"
+"""How the note on a generated data set begins."""
+NO_DIFFERENCE = "no difference"
+"""What every table and sentence calls a difference that is within its margin."""
 
 
 def counted(number: Any, noun: str) -> str:
@@ -51,8 +54,9 @@ def signed(value: float, decimals: int = 2) -> str:
     return "too few cases" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
 
 
-def trend(factor: str, slope: float) -> str:
-    if math.isnan(slope):
-        return "There are too few points for a slope."
-    verb = "hardly changes" if abs(slope) < _FLAT else "rises" if slope > 0 else "falls"
-    return f"On the whole the rate {verb} with {factor}, at a log-log slope of {signed(slope)}."
+def p_value(p: float) -> str:
+    """
+    >>> p_value(0.4), p_value(0.0004)
+    ('p = .400', 'p < .001')
+    """
+    return "p < .001" if p < 0.001 else f"p = {p:.3f}".replace("0.", ".")

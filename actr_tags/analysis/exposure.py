@@ -16,8 +16,8 @@ from actr_tags.memory.shared.compiling import kernel
 def lags(posts: Posts, seed: int) -> pl.DataFrame:
     """A row per assignment, with the seconds since a strictly earlier use of its tag, or null.
 
-    That use is her `own`, a followee's in the `real` or the `rewired` network, or another user's
-    (`everyone`). `follows` says whether she follows any user who posts.
+    That use is the `user`'s `own`, a followee's in the `real` or the `rewired` network, or another
+    user's (`everyone`). `follows` says whether the user follows anyone who posts.
     """
     order = posts.time_order()
     sizes = posts.sizes[order]
@@ -32,6 +32,7 @@ def lags(posts: Posts, seed: int) -> pl.DataFrame:
         real, mixed = (one.among(posts.users)[:2] for one in (network, rewired(network, seed)))
     own, followees, anyone = time - _latest(tag, user, time, *real)
     columns = {
+        "user": user,
         "follows": np.diff(real[0])[user] > 0,
         "own": own,
         "real": followees,

@@ -11,15 +11,14 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis import stability, tails, users
-from actr_tags.analysis.lines import power_line
+from actr_tags.analysis.margins import if_alike, margin_of_median
 from actr_tags.analysis.profile import Profile
 from actr_tags.analysis.rates import FEWEST_CASES, solid
 from actr_tags.analysis.summary import ZIPF_RANKS
 from actr_tags.errors import DataError
-from actr_tags.phrases import counted, duration, percent, signed, trend
+from actr_tags.phrases import NO_DIFFERENCE, counted, duration, p_value, percent, signed
 
 _Z = 1.96
-_ALIKE = 0.02
 
 
 class TooLittle(DataError):
@@ -35,19 +34,19 @@ class Finding(NamedTuple):
 
 def recency(profile: Profile) -> Finding:
     bins = _rates(profile.table("recency"), "lag", "lags between a user's posts")
-    slope, null = _slope(bins, "lag"), _slope(profile.table("recency", shuffled=True), "lag")
-    text = f"A user reuses a tag in {_ends(bins, _after)}. {trend('lag', slope)}"
-    if not math.isnan(slope + null):
-        text += f" With her posts shuffled the slope is {signed(null)}."
-    return Finding(text, "the slope", slope)
+    slope, null = (x.slope("recency", "lag") for x in (profile, profile.null_of("recency")))
+    text = f"A user reuses a tag in {_ends(bins, _after)}. {slope.trend('lag')}"
+    if not math.isnan(slope.value + null.value):
+        text += f" With each user's posts shuffled the slope is {null.beside(slope)}."
+    return Finding(text, "the slope", slope.value)
 
 
 def frequency(profile: Profile) -> Finding:
     bins = _rates(profile.table("frequency"), "uses", "numbers of earlier uses")
-    slope = _slope(bins, "uses")
+    slope = profile.slope("frequency", "uses")
     ends = _ends(bins, lambda row: f"after {_span(row, 'use')}")
     return Finding(
-        f"A user reuses a tag in {ends}. {trend('frequency', slope)}", "the slope", slope
+        f"A user reuses a tag in {ends}. {slope.trend('frequency')}", "the slope", slope.value
     )
 
 
@@ -56,25 +55,25 @@ def last_post(factor: str, profile: Profile) -> Finding:
     _need_last_posts(profile)
     if factor == "context" and not table["low"].max():
         raise TooLittle(
-            "No tag of a user had occurred with a tag of her last post's resource, as happens "
+            "No tag of a user had occurred with a tag of the last post's resource, as happens "
             "when each resource is tagged by one person."
         )
     bins = _rates(table, factor, f"values of {factor}")
-    slope = _slope(bins, factor)
+    slope = profile.slope(f"last_post_{factor}", factor)
     lead, noun = {
         "frequency": ("after", "use"),
         "recency": ("after", profile.unit),
         "context": ("with", "co-occurrence"),
     }[factor]
     ends = _ends(bins, lambda row: f"{lead} {_span(row, noun)}")
-    text = f"A last post reuses a tag in {ends}. {trend(factor.replace('recency', 'lag'), slope)}"
+    text = f"A last post reuses a tag in {ends}. {slope.trend(factor.replace('recency', 'lag'))}"
     fit = _fit(profile, factor)
     if factor != "recency" and not math.isnan(fit["r2_power"]):
         text += (
             f" The thesis' line through single values has slope {signed(fit['slope'])} "
             f"(R² {fit['r2_power']:.2f})."
         )
-    return Finding(text, "the slope", slope)
+    return Finding(text, "the slope", slope.value)
 
 
 def decay_law(profile: Profile) -> Finding:
@@ -85,12 +84,13 @@ def decay_law(profile: Profile) -> Finding:
         raise TooLittle(
             f"A fit needs reuses at three lags of a {profile.unit} or more, in differing numbers."
         )
-    verdict = "better than" if power > rival else "worse than"
-    if abs(power - rival) < _ALIKE:
-        verdict = "about as well as"
+    verdict = f"The {'power law' if power > rival else 'exponential'} fits better"
+    if abs(power - rival) <= fit["r2_margin"]:
+        verdict = f"That is {NO_DIFFERENCE}"
     return Finding(
-        f"A power law (R² {power:.3f}, slope {signed(fit['slope'])}) describes the number of "
-        f"reuses at {fit['pools']:,} lags {verdict} an exponential (R² {rival:.3f}).",
+        f"For the number of reuses at {fit['pools']:,} lags, a power law with slope "
+        f"{signed(fit['slope'])} has R² {power:.3f}, and an exponential {rival:.3f}. {verdict}: "
+        f"the margin is {fit['r2_margin']:.3f}.",
         "the power law's R²",
         power,
         decimals=3,
@@ -106,7 +106,7 @@ def reuse_lags(profile: Profile) -> Finding:
             f"posts have {counted(len(profile.lags), 'reuse')} after a lag."
         )
     favoured = "the power law" if tail.ratio > 0 else "the exponential"
-    p = "p < .001" if tail.p < 0.001 else f"p = {tail.p:.3f}".replace("0.", ".")
+    p = p_value(tail.p)
     return Finding(
         f"For the {tail.n:,} reuses after {duration(tail.x_min)} or more, the likelihood ratio "
         f"favours {favoured if tail.p < 0.05 else 'neither law'} (R = {signed(tail.ratio, 1)}, "
@@ -173,11 +173,12 @@ def settling(column: str, profile: Profile) -> Finding:
         raise TooLittle(f"No resource has the {stability.SHORTEST} assignments that this needs.")
     first, last = table.row(0, named=True), table.row(-1, named=True)
     name = {"kl": "divergence", "rbo": "overlap"}[column]
-    null = profile.table("stability", shuffled=True)[column][-1]
+    null = profile.table("stability", shuffled=True).row(-1, named=True)
+    alike = if_alike(last[column] - null[column], *(x[f"{column}_margin"] for x in (last, null)))
     return Finding(
         f"On {counted(last['resources'], 'resource')}, the mean {name} is {first[column]:.3f} at "
         f"{first['assignments']} assignments and {last[column]:.3f} at {last['assignments']}. With "
-        f"tags dealt at random it ends at {null:.3f}.",
+        f"tags dealt at random it ends at {null[column]:.3f}{alike}.",
         f"the {name} at {last['assignments']} assignments",
         last[column],
         decimals=3,
@@ -188,16 +189,20 @@ def burstiness(profile: Profile) -> Finding:
     table = profile.table("rhythms")
     if table.is_empty():
         raise TooLittle(f"No user posted at {users.FEWEST_GAPS + 1} different times.")
-    real, null = (
-        rhythms.select("burstiness", "memory").median().row(0)
-        for rhythms in (table, profile.table("rhythms", shuffled=True))
-    )
+    both = table, profile.table("rhythms", shuffled=True)
+    real, null = (rhythms.select("burstiness", "memory").median().row(0) for rhythms in both)
+
+    def against_null(at: int, name: str) -> str:
+        margins = (margin_of_median(rhythms[name].drop_nulls().to_numpy()) for rhythms in both)
+        alike = if_alike(real[at] - null[at], *margins)
+        return f"{signed(real[at])}, against {signed(null[at])} for random times{alike}."
+
     text = (
         f"Over {counted(len(table), 'user')} with {users.FEWEST_GAPS} gaps or more, the median "
-        f"burstiness is {signed(real[0])}, against {signed(null[0])} for random times."
+        f"burstiness is {against_null(0, 'burstiness')}"
     )
     if real[1] is not None:
-        text += f" Successive gaps correlate at {signed(real[1])}, against {signed(null[1])}."
+        text += f" Successive gaps correlate at {against_null(1, 'memory')}"
     return Finding(text, "the median burstiness", real[0])
 
 
@@ -205,30 +210,31 @@ def need_recency(profile: Profile) -> Finding:
     table = _needs(profile, "need_recency").filter(tags="used once")
     _rates(table, "lag", "lags, for tags used once in the window,", "odds")
     once, once_null, pooled, pooled_null = (
-        _slope(profile.table("need_recency", shuffled=shuffled).filter(tags=tags), "lag", "odds")
+        stream.slope("need_recency", "lag", "odds", tags=tags)
         for tags in ("used once", "all")
-        for shuffled in (False, True)
+        for stream in (profile, profile.null_of("need_recency"))
     )
-    if math.isnan(once):
+    if math.isnan(once.value):
         raise TooLittle("Tags with one use in the window came back at fewer than three lags.")
     return Finding(
         f"For tags used once in a window of {profile.needs.window} {profile.step}s, the "
-        f"odds have a log-log slope of {signed(once)} against lag (shuffled: {signed(once_null)}). "
-        f"Pooling all tags gives {signed(pooled)} (shuffled: {signed(pooled_null)}).",
+        f"odds have a log-log slope of {once} against lag "
+        f"(shuffled: {once_null.beside(once)}). Pooling all tags gives {pooled} "
+        f"(shuffled: {pooled_null.beside(pooled)}).",
         "the slope for tags used once",
-        once,
+        once.value,
     )
 
 
 def need_frequency(profile: Profile) -> Finding:
     bins = _rates(_needs(profile, "need_frequency"), "uses", "frequencies", "odds")
-    slope = _slope(bins, "uses", "odds")
+    slope = profile.slope("need_frequency", "uses", "odds")
     ends = _ends(bins, lambda row: f"after use on {_span(row, profile.step)}")
     text = f"A tag is used on the next {profile.step} in {ends} of the window."
-    if not math.isnan(slope):
-        null = _slope(profile.table("need_frequency", shuffled=True), "uses", "odds")
-        text += f" The odds have a log-log slope of {signed(slope)} (shuffled: {signed(null)})."
-    return Finding(text, "the slope", slope)
+    if not math.isnan(slope.value):
+        null = profile.null_of("need_frequency").slope("need_frequency", "uses", "odds")
+        text += f" The odds have a log-log slope of {slope} (shuffled: {null.beside(slope)})."
+    return Finding(text, "the slope", slope.value)
 
 
 def spacing(profile: Profile) -> Finding:
@@ -302,10 +308,6 @@ def _rates(table: pl.DataFrame, x: str, what: str, y: str = "rate") -> pl.DataFr
             f"{counted(table['reuses'].sum(), 'reuse')}."
         )
     return bins
-
-
-def _slope(table: pl.DataFrame, x: str, y: str = "rate") -> float:
-    return power_line(solid(table)[x], solid(table)[y]).slope
 
 
 def _ends(bins: pl.DataFrame, where: Callable[[dict[str, float]], str]) -> str:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from actr_tags.analysis.margins import margin_of_mean
+
 
 class Line(NamedTuple):
     """ln y = intercept + slope · x, or · ln x. With under three points, all of it is NaN."""
@@ -15,6 +17,8 @@ class Line(NamedTuple):
     intercept: float
     r2: float
     points: int
+    unexplained: Any = ()
+    """Each point's part of 1 - R²."""
 
 
 def exponential_line(x: Any, y: Any) -> Line:
@@ -29,7 +33,8 @@ def exponential_line(x: Any, y: Any) -> Line:
     both = (across * up).sum()
     slope = both / (across**2).sum()
     r2 = slope * both / (up**2).sum()
-    return Line(float(slope), float(y.mean() - slope * x.mean()), float(r2), len(x))
+    unexplained = (up - slope * across) ** 2 / (up**2).sum()
+    return Line(float(slope), float(y.mean() - slope * x.mean()), float(r2), len(x), unexplained)
 
 
 def power_line(x: Any, y: Any) -> Line:
@@ -40,3 +45,8 @@ def power_line(x: Any, y: Any) -> Line:
     """
     x, y = np.asarray(x, float), np.asarray(y, float)
     return exponential_line(np.log(x[x > 0]), y[x > 0])
+
+
+def margin_of_r2(first: Line, second: Line) -> float:
+    """The 95% margin of the difference in R² between two lines through the same points."""
+    return first.points * margin_of_mean(np.subtract(first.unexplained, second.unexplained))

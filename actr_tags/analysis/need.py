@@ -6,6 +6,8 @@ every tag that anyone used in that window is a case. Its odds are those of being
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 import polars as pl
 
@@ -34,10 +36,16 @@ class Needs:
         runs = (frequency > 0) & (start < stop)
         start, stop, latest = start[runs], stop[runs], latest[runs]
 
-        self._frequency = frequency[runs]
+        self._tag, self._frequency = start >> 32, frequency[runs]
         self._gap = uses[latest] - uses[latest - 1]
         self._first, self._last = start - uses[latest], stop - 1 - uses[latest]
         self._needed = np.append(uses, -1)[latest + 1] == stop - 1
+
+    def group(self, number: int, groups: int) -> Needs:
+        """The cases of one of so many groups of tags."""
+        part, rows = copy.copy(self), np.flatnonzero(self._tag % groups == number)
+        vars(part).update({k: x[rows] for k, x in vars(self).items() if isinstance(x, np.ndarray)})
+        return part
 
     def by_frequency(self) -> pl.DataFrame:
         """By the steps of the window at which the tag was used."""

@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis import last_posts, nulls, social, summary, users
-from actr_tags.analysis.lines import exponential_line, power_line
+from actr_tags.analysis.lines import exponential_line, margin_of_r2, power_line
 from actr_tags.analysis.need import Needs
 from actr_tags.analysis.rates import in_doubling_bins, solid
 from actr_tags.analysis.recency import Spells
+from actr_tags.analysis.slopes import Slope
 from actr_tags.analysis.stability import stability
 from actr_tags.analysis.tails import Tail, fit_tail
 from actr_tags.arrays import Floats
@@ -21,7 +22,7 @@ from actr_tags.data.posts import Posts
 from actr_tags.data.splitting import split_last_post
 
 UNITS = {"day": 86_400.0, "hour": 3_600.0, "minute": 60.0, "second": 1.0}
-_FEWEST_UNITS = 30
+_FEWEST_UNITS, _GROUPS = 30, 20
 
 
 def fitting_unit(posts: Posts) -> str:
@@ -33,17 +34,35 @@ def fitting_unit(posts: Posts) -> str:
 class Profile:
     def __init__(self, posts: Posts, unit: str, seed: int) -> None:
         self.posts, self.unit, self.seed = posts, unit, seed
-        self._tables: dict[tuple[str, bool], pl.DataFrame] = {}
+        self._tables: dict[str, pl.DataFrame] = {}
         self._nulls: dict[object, Profile] = {}
 
     def table(self, name: str, *, shuffled: bool = False) -> pl.DataFrame:
-        if (name, shuffled) not in self._tables:
-            make, null = TABLES[name]
-            if shuffled and null is not None and null not in self._nulls:
-                mixed = null(self.posts, np.random.default_rng(self.seed))
-                self._nulls[null] = Profile(mixed, self.unit, self.seed)
-            self._tables[name, shuffled] = self._nulls[null].table(name) if shuffled else make(self)
-        return self._tables[name, shuffled]
+        if shuffled:
+            return self.null_of(name).table(name)
+        if name not in self._tables:
+            self._tables[name] = TABLES[name].make(self)
+        return self._tables[name]
+
+    def null_of(self, name: str) -> Profile:
+        """The profile of the shuffled stream that a table is set against."""
+        null = TABLES[name].null
+        assert null is not None
+        if null not in self._nulls:
+            mixed = null(self.posts, np.random.default_rng(self.seed))
+            self._nulls[null] = Profile(mixed, self.unit, self.seed)
+        return self._nulls[null]
+
+    def slope(self, name: str, x: str, y: str = "rate", **only: str) -> Slope:
+        """The slope of a table of rates, or of its rows with the values in `only`."""
+        whole, *groups = (part.table(name) for part in (self, *self._groups))
+        if only:
+            whole, *groups = (table.filter(**only) for table in (whole, *groups))
+        return Slope.of(whole, groups, x, y)
+
+    @cached_property
+    def _groups(self) -> list[Profile]:
+        return [_Group(self, number) for number in range(_GROUPS)]
 
     @property
     def step(self) -> str:
@@ -89,6 +108,26 @@ class Profile:
         return social.hourly_lags(self.exposures)
 
 
+class _Group(Profile):
+    """The cases of a twentieth of the users or, for need odds, of the tags."""
+
+    def __init__(self, whole: Profile, number: int) -> None:
+        super().__init__(whole.posts, whole.unit, whole.seed)
+        self._whole, self._number = whole, number
+
+    @cached_property
+    def spells(self) -> Spells:
+        return Spells(self.posts.take(self.posts.user % _GROUPS == self._number))
+
+    @cached_property
+    def needs(self) -> Needs:
+        return self._whole.needs.group(self._number, _GROUPS)
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        return self._whole.cases.filter(pl.col("user") % _GROUPS == self._number)
+
+
 def _pools(factor: str, profile: Profile) -> pl.DataFrame:
     return last_posts.pools(profile.cases, factor)
 
@@ -107,8 +146,10 @@ def _reuse_fits(profile: Profile) -> pl.DataFrame:
         points = pools[factor], pools["reuses" if factor == "recency" else "rate"]
         power, rival = power_line(*points), exponential_line(*points)
         binned = power_line(bins[factor], bins["rate"])
-        rows.append((factor, power.points, power.slope, power.r2, rival.r2, binned.slope))
-    names = ["factor", "pools", "slope", "r2_power", "r2_exponential", "binned_slope"]
+        r2 = power.r2, rival.r2
+        margin = margin_of_r2(power, rival) if power.r2 >= 0 else np.nan
+        rows.append((factor, power.points, power.slope, *r2, binned.slope, margin))
+    names = ["factor", "pools", "slope", "r2_power", "r2_exponential", "binned_slope", "r2_margin"]
     return pl.DataFrame(rows, names, orient="row")
 
 

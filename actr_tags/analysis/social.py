@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis.lines import exponential_line, power_line
+from actr_tags.analysis.margins import margin_of_mean
 from actr_tags.analysis.tails import fit_tail
 from actr_tags.arrays import Floats, Ints
 from actr_tags.phrases import SPANS
@@ -33,6 +34,15 @@ def usage_types(lags: pl.DataFrame) -> pl.DataFrame:
         rows += [(network, name, kind.sum()) for name, kind in zip(TYPES, kinds, strict=True)]
     table = pl.DataFrame(rows, ["network", "type", "assignments"], orient="row")
     return table.with_columns(share=(pl.col("assignments") / len(known)).fill_nan(None))
+
+
+def exposure_gap(lags: pl.DataFrame) -> tuple[float, float]:
+    """The share that a followee had given, real less rewired, and its 95% margin over users."""
+    seen = [pl.col(network).is_not_null().cast(pl.Int64) for network in ("real", "rewired")]
+    users = lags.filter("follows").group_by("user").agg(gap=(seen[0] - seen[1]).sum(), n=pl.len())
+    gaps, sizes = (users.sort("user")[name].to_numpy() for name in ("gap", "n"))
+    gap = gaps.sum() / sizes.sum()
+    return float(gap), margin_of_mean((gaps - gap * sizes) / sizes.mean())
 
 
 def hourly_lags(lags: pl.DataFrame) -> pl.DataFrame:

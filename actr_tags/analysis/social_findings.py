@@ -9,7 +9,9 @@ from typing import Any
 import polars as pl
 
 from actr_tags.analysis.findings import Finding, TooLittle
+from actr_tags.analysis.margins import if_alike
 from actr_tags.analysis.profile import Profile
+from actr_tags.analysis.social import exposure_gap
 from actr_tags.phrases import SPANS, counted, duration, percent, signed
 
 NO_NETWORK = "This needs to know who follows whom. Give --network FILE (in Python, network=)."
@@ -23,11 +25,13 @@ def usage_types(profile: Profile) -> Finding:
     exposed = table.filter(pl.col("type").is_in(["social", "both"]))
     shares = exposed.group_by("network", maintain_order=True).agg(pl.sum("share"))["share"]
     total = counted(table.filter(network="real")["assignments"].sum(), "assignment")
+    gap, margin = exposure_gap(profile.exposures)
+    points = signed(100 * gap, 1) + f" ± {100 * margin:.1f}" * (not math.isnan(margin))
     return Finding(
         f"Of {total} by users who follow someone, {percent(real['external'])} have a tag that "
         f"nobody had given, and {percent(real['individual'] + real['both'])} one of the user's "
         f"own. A followee had given it in {_beside_nulls(f'{x:.1%}' for x in shares)}. "
-        f"{_ASSOCIATION}",
+        f"Real less rewired is {points} points{if_alike(gap, margin)}. {_ASSOCIATION}",
         "the share that a followee had given",
         shares[0],
         decimals=3,
@@ -36,7 +40,7 @@ def usage_types(profile: Profile) -> Finding:
 
 def individual_recency(profile: Profile) -> Finding:
     _need_network(profile)
-    (fit,) = _fits(profile, "individual_fits", "her own")
+    (fit,) = _fits(profile, "individual_fits", "the user's own")
     return Finding(
         f"In {counted(fit['reuses'], 'reuse')} of a user's own tag, the median lag is "
         f"{_median(fit)}. {_laws([fit])}",

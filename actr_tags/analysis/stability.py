@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from actr_tags.analysis.margins import margin_of_mean
 from actr_tags.arrays import Floats, Ints, offsets_of, stable_order
 from actr_tags.data.posts import Posts
 
@@ -19,6 +20,7 @@ def stability(posts: Posts) -> pl.DataFrame:
     """Mean `kl` and `rbo` between a resource's tags after so many `assignments` and ten earlier.
 
     Every row has the same `resources`: the busiest, followed for as long as twenty of them last.
+    Each mean has its 95% margin over those resources.
     """
     posts = posts.take(posts.time_order())
     owner = posts.resource.repeat(posts.sizes)
@@ -35,11 +37,14 @@ def stability(posts: Posts) -> pl.DataFrame:
     counts = (first[:, :, None] == precedence).cumsum(axis=1)[:, STEP - 1 :: STEP]
     earlier, later = counts[:, :-1], counts[:, 1:]
     resources = len(streams)
+    kl, rbo = divergence(earlier, later), overlap(earlier, later)
     table = {
         "assignments": np.arange(2 * STEP, length + 1, STEP),
         "resources": resources,
-        "kl": divergence(earlier, later).sum(axis=0) / max(resources, 1),
-        "rbo": overlap(earlier, later).sum(axis=0) / max(resources, 1),
+        "kl": kl.sum(axis=0) / max(resources, 1),
+        "rbo": rbo.sum(axis=0) / max(resources, 1),
+        "kl_margin": list(map(margin_of_mean, kl.T)),
+        "rbo_margin": list(map(margin_of_mean, rbo.T)),
     }
     return pl.DataFrame(table).filter(pl.col("resources") > 0)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--user", "asker", metavar="USER", help="Who tags. She may be unknown.")
+@click.option("--user", "asker", metavar="USER", help="Who tags. The user may be unknown.")
 @click.option("--resource", "asked", metavar="RESOURCE", help="What is tagged. It may be unknown.")
 @click.option("--text", "words", metavar="TEXT", help="What the post says, if DATA has texts.")
 @click.option("--model", "-m", default="fitted", metavar="MODEL", help="[default: fitted]")
@@ -53,6 +53,7 @@ def recommend(
         posts = options.read(data, reading)
         recommender = at.Recommender(posts, model, seed=seed)
         table = recommender.explain(asker, asked, k, time=when, text=words)
+        notes = recommender.notes(asker, asked, text=words)
     known = {"user": recommender.knows(user=asker), "resource": recommender.knows(resource=asked)}
     if as_json:
         why = {"explanation": table.to_dicts()} if explain else {}
@@ -61,10 +62,13 @@ def recommend(
             model=model,
             seed=recommender.seed,
             known=known,
+            notes=notes,
             tags=table["tag"].to_list(),
             **why,
         )
     else:
+        for note in notes:
+            new_console(stderr=True).print(note, soft_wrap=True)
         _show_tags(table, {"user": asker, "resource": asked}, known, explain)
 
 

@@ -45,7 +45,7 @@ scoring = options.together(
         "--per",
         type=click.Choice(["post", "user"]),
         default="post",
-        help="Which means --table and --details take.  [default: post]",
+        help="Which means --table, --details and the verdict take.  [default: post]",
     ),
     click.option(
         "--rankings", multiple=True, metavar="FILE", help="Score an outside tool's rankings too."
@@ -169,7 +169,7 @@ _DETAILS: dict[str, tuple[str, Callable[[at.Results, Outputs], Any]]] = {
 """The tables of `--details`: each one's title, and how it is made."""
 
 
-def _show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: str) -> None:
+def _show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per: Any) -> None:
     from actr_tags.evaluation.tables import Shown
 
     console, data, tested = new_console(), results.data, results.tested
@@ -191,5 +191,5 @@ def _show_results(results: at.Results, details: Mapping[str, pl.DataFrame], per:
         )
     for name, detail in details.items():
         show(Shown.of(detail, 4, _DETAILS[name][0].format(per=per)))
-    for note in results.notes:
-        console.print(printable(note))
+    for note in results.remarks(per):
+        console.print(f"\n{printable(note)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -120,7 +119,7 @@ def simulate(
             if report is not None:
                 first, *others = [run["like"], *made] if like else made
                 with tried():
-                    at.analyze(first, others).write_report(report)
+                    at.analyze(first, others, seed=world.seed).write_report(report)
                     written.append(report)
             real, simulated = like and summary(run["like"]), [summary(one) for one in made]
         with tried():
@@ -133,6 +132,7 @@ def simulate(
                     taggers=taggers.to_dict()
                     if isinstance(taggers, at.FittedTaggers)
                     else str(taggers),
+                    description=world.description,
                     real=real,
                     simulated=simulated,
                     files=[file for file in files if file in written],
@@ -178,30 +178,25 @@ def _show_simulation(
     simulated: Sequence[Mapping[str, float]],
     written: Sequence[str],
 ) -> None:
+    from actr_tags.analysis.margins import Gap, about_margins
+    from actr_tags.evaluation.tables import Shown
+
     console, taggers = new_console(), world.taggers
     if like is not None:
         show_reading(like)
-    shown = getattr(taggers, "tagger", None)
-    agents = str(taggers if shown is None else shown.model)
-    agents = re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", agents)
-    console.print(printable(f"Agents: {agents}"), style="bold")
+    console.print(printable(world.description), style="bold")
     for note in getattr(taggers, "notes", ()):
         console.print(note)
     rows = []
     for name in simulated[0]:
-        mean = sum(run[name] for run in simulated) / len(simulated)
+        runs = [run[name] for run in simulated]
+        mean = sum(runs) / len(runs)
         values = [mean] if real is None else [real[name], mean]
         row = [name, *(f"{x:,.0f}" if name == "vocabulary" else f"{x:.3f}" for x in values)]
-        rows.append(
-            row
-            if real is None
-            else [*row, f"{mean / real[name] - 1:+z.0%}" if real[name] > 0 else ""]
-        )
-    from actr_tags.evaluation.tables import Shown
-
-    show(
-        Shown("", ["", *(["simulated"] if real is None else ["real", "simulated", "error"])], rows)
-    )
+        rows.append(row if real is None else [*row, Gap.of(real[name], runs).shown()])
+    headings = ["simulated"] if real is None else ["real", "simulated", "error"]
+    notes = [] if real is None else [about_margins(len(simulated))]
+    show(Shown("", ["", *headings], rows, notes))
     files = ", ".join(written)
     outcome = f"Wrote {printable(files)}." if files else "To keep the posts, give --out FILE."
     console.print(f"\nThe tags are synthetic. The seed is {world.seed}. {outcome}")

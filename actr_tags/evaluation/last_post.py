@@ -19,6 +19,7 @@ from actr_tags.likelihood.choices import Examples
 from actr_tags.memory.shared.log import Log
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import chosen_in, held_out_requests
+from actr_tags.policies.idle import idle_in_runs
 from actr_tags.policies.naming import Models
 from actr_tags.policies.origins import visits_in
 from actr_tags.policies.running import Policy, Progress, Run
@@ -81,6 +82,7 @@ def evaluate(
         progress: Called with a model's name, the posts that it has predicted, and their total.
     """
     check_definitions(metrics)
+    seed_was_given = seed is not None
     seed, data = settle_seed(seed), read(posts, network=network)
     if test is None:
         train, tested = split_last_post(data)
@@ -108,7 +110,8 @@ def evaluate(
         runs=runs,
         definitions=metrics,
         seed=seed,
-        notes=notes,
+        notes=[*notes, *idle_in_runs(runs, requests)],
+        seed_was_given=seed_was_given,
     )
 
 

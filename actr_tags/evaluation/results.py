@@ -22,10 +22,10 @@ from actr_tags.evaluation.kinds import kinds
 from actr_tags.evaluation.metrics import HEADLINE
 from actr_tags.evaluation.scorecard import Metrics, Per, Scorecard
 from actr_tags.evaluation.significance import holm, t_test
-from actr_tags.evaluation.tables import Shown
+from actr_tags.evaluation.tables import HEADINGS, Shown
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.output import replacing
-from actr_tags.phrases import counted
+from actr_tags.phrases import NO_DIFFERENCE, counted, p_value
 from actr_tags.policies.origins import trained_on
 from actr_tags.policies.running import Run, find_run
 from actr_tags.seeds import in_order
@@ -72,7 +72,8 @@ class Results(Scorecard):
 
         `low` and `high` are the plain 95% interval of the `difference`. `p_holm` is `p` corrected
         for the number of rows. `users` is their effective number, which is small for a mean per
-        post if a few make most posts.
+        post if a few make most posts. The `verdict` is "no difference" unless `p_holm` is under
+        0.05, and then "higher" or "lower".
         """
         if len(self.runs) < 2:
             raise Error("A difference needs two models. Give another.")
@@ -89,11 +90,39 @@ class Results(Scorecard):
         columns = ["model", "against", "metric", "difference", "low", "high", "p"]
         table = pl.DataFrame(rows, columns, orient="row")
         users = np.bincount(self._cluster, weights)
+        corrected = holm(table["p"].to_numpy())
+        side = np.where(table["difference"] > 0, "higher", "lower")
         return table.with_columns(
             pl.col("low", "high").clip(-1, 1),
-            p_holm=holm(table["p"].to_numpy()),
+            p_holm=corrected,
             users=round(users.sum() ** 2 / (users**2).sum()),
+            verdict=np.where(corrected < 0.05, side, NO_DIFFERENCE),
         )
+
+    def verdict(self, metric: str = "ndcg@10", *, per: Per = "post") -> str:
+        """A sentence that names the best model, or those between which there is no difference.
+
+        It follows `differences` between all the models.
+        """
+        self._require_posts()
+        metric, means = metric.lower(), self.summary(metric, per=per)
+        ranked = means.sort(metric, descending=True, maintain_order=True).select("model", metric)
+        what = HEADINGS.get(metric, metric.replace("f1", "F1"))
+        what += f" per {per}" * (self.tested.counts["users"] < len(self.tested))
+        (best, top), *others = ranked.rows()
+        if not others:
+            return f"The {what} of {best} is {top:.3f}."
+        if self.tested.counts["users"] < 2:
+            return "Margins need two tested users, so no model can be called better than another."
+        pairs = self.differences(metric, per=per).select("model", "against", "p_holm", "verdict")
+        tests = {frozenset(pair): (p, said) for *pair, p, said in pairs.rows()}
+        rivals = [(name, mean, *tests[frozenset([best, name])]) for name, mean in others]
+        if level := [rival for rival in rivals if rival[3] == NO_DIFFERENCE]:
+            listed = " or ".join(f"{name} ({mean:.3f}, {p_value(p)})" for name, mean, p, _ in level)
+            return f"There is {NO_DIFFERENCE} in {what} between {best} ({top:.3f}) and {listed}."
+        name, mean, p, _ = rivals[0]
+        second = f"{name} ({mean:.3f}, {p_value(p)})"
+        return f"{best} has the highest {what}, {top:.3f}, ahead of {second}."
 
     def by_kind(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
         """A row per model and kind of post: cold or known resource, light or heavy user, and
@@ -207,6 +236,7 @@ class Results(Scorecard):
             "definitions": self.definitions,
             "seed": self.seed,
             "notes": list(self.notes),
+            "verdict": self.verdict() if len(self.tested) else None,
             "data": self.data.provenance(),
             "results": [
                 {
@@ -263,10 +293,16 @@ class Results(Scorecard):
         means = self.summary(per=per).drop("tested", "seconds")
         over = len(self.tested) if per == "post" else self.tested.counts["users"]
         unit = counted(over, "post" if per == "post" and self.items == "tags" else "user")
-        return Shown.of(means, decimals, f"{self.caption}. Means of {unit}", self.notes)
+        return Shown.of(means, decimals, f"{self.caption}. Means of {unit}", self.remarks(per))
+
+    def remarks(self, per: Per = "post") -> list[str]:
+        """What goes under a table of means: the `verdict` on several models, and the `notes`."""
+        compared = len(self.runs) > 1 and len(self.tested) > 0
+        return [self.verdict(per=per), *self.notes] if compared else list(self.notes)
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.caption)}</p>{self.summary()._repr_html_()}"
+        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self.remarks())
+        return f"<p>{html.escape(self.caption)}</p>{self.summary()._repr_html_()}{remarks}"
 
     @property
     def caption(self) -> str:

@@ -38,6 +38,8 @@ class Scorecard:
     runs: Sequence[Run]
     definitions: Definitions
     seed: int
+    seed_was_given: bool = True
+    """If it was not, and no model draws random numbers, a report leaves the seed out."""
     notes: Sequence[str] = ()
 
     @property

@@ -31,6 +31,7 @@ from actr_tags.likelihood.estimation import Likelihood, Optimum
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.policies import naming, saving
+from actr_tags.policies.idle import idle_terms
 from actr_tags.policies.origins import Origin
 from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
@@ -212,6 +213,7 @@ def fit_rows(
         notes.append(
             f"It explains {len(rows):,} of {len(observed.posts):,} posts, each given all before it."
         )
+    notes += idle_terms(model, observed.stream.requests(rows))
     origin = Origin.of(start.model, space, model, observed.seen(model, rows))
     return Fit(
         name=name,

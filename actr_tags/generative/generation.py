@@ -57,7 +57,7 @@ class Generation(Stream):
         shown = [] if suggestions is None else [("suggestions", suggestions.model)]
         super().__init__(schedule, shown, "file", seed, progress)
         self.tags.clear()
-        self.cast, self._suggestions = cast, suggestions
+        self.cast, self.suggestions = cast, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
         self._drawing = False
         self._unchecked = {kind.model for kind in cast.kinds if not kind.model.is_built_in}
@@ -103,7 +103,7 @@ class Generation(Stream):
             "kinds": codec.encode(tuple(self.cast.kinds)),
             "kind": self.cast.kind,
             "factors": self.cast.factors,
-            "suggestions": codec.encode(self._suggestions),
+            "suggestions": codec.encode(self.suggestions),
             "seed": self._streams.seed,
         }
 
@@ -149,11 +149,11 @@ class Generation(Stream):
         for who, at in parts:
             weights[at] *= who.habits.weights(circumstances[at])
         adoption, suggested = 0.0, np.zeros((size, 0), np.int32)
-        if self._suggestions and (adoption := self._suggestions.adoption):
+        if self.suggestions and (adoption := self.suggestions.adoption):
             recommender = self._runs[0].as_of(
                 self.checkpoints(rows, self._runs[0].model).item(0), self
             )
-            suggested = recommender.rank(requests, self._suggestions.shown).chunk
+            suggested = recommender.rank(requests, self.suggestions.shown).chunk
         urges = Urges(weights, self._traits[kind], suggested, float(adoption))
         known = len(self.tags)
         tags = self._vocabulary.draw(pools, urges, self._keys[rows], offsets - offsets[0], known)

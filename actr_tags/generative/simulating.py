@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -32,12 +33,15 @@ from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.requests import TEXT
 from actr_tags.memory.retrieval import Fitted
+from actr_tags.phrases import SYNTHETIC
 from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.seeds import in_order, settle_seed
 from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
 from actr_tags.simulation.stream import Stream
 from actr_tags.simulation.world import Posted, World
+
+_NAMED = 5
 
 
 class Simulation(World):
@@ -108,10 +112,22 @@ class Simulation(World):
         """Every post so far, as an ordinary data set."""
         self._stream.log()
         note = (
-            f"This data set is synthetic: actr-tags {__version__} generated its tags, with seed "
-            f"{self.seed} in replication {self.replication}."
+            f"{SYNTHETIC}: actr-tags {__version__} generated its tags, with seed "
+            f"{self.seed} in replication {self.replication}. {self.description}"
         )
         return attrs.evolve(renumbered(self._stream.so_far()), notes=(note,))
+
+    @property
+    def description(self) -> str:
+        """Sentences that name the agents' models, with four digits, and any suggestions."""
+        if not isinstance(stream := self._stream, Generation):
+            text = f"The model is {self.taggers}."
+        else:
+            models = list(dict.fromkeys(str(kind.model) for kind in stream.cast.kinds))
+            more = f", or by {len(models) - _NAMED:,} more" * (len(models) > _NAMED)
+            text = f"The agents retrieve by {', or by '.join(models[:_NAMED])}{more}."
+            text += f" They are shown {stream.suggestions}." * (stream.suggestions is not None)
+        return re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", text)
 
     def run(self, until: When | None = None) -> Posts:
         """Run to the last post, or through the posts before `until`. It can then be run on."""

@@ -45,7 +45,7 @@ class Echo(Expression):
     level: Level = choice("tag", "topic")
 
     stands_alone = False
-    memories = frozenset([OWN])
+    memories = frozenset([OWN, RESOURCE])
 
     def scores(self, requests: Requests) -> Scores:
         known, features = self.trained.known, self.trained.features

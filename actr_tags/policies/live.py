@@ -34,6 +34,7 @@ from actr_tags.memory.shared.streams import Streams
 from actr_tags.output import check_output
 from actr_tags.policies import logs, naming
 from actr_tags.policies.folksonomy import RESOURCE, log_for, memories, new_log
+from actr_tags.policies.idle import idle_terms
 from actr_tags.policies.origins import origin_state, with_origin
 from actr_tags.policies.running import Policy, encode_trained
 from actr_tags.policies.training import Learner, Teacher, later_half
@@ -179,6 +180,13 @@ class Recommender(ReadOnly):
         table = table.filter(pl.col("activation") >= self.model.least_listed).head(k)
         why = reasons(self.model, request, table["tag"].to_list())
         return table.insert_column(2, pl.Series("why", why, pl.String))
+
+    def notes(
+        self, user: str | None = None, resource: str | None = None, *, text: str | None = None
+    ) -> list[str]:
+        """Sentences that say which terms of the model have nothing to read for this request."""
+        with self._request(user, resource, 1, None, text) as request:
+            return idle_terms(self.model, request)
 
     def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
         """Whether all that is named, a user or a resource or both, has a post."""

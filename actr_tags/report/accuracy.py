@@ -74,8 +74,9 @@ def _page(results: Results) -> Page:
     formulas = [f"{run.name}: {run.model}" for run in results.runs]
     accuracy = Section(
         "Accuracy",
-        f"Each model ranks {results.length} {results.items}. The metrics have the "
-        f"{results.definitions} definitions, and higher is better.",
+        f"The protocol is: {printable(results.protocol)}. Each model ranks {results.length} "
+        f"{results.items}. The metrics have the {results.definitions} definitions, and "
+        "higher is better.",
         tables,
         [_by_k(results), _by_time(results)],
         list(map(printable, results.notes)),
@@ -85,25 +86,26 @@ def _page(results: Results) -> Page:
         "Each model as the expression that was run.",
         notes=list(map(printable, formulas)),
     )
-    sources = [(name, results.data), ("the tested posts", tested)]
-    lead = f"{_protocol(results)} {_leaders(means, _NDCG)}"
+    apart = "test set" in results.protocol
+    sources = [(name, results.data), (short_name(tested) if apart else "the tested posts", tested)]
+    lead = f"{_protocol(results)} {printable(results.verdict())}"
     noisy = any(
         "noise" in key and x for run in results.runs for key, x in run.model.parameters.items()
     ) or any(run.trained for run in results.runs)
-    sections = [accuracy, *_details(results), models, data_section(sources[:1])]
+    sections = [accuracy, *_details(results), models, data_section(sources[: 1 + apart])]
     return Page(
         f"Predicting {results.items} in {name}",
         lead,
         sections,
         sources,
-        results.seed if noisy else None,
+        results.seed if noisy or results.seed_was_given else None,
     )
 
 
 def _details(results: Results) -> list[Section]:
     tables = [Table.of("Means per post, with 95% intervals", results.intervals())]
     if len(results.runs) > 1:
-        title = "Paired t-tests. p_holm is corrected for their number"
+        title = "Paired t-tests. The verdict follows p (Holm), which is corrected for their number"
         tables.append(Table.of(title, results.differences()))
     return [
         Section("Uncertainty", "Users are the unit, since one user's posts are alike.", tables),
@@ -118,7 +120,7 @@ def _details(results: Results) -> list[Section]:
 def _protocol(results: Results) -> str:
     if results.items == "resources":
         return "Each user gets one list of resources, which is scored as one post."
-    if results.protocol == "last post":
+    if results.protocol.startswith("last post"):
         return (
             "Each user's last post is predicted from all the posts that are not held out, "
             "other users' later ones among them."
@@ -128,39 +130,23 @@ def _protocol(results: Results) -> str:
     return f"The posts of {short_name(results.tested)} are predicted from a training set."
 
 
-def _leaders(means: pl.DataFrame, metric: str) -> str:
-    ranked = means.sort(metric, descending=True, maintain_order=True).select("model", metric).rows()
-    (best, score), heading = ranked[0], HEADINGS[metric]
-    if len(ranked) == 1:
-        return printable(f"{best} has {heading} {score:.3f}.")
-    rival, next_score = ranked[1]
-    if f"{score:.3f}" == f"{next_score:.3f}":
-        return printable(f"{best} and {rival} share the highest {heading}, {score:.3f}.")
-    return printable(
-        f"{best} has the highest {heading}, {score:.3f}, and {rival} follows with {next_score:.3f}."
-    )
-
-
 def _means(title: str, means: pl.DataFrame) -> Table:
     rows = [
         [printable(model), *(f"{score:.4f}" for score in scores)]
         for model, *scores in means.select("model", *HEADLINE).iter_rows()
     ]
-    return Table(title, ["model", *HEADINGS.values()], rows)
+    return Table(title, ["model", *(HEADINGS[name] for name in HEADLINE)], rows)
 
 
 def _by_k(results: Results) -> Figure:
     table, name = results.by_k(), "precision_recall"
-    best = table.filter(pl.col("f1") == pl.col("f1").max()).row(0, named=True)
-    finding = (
-        f"The highest F1, {best['f1']:.3f}, is that of {best['model']} with "
-        f"{counted(best['k'], results.items[:-1])}: precision {best['precision']:.3f} and recall "
-        f"{best['recall']:.3f}."
-    )
+    k, peak = table.select("k", "f1").row(table["f1"].arg_max() or 0)
+    lists = counted(k, results.items[:-1])
+    finding = f"F1 peaks with lists of {lists}. {results.verdict(f'f1@{k}')}"
     return Figure(
         name,
         "Precision against recall",
-        printable(finding) if best["f1"] else "No predicted tag was right.",
+        printable(finding) if peak else "No prediction was right.",
         f"Each point is a length of the list, from 1 on the left to {results.length} on the right.",
         as_svg(name, partial(_draw_by_k, table)),
         Table.of("", table),
@@ -173,25 +159,16 @@ def _by_time(results: Results) -> Figure:
         table = _over_time(results, _NDCG, None)
     except DataError as reason:
         return Figure(name, title, str(reason), "", None, None)
-    score = pl.col(_NDCG)
-    table = table.with_columns(leads=score == score.max().over("period"))
-    by_model = table.group_by("model", maintain_order=True).agg(
-        pl.col("leads").sum(), periods=pl.len(), low=score.min(), high=score.max()
-    )
-    model, leads, periods, low, high = by_model.row(by_model["leads"].arg_max() or 0)
-    finding = (
-        f"The nDCG@10 of {model} lies between {low:.3f} and {high:.3f} over {periods} periods."
-    )
-    if len(by_model) > 1:
-        finding += f" It leads, or shares the lead, in {leads} of them."
+    scores, periods = table[_NDCG].to_numpy(), table["period"].n_unique()
+    finding = f"Over {periods} periods, nDCG@10 ranges from {min(scores):.3f} to {max(scores):.3f}."
     return Figure(
         name,
         title,
-        printable(finding),
+        finding,
         f"Means per post, in the periods with {_FEWEST_POSTS} posts or more. Who is posting "
         "changes from one period to the next.",
         as_svg(name, partial(_draw_over_time, table, _NDCG)),
-        Table.of("", table.drop("leads").with_columns(pl.col("period").dt.strftime("%F %T"))),
+        Table.of("", table.with_columns(pl.col("period").dt.strftime("%F %T"))),
     )
 
 

@@ -14,6 +14,7 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.analysis.findings import FINDINGS, Finding, TooLittle
+from actr_tags.analysis.margins import Gap, about_margins
 from actr_tags.analysis.profile import SOCIAL_TABLES, TABLES, Profile, fitting_unit
 from actr_tags.analysis.social_findings import NO_NETWORK, SOCIAL_FINDINGS
 from actr_tags.data.network import read_network
@@ -77,16 +78,16 @@ class Analysis:
         """A row per statistic, with its `value`.
 
         With other data, also their mean `other`, its relative `difference` from the value, and the
-        `low` and `high` among the replications.
+        `low` and `high` among the replications. Several give the difference a 95% `margin`.
         """
         ours = self.first.summary
         table = pl.DataFrame({"statistic": list(ours), "value": list(ours.values())})
         if self.others:
             theirs = np.array([list(other.summary.values()) for other in self.others])
-            value = pl.col("value")
+            gaps = pl.DataFrame(list(map(Gap.of, ours.values(), theirs.T)))
             table = table.with_columns(
                 other=theirs.mean(axis=0), low=theirs.min(axis=0), high=theirs.max(axis=0)
-            ).with_columns(difference=pl.when(value != 0).then(pl.col("other") / value - 1))
+            ).hstack(gaps)
         return table.fill_nan(None)
 
     def shown(self, decimals: int = 3) -> Shown:
@@ -101,11 +102,13 @@ class Analysis:
             name, pattern = _STATISTICS[row["statistic"]]
             cells = [name, show(row["value"], pattern)]
             if self.others:
-                cells += [show(row["other"], pattern), show(row["difference"], "+z.0%")]
+                gap = Gap(*(math.nan if row[x] is None else row[x] for x in Gap._fields))
+                cells += [show(row["other"], pattern), gap.shown()]
             if len(self.others) > 1:
                 cells.append(f"{show(row['low'], pattern)} to {show(row['high'], pattern)}")
             rows.append(cells)
-        return Shown(self.caption, ["statistic", *self.labels, *more], rows)
+        notes = [about_margins(len(self.others))] if self.others else []
+        return Shown(self.caption, ["statistic", *self.labels, *more], rows, notes)
 
     @property
     def findings(self) -> dict[str, str]:

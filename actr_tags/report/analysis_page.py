@@ -8,7 +8,8 @@ from typing import NamedTuple
 from actr_tags import figures as drawn
 from actr_tags.analysis.findings import TooLittle
 from actr_tags.analysis.rates import FEWEST_CASES
-from actr_tags.phrases import counted, percent
+from actr_tags.errors import printable
+from actr_tags.phrases import SYNTHETIC, counted, percent
 from actr_tags.report.analysing import Analysis
 from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
 
@@ -43,7 +44,7 @@ _SECTIONS = {
     (
         "Reuse in each user's last post",
         "The analyses of Kowald (2017), chapter 4. The cases are the tags that a user gave before "
-        "her last post. ACT-R expects reuse to rise with frequency and context, and to fall with "
+        "their last post. ACT-R expects reuse to rise with frequency and context, and to fall with "
         "lag as a power law.",
     ): [
         Exhibit(
@@ -82,16 +83,17 @@ _SECTIONS = {
     (
         "Own tags and followees' tags",
         "The analyses of Kowald (2017), chapter 7, on strictly earlier uses. Rewired: links trade "
-        "ends, and each user keeps her numbers of followers and followees. Everyone: she follows "
-        "all others. Only a distance from the rewired network speaks of whom she follows, and it "
-        "is association, not influence: people who follow each other also share interests and "
-        "news.",
+        "ends, and each user keeps the same numbers of followers and followees. Everyone: each "
+        "user follows all others. Only a distance from the rewired network speaks of who follows "
+        "whom, and it is association, not influence: people who follow each other also share "
+        "interests and news.",
     ): [
         Exhibit(
             "usage_types",
             "Usage types",
-            "Who had given the tag: she but no followee (individual), she and a followee (both), "
-            "a followee but not she (social), only others (network), or nobody (external).",
+            "Who had given the tag: the user but no followee (individual), the user and a followee "
+            "(both), a followee but not the user (social), only others (network), or nobody "
+            "(external).",
         ),
         Exhibit(
             "individual_recency",
@@ -186,16 +188,19 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     if len(others) > 1:
         lead += f" A band spans the {len(others)} replications, and its line is their mean."
-    table = Table("", *analysis.shown()[1:3])
-    sections = [Section("Summary", "The statistics by which streams are compared.", [table])]
+    for label, posts in sources[:2]:
+        lead += "".join(f" {label}: {printable(x)}" for x in posts.notes if x.startswith(SYNTHETIC))
+    shown, purpose = analysis.shown(), "The statistics by which streams are compared."
+    table = Table("", shown.headings, shown.rows)
+    sections = [Section("Summary", purpose, [table], notes=shown.notes)]
     findings = analysis.findings
     for (title, introduction), exhibits in _SECTIONS.items():
         if exhibits[0].name not in findings:
             continue
         figures = [_figure(analysis, exhibit, findings[exhibit.name]) for exhibit in exhibits]
         sections.append(Section(title, introduction, figures=figures))
-    sections.append(data_section(sources[:2]))
-    return Page(analysis.caption, lead, sections, sources, analysis.first.seed)
+    sections.append(data_section(sources))
+    return Page(analysis.caption, lead, sections, sources, analysis.first.seed, "the shuffles")
 
 
 def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:

@@ -19,6 +19,7 @@ from matplotlib.axes import Axes
 from actr_tags import __version__
 from actr_tags.data.posts import Posts
 from actr_tags.errors import printable
+from actr_tags.evaluation.tables import HEADINGS
 from actr_tags.output import check_output, replacing
 from actr_tags.report.drawing import SIZE
 
@@ -31,7 +32,10 @@ class Table:
 
     @classmethod
     def of(cls, title: str, frame: pl.DataFrame) -> Table:
-        return cls(title, frame.columns, [list(map(cell, row)) for row in frame.iter_rows()])
+        if frame.schema.get("metric") == pl.String:
+            frame = frame.with_columns(pl.col("metric").replace(HEADINGS))
+        headings = [HEADINGS.get(name, name) for name in frame.columns]
+        return cls(title, headings, [list(map(cell, row)) for row in frame.iter_rows()])
 
 
 @attrs.frozen
@@ -61,6 +65,8 @@ class Page:
     sources: Sequence[tuple[str, Posts]]
     """The data sets, with their labels."""
     seed: int | None
+    seed_of: str = "the run"
+    """What the seed fixed."""
 
     def write(self, path: str | os.PathLike[str]) -> None:
         check_output(path, [file for _, posts in self.sources for file in posts.files])
@@ -96,8 +102,8 @@ def cell(value: Any) -> str:
 
 
 def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
-    """What was read, and what was dropped."""
-    abouts = [posts.describe() for _, posts in sources]
+    """What was read, with a column for the first two sources, and what was dropped from each."""
+    abouts = [posts.describe() for _, posts in sources[:2]]
     counts = "posts", "users", "resources", "tags", "assignments"
     rows = [[name, *(cell(about[name]) for about in abouts)] for name in counts]
     rows += [[f"{end} post", *(about[end][:10] for about in abouts)] for end in ("first", "last")]
@@ -105,7 +111,7 @@ def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
     rows.append(["posts at the time of the user's previous one", *ties])
     rows.append(["folksonomy", *(about["folksonomy"] for about in abouts)])
     notes = [printable(f"{label}: {note}") for label, posts in sources for note in posts.remarks()]
-    table = Table("", ["", *(label for label, _ in sources)], rows)
+    table = Table("", ["", *(label for label, _ in sources[:2])], rows)
     lead = (
         "A post is the set of tags that a user gave a resource. Each of its tags is an assignment."
     )

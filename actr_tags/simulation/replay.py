@@ -18,6 +18,7 @@ from actr_tags.evaluation.results import Results
 from actr_tags.memory.encoding import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.policies import naming
+from actr_tags.policies.idle import idle_in_runs
 from actr_tags.policies.naming import Models
 from actr_tags.policies.running import Progress
 from actr_tags.seeds import settle_seed
@@ -43,6 +44,7 @@ class Replay(World):
     """
 
     _KIND = "Replay"
+    _seed_was_given = True
     posts: Posts
 
     def __init__(
@@ -57,7 +59,7 @@ class Replay(World):
         progress: Progress | None = None,
     ) -> None:
         check_definitions(metrics)
-        self.seed = settle_seed(seed)
+        self.seed, self._seed_was_given = settle_seed(seed), seed is not None
         self.posts = read(posts, network=network)
         self._definitions = metrics
         named, self._notes = naming.for_predicting(self.posts, models)
@@ -67,18 +69,20 @@ class Replay(World):
     @property
     def results(self) -> Results:
         """The results for every post so far."""
-        so_far = self._stream.so_far()
+        so_far, runs = self._stream.so_far(), self._stream.runs()
+        requests = self._stream.requests(slice(self._stream.posted))
         return Results(
             protocol=("replay" if self._stream.ties == "hidden" else "replay, ties in file order")
             + ("" if self._until is None else f" until {show_time(self._until)}"),
             data=self.posts,
             train=so_far,
             tested=so_far,
-            requests=self._stream.requests(slice(self._stream.posted)),
-            runs=self._stream.runs(),
+            requests=requests,
+            runs=runs,
             definitions=self._definitions,
             seed=self.seed,
-            notes=self._notes,
+            seed_was_given=self._seed_was_given,
+            notes=[*self._notes, *idle_in_runs(runs, requests)],
         )
 
     def run(self, until: When | None = None) -> Results:

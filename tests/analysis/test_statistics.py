@@ -49,7 +49,9 @@ def test_recency_bins_depend_only_on_the_schedule(example):
     assert recency_curve(dealt)["low"].equals(recency_curve(example)["low"])
 
 
-def test_last_post_cases(example):
+@pytest.mark.parametrize("overhead", [-(10**9), 0, 10**9], ids=["passes", "mixed", "table"])
+def test_last_post_cases(example, overhead, monkeypatch):
+    monkeypatch.setattr(last_posts, "_OVERHEAD", overhead)
     train, test = at.split_last_post(example[:400])
     rows, expected = list(train), []
     for post in test:
@@ -60,7 +62,7 @@ def test_last_post_cases(example):
             context = sum(len(cues & set(other.tags)) for other in rows if tag in other.tags)
             days = math.floor((post.time - max(times)) / 86_400 + 0.5)
             expected.append((len(times), days, context, tag in post.tags))
-    found = last_posts.cases(train, test, 86_400).drop("lag").rows()
+    found = last_posts.cases(train, test, 86_400).drop("user", "lag").rows()
     assert sorted(found) == sorted(expected)
     assert any(context for _, _, context, _ in found)
 

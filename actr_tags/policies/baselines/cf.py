@@ -34,7 +34,7 @@ class Neighbours(Expression):
     neighbours: int = parameter(20, low=1, whole=True)
     similarity: Literal["jaccard", "cosine"] = choice("jaccard", "cosine")
 
-    memories = frozenset([EVERYONE])
+    memories = frozenset([EVERYONE, RESOURCE])
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:

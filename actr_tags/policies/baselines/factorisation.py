@@ -13,7 +13,7 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
-from actr_tags.memory.requests import OWN, Population, Requests
+from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared.compiling import Function, kernel
 from actr_tags.policies.baselines.frozen import Known
@@ -146,6 +146,7 @@ class Interactions(Expression):
     trained: Factors
     best: int | None = None
 
+    memories = frozenset([EVERYONE, RESOURCE])
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:

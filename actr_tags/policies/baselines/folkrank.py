@@ -11,7 +11,7 @@ from actr_tags.arrays import Floats, Ints, pack
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
-from actr_tags.memory.requests import OWN, Population, Requests
+from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.shared import selecting
 from actr_tags.memory.shared.batch import BLOCK_LOAD
@@ -72,6 +72,7 @@ class Spread(Expression):
     trained: Trained
     best: int | None = None
 
+    memories = frozenset([EVERYONE, RESOURCE])
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:
