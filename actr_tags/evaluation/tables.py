@@ -76,7 +76,7 @@ class Shown(NamedTuple):
         text = io.StringIO()
         plain: Any = {"markup": False, "emoji": False, "highlight": False, "color_system": None}
         self.print(Console(file=text, force_jupyter=False, **plain))
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return "\n".join(line.rstrip() for line in text.getvalue().replace("─", "-").splitlines())
 
 
 def show(value: Any, decimals: int) -> str:

@@ -18,6 +18,7 @@ from actr_tags.generative.likeness import FittedTaggers, fit_taggers
 from actr_tags.generative.taggers import Process, Tagger
 from actr_tags.likelihood.habits import SOURCES
 from actr_tags.memory.parameters import Mechanism
+from actr_tags.policies.identity import Identity
 from actr_tags.policies.running import Progress
 from actr_tags.seeds import in_order
 
@@ -54,13 +55,14 @@ def cast(taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Gene
         shares = np.cumsum([tagger.share for tagger, _ in given])
         kind = shares.searchsorted((rng.permutation(len(users)) + 0.5) / len(users) * shares[-1])
     else:
-        numbers: dict[tuple[Tagger, bool], int] = {}
+        numbered: dict[Hashable, tuple[int, tuple[Tagger, bool]]] = {}
         look_up = taggers if callable(taggers) else {str(k): v for k, v in taggers.items()}.get
         for user, name in enumerate(users):
             if (one := look_up(name)) is None:
                 raise ModelError(f"There is no tagger for the agent {name!r}. Give one for each.")
-            kind[user] = numbers.setdefault(_as_tagger(one), len(numbers))
-        given = list(numbers)
+            found = _as_tagger(one)
+            kind[user] = numbered.setdefault(_key(found), (len(numbered), found))[0]
+        given = [found for _, found in numbered.values()]
 
     kinds = [tagger for tagger, _ in given]
     alike: dict[Hashable, list[int]] = {}  # the same terms have the same candidates, and so habits
@@ -78,6 +80,15 @@ def cast(taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Gene
         for number in members:
             kinds[number] = attrs.evolve(kinds[number], habits=fitted.tagger.habits)
     return Cast(kinds, kind, factors)
+
+
+def _key(value: Any) -> Hashable:
+    """What equal values share, also if a field of theirs is an array, a list or a dict."""
+    try:
+        hash(value)
+    except TypeError:
+        return Identity(value).digest
+    return value
 
 
 def _is_function(given: Any) -> bool:

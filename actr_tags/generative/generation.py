@@ -60,7 +60,7 @@ class Generation(Stream):
         self.cast, self.suggestions = cast, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
         self._drawing = False
-        self._unchecked = {kind.model for kind in cast.kinds if not kind.model.is_built_in}
+        self._unchecked = {id(kind.model) for kind in cast.kinds if not kind.model.is_built_in}
         read = _memories_read(
             [*(kind.model for kind in cast.kinds), *(model for _, model in shown)]
         )
@@ -165,10 +165,10 @@ class Generation(Stream):
         if (
             self._unchecked
             and np.count_nonzero(candidates.sizes > 1) > 1
-            and model in self._unchecked
+            and id(model) in self._unchecked
         ):
             check_independence(str(model), model, requests, model.rank(requests, 10))
-            self._unchecked.remove(model)
+            self._unchecked.remove(id(model))
         return Scores(candidates, values / model.temperature, rest)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import enum
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -57,6 +58,10 @@ class Codec:
             return self._encode_mechanism(value)
         if isinstance(value, np.number | np.bool_ | np.str_):
             return self.encode(value.item())
+        if kind is np.ndarray and value.dtype.kind in "biufcU":
+            items = self.encode(tuple(value.ravel().tolist()))
+            dtype = "U" if value.dtype.kind == "U" else value.dtype.name
+            return {"type": "array", "dtype": dtype, "shape": list(value.shape), "items": items}
         if kind in _SPELT:
             return {"type": kind.__name__, "text": _SPELT[kind][0](value)}
         if kind in _MAPPINGS.values():
@@ -77,7 +82,7 @@ class Codec:
             return {"type": "function", "name": self._name(value)}
         raise ModelError(
             f"{value!r:.60} cannot be saved. Chunks and a model's fields may hold text, numbers, "
-            "dates, enums, functions, and tuples, sets or dicts of those."
+            "dates, enums, functions, arrays, and tuples, sets or dicts of those."
         )
 
     def decode(self, value: Any) -> Any:
@@ -94,6 +99,10 @@ class Codec:
             return _MAPPINGS[kind](dict(self.decode(value["items"])))
         if kind in _COLLECTIONS:
             return _COLLECTIONS[kind](self.decode(value["items"]))
+        if kind == "array":
+            if not re.fullmatch(r"U|bool|(u?int|float|complex)\d+", value["dtype"]):
+                raise ValueError("an array holds neither numbers nor text")
+            return np.array(self.decode(value["items"]), value["dtype"]).reshape(value["shape"])
         if kind == "slots":
             return Chunk
         if (given := self.named.get(value["name"])) is None:

@@ -20,6 +20,7 @@ from actr_tags.memory.terms.decay import Decay
 from actr_tags.memory.terms.mismatch import Mismatch
 from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.policies import naming
+from actr_tags.policies.identity import Identity
 from actr_tags.policies.training import Learner
 from actr_tags.simulation.replay import Replay, replay
 
@@ -64,7 +65,11 @@ def _require(holds: object, otherwise: str) -> None:
 def _parameters(model: Retrieve, posts: Posts) -> None:
     """It is rebuilt by its parameters."""
     copy = model.with_parameters(model.parameters)
-    _require(copy == model and copy.parameters == model.parameters, "Give it @attrs.frozen.")
+    try:
+        same = copy == model
+    except ValueError:  # a field is an array
+        same = Identity(copy).digest == Identity(model).digest
+    _require(same and copy.parameters == model.parameters, "Give it @attrs.frozen.")
 
 
 def _repeatable(model: Retrieve, posts: Posts) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -51,6 +52,14 @@ class Boosted(Learner):
     def check(self) -> None:
         if find_spec("lightgbm") is None:
             raise ModelError("boosted needs LightGBM. Install actr-tags with its extra: [boosted].")
+        try:
+            import_module("lightgbm")
+        except (OSError, ImportError) as error:
+            raise ModelError(
+                f"boosted needs LightGBM, which is installed but cannot be loaded: {error}. "
+                "It needs OpenMP: `brew install libomp` on macOS, or libgomp1 on Debian. "
+                "The model `fitted` needs neither."
+            ) from None
 
     def train(self, teacher: Teacher) -> Retrieve:
         import lightgbm
