@@ -5,52 +5,47 @@ from __future__ import annotations
 import polars as pl
 
 # Wider than any hashtag, so that none of a post's own tags can be left among its words.
-_NO_WORDS = r"[#\uff03]\w\S*|(?:https?://|www\.)\S+"
+_IN_HASHTAGS = (
+    r"\w\xb7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\ua67e\uff5e"
+)
+_NO_WORDS = rf"[#\uff03][{_IN_HASHTAGS}]\S*|(?:https?://|www\.)\S+"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+"
 
 
+def _words(text: pl.Expr) -> pl.Expr:
+    bare = text.str.replace_all(_NO_WORDS, " ")
+    return bare.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD)
+
+
+_SPELT = _words(pl.first().fill_null(""))
+_TITLE = _words(pl.first().str.extract(r"^([^\n]*)\n\r?\n").fill_null(""))
+_COLUMNS = (
+    pl.int_range(pl.len()).alias("text"),
+    _SPELT.alias("spelt"),
+    _TITLE.list.len().alias("title"),
+)
+
+
 def words_of(texts: pl.Series) -> pl.DataFrame:
-    """A row per `text`, by position, and distinct `word`: its `count`, and those in the `title`.
+    """A row per word of each `text`, in order: how it is `spelt`, and the words in that `title`.
 
-    Hashtags and links are left out, and a plural's s. In a script without spaces, each character
-    is a word. A title is a first line that a blank line follows. `spelt` is the word as it stood.
+    Hashtags and links are left out. In a script without spaces, each character is a word. A title
+    is a first line that a blank line follows.
 
-    >>> words_of(pl.Series(["Cats\\n\\nA cat, #dog"])).drop("spelt").rows()
-    [(0, 'cat', 2, 1), (0, 'a', 1, 0)]
+    >>> words_of(pl.Series(["Cats\\n\\nA cat, #dog"])).rows()
+    [(0, 'cats', 1), (0, 'a', 1), (0, 'cat', 1)]
     """
+    return texts.to_frame().select(_COLUMNS).explode("spelt", empty_as_null=False)
 
-    def words(text: pl.Expr) -> pl.Expr:
-        bare = text.str.replace_all(_NO_WORDS, " ")
-        return bare.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD)
 
-    whole = pl.col("whole")
-    return (
-        texts.fill_null("")
-        .to_frame("whole")
-        .with_row_index("text")
-        .select(
-            "text",
-            spelt=words(whole),
-            titled=words(whole.str.extract(r"^([^\n]*)\n\r?\n").fill_null("")).list.len(),
-        )
-        .with_columns(place=pl.int_ranges(pl.col("spelt").list.len()))
-        .explode("spelt", "place", empty_as_null=False)
-        .group_by(
-            "text",
-            word=pl.col("spelt").str.replace(r"^(.{2,}[^s])s$", "$1"),
-            maintain_order=True,
-        )
-        .agg(
-            pl.col("spelt").first(),
-            count=pl.len(),
-            title=(pl.col("place") < pl.col("titled")).sum(),
-        )
-    )
+def stem(word: str) -> str:
+    """The word without a plural's s."""
+    return word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word
 
 
 def without_hashtags(texts: pl.Series) -> pl.Series:
-    """Nor links."""
+    """The texts without their hashtags and links."""
     return texts.str.replace_all(_NO_WORDS, "")
 
 

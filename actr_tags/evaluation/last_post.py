@@ -49,7 +49,8 @@ class EarlierPosts:
         while wanted > 0 and len(rounds) < _MOST_ROUNDS and np.bincount(rest.user).max() > 1:
             rest, held = split_last_post(rest)
             held = held.take(spread_over(len(held), wanted))
-            rounds.append(Examples(held_out_requests(rest, held, seed=0), chosen_in(held)))
+            requests = held_out_requests(rest, held, seed=0, known=self._log.texts)
+            rounds.append(Examples(requests, chosen_in(held)))
             wanted -= len(held)
         return rounds
 

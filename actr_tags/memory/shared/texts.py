@@ -13,7 +13,6 @@ from actr_tags.container.checks import State
 from actr_tags.memory.candidates import Candidates
 
 _TITLE_COUNTS = 3
-_PORTION = 20_000
 
 
 class Bags(NamedTuple):
@@ -35,7 +34,10 @@ class Texts:
         offsets, word: The distinct words of each text, as a ragged array of ids.
         weight: 1 + ln of a word's count, in which a title counts three times.
         in_title: Whether the word is in the text's title.
+        given: The distinct texts of the data set that the log was made for, by number.
     """
+
+    given: Any = None
 
     def __init__(self, split: Callable[[Any], Bags]) -> None:
         self._split = split
@@ -50,8 +52,8 @@ class Texts:
         self.in_title = np.zeros(0, bool)
 
     def add(self, texts: Sequence[Any]) -> int:
-        """Returns the number of the first."""
-        self._waiting += [texts[at : at + _PORTION] for at in range(0, len(texts), _PORTION)]
+        """Add texts that will be split together, and return the number of the first."""
+        self._waiting.append(texts)
         self.size += len(texts)
         return self.size - len(texts)
 
