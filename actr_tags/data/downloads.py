@@ -12,6 +12,7 @@ from typing import Any
 
 import attrs
 
+from actr_tags.caches import cache_folder
 from actr_tags.data.files import read_chunks
 from actr_tags.errors import DataError
 
@@ -111,7 +112,10 @@ DATA_SETS = {
 def cache() -> Path:
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("ACTR_TAGS_CACHE") or user_cache_path("actr-tags")).expanduser()
+    if asked := os.environ.get("ACTR_TAGS_CACHE"):
+        return Path(asked).expanduser()
+    usual = user_cache_path("actr-tags")
+    return usual if os.path.isdir(usual) else cache_folder() or usual  # noqa: PTH112
 
 
 def _sha256(path: Path) -> str:
