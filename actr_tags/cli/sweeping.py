@@ -157,6 +157,7 @@ def _show_json(found: at.Sweep, sets: Sequence[at.Posts]) -> None:
         None,
         data=[posts.provenance() for posts in sets],
         results=found.table.to_dicts(),
+        means=found.verdicts().to_dicts(),
         **{name: getattr(found, name) for name in names},
     )
 

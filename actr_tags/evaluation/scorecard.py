@@ -21,6 +21,7 @@ from actr_tags.seeds import in_order
 
 Per: TypeAlias = Literal["post", "user"]
 Metrics: TypeAlias = str | Sequence[str]
+_GROUPS = 100
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -56,6 +57,18 @@ class Scorecard:
     def beyond(self) -> tuple[str, ...]:
         """The metrics beyond accuracy that these lists have. Novelty is that on a resource."""
         return accuracy.BEYOND[:-1] if self.requests is None else accuracy.BEYOND
+
+    def by_group(self, metrics: Metrics, per: Per = "post") -> dict[str, list[float]]:
+        """The first model's means in up to 100 groups of users, and the `weight` of each group.
+
+        That is enough for a paired test against another run on the same posts.
+        """
+        group, weights = self._cluster % _GROUPS, self._weights(per)
+        totals = np.bincount(group, weights)
+        return {"weight": totals.tolist()} | {
+            name: (np.bincount(group, weights * values) / totals).tolist()
+            for name, values in self._cases(metrics, per)[0].items()
+        }
 
     @cached_property
     def _cluster(self) -> Ints:

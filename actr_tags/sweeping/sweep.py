@@ -19,6 +19,7 @@ from actr_tags.policies.inputs import edition
 from actr_tags.policies.running import Progress
 from actr_tags.sweeping import planning, running
 from actr_tags.sweeping.store import FOLDER, Store
+from actr_tags.sweeping.verdicts import Groups, verdicts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,6 +44,8 @@ class Sweep:
     """How many cells came from the store."""
     seconds: tuple[float | None, ...]
     """What each cell took when it ran. It is kept out of the table, which repeats exactly."""
+    groups: tuple[Groups | None, ...]
+    """For each cell that predicted posts, its means in groups of users."""
     version: str
     notes: tuple[str, ...]
 
@@ -63,10 +66,28 @@ class Sweep:
         )
         return cells.agg(pl.len().alias("seeds"), *(pl.mean(name) for name in self.figures))
 
+    def verdicts(self, by: str | None = None, *, each_model: bool = False) -> pl.DataFrame:
+        """The `means` with a `verdict` on each row, beside the highest on the same data.
+
+        It is "lower" beyond the margin, and otherwise "no difference". The highest is "best" only
+        if all others are lower. With `each_model`, only a model's own rows are compared. Fits and
+        simulations have no verdicts.
+        """
+        if not any(self.groups) or "@" not in (by := self.figure(by)):
+            return self.means()
+        cells = self.table.with_row_index("#").filter(pl.col("error").is_null())
+        rows = cells.group_by(self._keys, maintain_order=True).agg("#").with_row_index("#row")
+        said = dict[int, str | None]()
+        for part in rows.partition_by(["data", "model"][: 1 + each_model]):
+            settings: Any = [[self.groups[cell] for cell in row] for row in part["#"]]
+            said.update(zip(part["#row"], verdicts(settings, by), strict=True))
+        return self.means().hstack([pl.Series("verdict", map(said.get, rows["#row"]), pl.String)])
+
     def best(self, by: str | None = None, *, on_test: bool = False) -> pl.DataFrame:
         """The best of the `means` for each data set and model: by nDCG, or by likelihood.
 
-        Picking by test posts is refused, unless `on_test` asks for that too good a score.
+        Picking by test posts is refused, unless `on_test` asks for that too good a score. The
+        `verdict` is "no difference" if another of the model's rows is within the margin.
         """
         if not (self.tunable or on_test):
             remedy = "validation=True" if self.task == "evaluate" else "until= an earlier date"
@@ -79,7 +100,8 @@ class Sweep:
         by = self.figure(by)
         value = pl.col(by).fill_nan(None)
         place = value.arg_min() if by in ("aic", "bic") else value.arg_max()
-        return self.means().filter((pl.int_range(pl.len()) == place).over("data", "model"))
+        rows = self.verdicts(by, each_model=True)
+        return rows.filter((pl.int_range(pl.len()) == place).over("data", "model"))
 
     def figure(self, name: str | None = None) -> str:
         """A checked name of one of the `figures`, by default the task's main one."""
@@ -106,7 +128,8 @@ class Sweep:
 
     def shown(self, decimals: int = 3, most: int | None = None) -> Shown:
         """The `means` without idle columns, and each estimate beside its interval."""
-        means, figures = self.means(), self.figures
+        means, figures = self.verdicts(), self.figures
+        judged = ["verdict"] * ("verdict" in means.columns and means["verdict"].count() > 0)
         keys = ["data"] * (self.table["data"].n_unique() > 1) + ["model", *self.parameters]
         keys += ["seeds"] * (self.table["seed"].n_unique() > 1)
         estimated = [
@@ -123,6 +146,7 @@ class Sweep:
                 *(f"{row[x]:.12g}" if isinstance(row[x], float) else show(row[x], 0) for x in keys),
                 *(show(row[name], decimals) for name in figures),
                 *("" if x is None else with_interval(x, low, high) for x, low, high in found),
+                *(row[name] or "" for name in judged),
             ]
 
         notes = [f"... and {len(means) - most:,} more rows."] if most and len(means) > most else []
@@ -131,10 +155,13 @@ class Sweep:
             place = ", ".join(f"{name}={value}" for name, value in row.items() if value is not None)
             notes.append(f"Failed: {place}: {error}")
         remarks = self.table["notes"].drop_nulls() if "notes" in self.table.columns else ()
-        headings = [HEADINGS.get(name, name) for name in (*keys, *figures, *estimated)]
+        headings = [HEADINGS.get(name, name) for name in (*keys, *figures, *estimated, *judged)]
         rows = list(map(cells, means[:most].to_dicts()))
         notes += dict.fromkeys([*"\n".join(remarks).splitlines(), *self.notes])
         names = [at for at, key in enumerate(keys) if not means.schema[key].is_numeric()]
+        if judged:
+            names.append(len(headings) - 1)
+            notes.insert(0, "A verdict sets a row's nDCG@10 against the highest, by a paired test.")
         return Shown(self.caption, headings, rows, notes, names)
 
     def __repr__(self) -> str:
@@ -230,6 +257,7 @@ def sweep(
         tunable=tunable,
         reused=reused,
         seconds=tuple(outcome.get("seconds") for outcome in outcomes),
+        groups=tuple(outcome.get("row", {}).get("groups") for outcome in outcomes),
         version=version,
         notes=(*notes, *filter(None, [kept.failure])),
     )
@@ -240,6 +268,7 @@ def _tabulate(
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
     rows = [outcome.get("row", {}) for outcome in outcomes]
     names = sorted(dict.fromkeys(name for row in rows for name in row), key="notes".__eq__)
+    names = [name for name in names if name != "groups"]
     figures = [_column(name, [row.get(name) for row in rows]) for name in names]
     taken = {"data", "model", "seed", "error", "seeds", *names}
     parameters = [

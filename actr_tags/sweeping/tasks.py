@@ -60,6 +60,7 @@ def _predict(work: Work, material: Material, per: Any = "post", **options: Any) 
         material.posts, {"The model": work.model}, seed=work.seed, **options
     )
     row = results.summary(per=per).drop("model", "seconds").row(0, named=True)
+    row["groups"] = results.by_group([name for name in row if "@" in name], per)
     return row | ({"notes": "\n".join(results.notes)} if results.notes else {})
 
 

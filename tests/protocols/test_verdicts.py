@@ -104,3 +104,12 @@ def test_every_use_says_when_a_term_has_nothing_to_read(example, tmp_path):
     [note] = at.replay(file, ["bll", "mp_r", "girptm"]).notes
     assert note.startswith("mp_r, girptm: Frequency has nothing to read")
     assert not at.replay(posts, ["bll_ac", "mp_r"]).notes
+
+
+@pytest.mark.parametrize(("loyal", "said"), [(6, ["no difference"] * 2), (16, ["lower", "best"])])
+def test_a_sweep_calls_no_cell_best_within_the_margin(loyal, said):
+    posts, grid = contest(loyal, 4).data, {"beta": [0.1, 0.9]}
+    found = at.sweep(posts, "mp_ur", grid, workers=0, store=None)
+    assert found.verdicts()["verdict"].to_list() == said
+    assert found.best(on_test=True).select("beta", "verdict").row(0) == (0.9, said[1])
+    assert [row[-1] for row in found.shown().rows] == said
