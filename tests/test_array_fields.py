@@ -47,7 +47,14 @@ def every_use(rates, posts, folder):
     ]
 
 
-@pytest.mark.parametrize("rates", [np.array([0.3, 0.8]), {0: 0.3, 1: 0.8}, [0.3, 0.8]])
+@pytest.mark.parametrize(
+    "rates",
+    [
+        np.array([0.3, 0.8]),
+        pytest.param({0: 0.3, 1: 0.8}, marks=pytest.mark.slow),
+        pytest.param([0.3, 0.8], marks=pytest.mark.slow),
+    ],
+)
 def test_every_use(rates, example, tmp_path):
     posts = example.take(example.user < 3)
     assert every_use(rates, posts, tmp_path / "a") == every_use((0.3, 0.8), posts, tmp_path / "b")

@@ -77,6 +77,7 @@ def test_both_follow_the_libraries(small, monkeypatch):
         at.replay(small, "bll", checkpoint="run")
 
 
+@pytest.mark.slow
 def test_a_worker_knows_a_fits_posts(small):
     fit = at.fit(small, free="decay")
     assert "fitted again" in at.sweep(small, fit, workers=1).table["notes"][0]
