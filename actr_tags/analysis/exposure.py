@@ -52,9 +52,9 @@ def _among_authors(posts: Posts) -> Network | None:
 
 @kernel
 def _latest(tag: Ints, user: Ints, time: Floats, offsets: Ints, followee: Ints) -> Floats:
-    """The times of her own latest use, a followee's and another user's. Rows go by tag and time.
+    """The times of the latest use by the user, a followee and any other. Rows go by tag and time.
 
-    She looks back over as many uses as she has followees, and only then asks each of those. So
+    It looks back over as many uses as there are followees, and only then asks each of those. So
     neither a common tag nor an account with many links is costly.
     """
     found = np.full((3, len(tag)), np.nan)
@@ -70,15 +70,15 @@ def _latest(tag: Ints, user: Ints, time: Floats, offsets: Ints, followee: Ints) 
             seen += 1
         if seen == first:
             continue
-        hers = followee[offsets[user[row]] : offsets[user[row] + 1]]
+        followed = followee[offsets[user[row]] : offsets[user[row] + 1]]
         exposure = -1
-        for earlier in range(seen - 1, max(first, seen - len(hers)) - 1, -1):
-            place = np.searchsorted(hers, user[earlier])
-            if place < len(hers) and hers[place] == user[earlier]:
+        for earlier in range(seen - 1, max(first, seen - len(followed)) - 1, -1):
+            place = np.searchsorted(followed, user[earlier])
+            if place < len(followed) and followed[place] == user[earlier]:
                 exposure = earlier
                 break
-        if exposure < 0 and seen - first > len(hers):
-            for other in hers:
+        if exposure < 0 and seen - first > len(followed):
+            for other in followed:
                 exposure = max(exposure, last[other])
         anyone = runner_up if user[seen - 1] == user[row] else seen - 1
         for kind, earlier in enumerate((last[user[row]], exposure, anyone)):

@@ -11,14 +11,12 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis import stability, tails, users
-from actr_tags.analysis.margins import if_alike, margin_of_median
+from actr_tags.analysis.margins import if_alike, jackknife, margin_of_median
 from actr_tags.analysis.profile import Profile
 from actr_tags.analysis.rates import FEWEST_CASES, solid
 from actr_tags.analysis.summary import ZIPF_RANKS
 from actr_tags.errors import DataError
 from actr_tags.phrases import NO_DIFFERENCE, counted, duration, p_value, percent, signed
-
-_Z = 1.96
 
 
 class TooLittle(DataError):
@@ -245,13 +243,10 @@ def spacing(profile: Profile) -> Finding:
     parts, ratios, signs = [], [], []
     for row in pairs[[0, -1]].iter_rows(named=True):
         ratio = row["odds"] / row["odds_right"]
-        cells = [(row[f"reuses{side}"], row[f"cases{side}"]) for side in ("", "_right")]
-        error = math.sqrt(sum(1 / used + 1 / (cases - used) for used, cases in cells))
-        parts.append(
-            f"{ratio:.2f} after {_span(row, profile.step)} ({cells[0][1] + cells[1][1]:,} cases)"
-        )
+        cases, margin = row["cases"] + row["cases_right"], _spacing_margin(profile, row["low"])
+        parts.append(f"{ratio:.2f} after {_span(row, profile.step)} ({cases:,} cases)")
         ratios.append(ratio)
-        signs.append(np.sign(math.log(ratio)) * (abs(math.log(ratio)) > _Z * error))
+        signs.append(np.sign(math.log(ratio)) * (abs(math.log(ratio)) > margin))
     verdict = "That is" if signs == [1, -1] else "Beyond sampling error, that does not show"
     short = counted(profile.needs.short_gap, profile.step)
     return Finding(
@@ -260,6 +255,22 @@ def spacing(profile: Profile) -> Finding:
         f"the ratio after {_span(row, profile.step)}",
         ratios[-1],
     )
+
+
+def _spacing_margin(profile: Profile, lag: int) -> float:
+    """The margin of the log odds ratio in the bin that starts at this lag, over groups of tags."""
+    tables = [group.table("spacing").filter(low=lag) for group in profile.groups]
+    counts = np.array(
+        [
+            [table.filter(gap=gap)[name].sum() for table in tables if len(table)]
+            for name in ("reuses", "cases")
+            for gap in ("short", "long")
+        ]
+    )
+    reuses, cases = np.split(counts.sum(axis=1, keepdims=True) - counts, 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        short, long = np.log(reuses / (cases - reuses))
+        return jackknife(short - long)
 
 
 FINDINGS: dict[str, Callable[[Profile], Finding]] = {

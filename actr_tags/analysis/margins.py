@@ -19,6 +19,12 @@ def margin_of_mean(values: Any) -> float:
     return float(stdtrit(n - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(n))
 
 
+def jackknife(values: Any) -> float:
+    """The margin of a statistic, from its values with each group of cases left out in turn."""
+    known = [value for value in values if math.isfinite(value)]
+    return (len(known) - 1) * margin_of_mean(known)
+
+
 def margin_of_median(values: Any) -> float:
     """Half the width of the interval between the quantiles 0.5 ± 0.98 / √n."""
     if (reach := 0.98 / math.sqrt(len(values))) > 0.4:

@@ -55,13 +55,14 @@ class Profile:
 
     def slope(self, name: str, x: str, y: str = "rate", **only: str) -> Slope:
         """The slope of a table of rates, or of its rows with the values in `only`."""
-        whole, *groups = (part.table(name) for part in (self, *self._groups))
+        whole, *groups = (part.table(name) for part in (self, *self.groups))
         if only:
             whole, *groups = (table.filter(**only) for table in (whole, *groups))
         return Slope.of(whole, groups, x, y)
 
     @cached_property
-    def _groups(self) -> list[Profile]:
+    def groups(self) -> list[Profile]:
+        """The parts of the cases that count as independent of each other."""
         return [_Group(self, number) for number in range(_GROUPS)]
 
     @property

@@ -1,6 +1,6 @@
 """Reuse over the whole stream.
 
-At each of a user's posts, every tag that she used at a strictly earlier time is a *case*, and is
+At each of a user's posts, every tag that they used at a strictly earlier time is a *case*, and is
 *reused* if the post has it. Cases are counted in spells, without being listed.
 """
 
@@ -19,7 +19,7 @@ _MOST_DOUBLINGS = 32
 
 
 class Spells:
-    """From each time at which a user gave a tag, to her next such time or her last post.
+    """From each time at which a user gave a tag, to the next such time or the user's last post.
 
     Posts are numbered by user and then by time. A spell's cases are the posts `start` to `stop`.
     """
@@ -49,7 +49,7 @@ class Spells:
         self.lag = np.where(goes_on, time[following] - time[post], np.nan)
         """The seconds until then."""
         self.frequency = heads + uses - np.maximum.accumulate(np.where(opens, heads, 0))
-        """Her uses of the tag so far."""
+        """The user's uses of the tag so far."""
         self.edges = _doublings(time[after[after < ends]] - time[after < ends], self._times)
 
     def by_lag(self) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""A network in which everyone keeps her numbers of followers and followees, and nothing else."""
+"""A network in which everyone keeps their numbers of followers and followees, and nothing else."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from actr_tags.memory.shared.compiling import kernel
 def rewired(network: Network, seed: int = 0) -> Network:
     """Pairs of links trade followees (Maslov and Sneppen 2002). A weight stays with its follower.
 
-    A trade that would double a link, or make someone follow herself, is not made. Most are not in
+    A trade that would double a link, or make a self-link, is not made. Most are not in
     a dense network, so a small one gets 100 tries a link, and the largest get 4.
     """
     users = network.users.sort()

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from actr_tags.analysis.lines import power_line
-from actr_tags.analysis.margins import if_alike, margin_of_mean
+from actr_tags.analysis.margins import if_alike, jackknife
 from actr_tags.analysis.rates import solid
 from actr_tags.phrases import NO_DIFFERENCE, signed
 
@@ -32,8 +32,7 @@ class Slope(NamedTuple):
                 others = cases - reuses if y == "odds" else cases
                 rates = np.divide(reuses, others, out=np.zeros(len(bins)), where=others > 0)
                 slopes.append(power_line(bins[x], rates).slope)
-        slopes = [slope for slope in slopes if not math.isnan(slope)]
-        return cls(power_line(bins[x], bins[y]).slope, (len(slopes) - 1) * margin_of_mean(slopes))
+        return cls(power_line(bins[x], bins[y]).slope, jackknife(slopes))
 
     def __str__(self) -> str:
         return signed(self.value) + f" ± {self.margin:.2f}" * (not math.isnan(self.margin))

@@ -14,8 +14,8 @@ FEWEST_GAPS = 10
 def user_types(posts: Posts) -> pl.DataFrame:
     """Categorizers and describers, after Körner et al. (2010). A row per user.
 
-    `ratio` is her distinct tags per distinct resource, and the upper half by it are describers.
-    `orphans` is the share of her tags with at most a hundredth, rounded up, of her top tag's uses.
+    `ratio` is a user's distinct tags per distinct resource, and the upper half are describers.
+    `orphans` is the share of their tags with at most 1%, rounded up, of the top tag's uses.
     """
     uses = pl.DataFrame({"id": posts.user.repeat(posts.sizes), "tag": posts.tag})
     count = pl.col("len")
@@ -42,7 +42,7 @@ def user_types(posts: Posts) -> pl.DataFrame:
 
 
 def rhythms(posts: Posts, fewest: int = FEWEST_GAPS) -> pl.DataFrame:
-    """Goh and Barabási (2008), for each user with enough gaps between her distinct posting times.
+    """Goh and Barabási (2008), for each user with enough gaps between distinct posting times.
 
     `burstiness` is (sd - mean) / (sd + mean), and `memory` is each gap's correlation with the next.
     """

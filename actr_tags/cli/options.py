@@ -56,7 +56,7 @@ network = together(
     click.option(
         "--exposure",
         type=click.Choice(["given", "equal", "status"]),
-        help="What a followee's post weighs: her link's weight, 1, or log2(1 + her followers).  "
+        help="What a followee's post weighs: the link's weight, 1, or log2(1 + its followers).  "
         "[default: given]",
     ),
 )

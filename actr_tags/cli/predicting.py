@@ -32,7 +32,7 @@ def replay(
 ) -> None:
     """Predict every post from the posts before it.
 
-    Each user is an agent with a declarative memory, who lives through her posts in time order.
+    Each user is an agent with a declarative memory, who lives through their posts in time order.
 
     \b
     Examples:

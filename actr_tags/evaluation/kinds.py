@@ -17,7 +17,7 @@ from actr_tags.policies.folksonomy import RESOURCE
 def kinds(train: Posts, tested: Posts, requests: Batch | None) -> Iterator[tuple[str, Bools]]:
     """Pairs of opposite kinds, each with a mask of its posts.
 
-    A resource is cold if the prediction saw no post on it. A user is heavy if it saw more of her
+    A resource is cold if the prediction saw no post on it. A user is heavy if it saw more of their
     posts than it did for the median tested post.
     """
     history: Ints

@@ -87,7 +87,7 @@ def _ordered(table: pl.DataFrame, name: str) -> pl.DataFrame:
 def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[Ints, pl.Series]:
     """A padded row of ids for each tested post, and the names, with any that it did not have."""
     posts = tested.named()
-    if "post" in rankings.columns:  # TagRec names the user alone, or joins the resource to her
+    if "post" in rankings.columns:  # TagRec names the user alone, or joins a resource to it
         alone = rankings["post"].is_in(posts["user"].implode()).any()
         posts = posts.with_columns(
             post=posts["user"] if alone else posts["user"] + "-" + posts["resource"]

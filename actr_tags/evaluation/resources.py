@@ -80,7 +80,7 @@ def _model(given: Any) -> ResourceModel:
 
 
 def _by_user(held: Posts) -> Posts:
-    """A post for each user, at her latest time, whose tags are her held-out resources."""
+    """A post for each user, at their latest time, whose tags are their held-out resources."""
     pairs = np.unique(pack(held.user, held.resource))
     users, sizes = np.unique(pairs >> 32, return_counts=True)
     latest = np.full(len(held.users), -np.inf)

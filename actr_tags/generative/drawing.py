@@ -29,7 +29,7 @@ _THRESHOLD, _DISCOUNT, _CAPACITY, _APPEAL = range(4)
 
 
 def traits_of(tagger: Tagger) -> list[float]:
-    """What a draw needs to know of her, in the order of the constants above."""
+    """What a draw needs to know of a tagger, in the order of the constants above."""
     model, habits = tagger.model, tagger.habits
     appeal = [getattr(habits, name) for name in APPEAL]
     return [model.floor / model.temperature, habits.discount, habits.capacity or np.inf, *appeal]

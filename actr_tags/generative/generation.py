@@ -32,7 +32,7 @@ _LARGEST_BLOCK = 512
 
 
 class Cast(NamedTuple):
-    """Who the agents are: each user's kind, and her own factor for each of its habits."""
+    """Who the agents are: each user's kind, and the user's own factor for each of its habits."""
 
     kinds: Sequence[Tagger]
     kind: Ints

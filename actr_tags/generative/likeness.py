@@ -41,7 +41,7 @@ from actr_tags.policies.running import Progress
 from actr_tags.policies.training import Tuned
 
 RECALL = Tuned(1.0 * BaseLevel(0.5, offset=60.0) + Unseen(RESOURCE))
-"""She recalls her tags by base level. Those in view on the resource, she can only imitate."""
+"""The agent recalls its tags by base level. Those in view on the resource, it can only imitate."""
 SOCIAL_RECALL = Tuned(
     log(
         Mix(
@@ -51,14 +51,14 @@ SOCIAL_RECALL = Tuned(
     )
     + Unseen(RESOURCE)
 )
-"""In a network, she also recalls what her followees posted."""
+"""In a network, the agent also recalls what its followees posted."""
 
 _MODEL_POSTS, _HABIT_POSTS, _PILOT_POSTS = 20_000, 300_000, 100_000
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class FittedTaggers:
-    """A `tagger` with estimated parameters, and each user's own factors on her habits."""
+    """A `tagger` with estimated parameters, and each user's own factors on its habits."""
 
     tagger: Tagger
     estimates: dict[str, Estimate]
@@ -155,7 +155,7 @@ def fit_taggers(
     Args:
         posts: `Posts`, or anything that `read` takes.
         model: By which they retrieve. It keeps its values, except those that it leaves to be
-            fitted, as in `"bll(decay=fit)"`. The default is a fitted base level of her tags
+            fitted, as in `"bll(decay=fit)"`. The default is a fitted base level of own tags
             that are not on the resource.
         network: Who follows whom, for a model that reads followees.
         ties: Posts of equal time see each other, in a random order or in that of the file.

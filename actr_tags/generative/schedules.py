@@ -121,7 +121,7 @@ class Schedule(Mechanism):
             picked[again] = rng.choice(self.resources, len(again), p=appeal)
             again = np.flatnonzero(~is_first(pack(user, picked)))
         starts = offsets_of(counts)
-        for agent in np.unique(user[again]).tolist():  # she has seen most that is popular
+        for agent in np.unique(user[again]).tolist():  # it has seen most that is popular
             hers = again[slice(*again.searchsorted(starts[agent : agent + 2]))]
             rest = appeal.copy()
             rest[picked[starts[agent] : starts[agent + 1]]] = 0

@@ -34,11 +34,11 @@ def _ready(given: naming.Model) -> Retrieve:
 
 @attrs.frozen(repr=False)
 class Tagger(Mechanism):
-    """A kind of agent: the model by which she retrieves, and her habits when she does not.
+    """A kind of agent: the model by which it retrieves, and its habits when it does not.
 
     Args:
         model: A model, its name, or a fit.
-        habits: How often she retrieves, imitates, repeats, borrows and coins.
+        habits: How often it retrieves, imitates, repeats, borrows and coins.
         share: In a list of kinds, the relative number of agents of this one.
     """
 
@@ -56,8 +56,8 @@ class Tagger(Mechanism):
 class Suggestions(Mechanism):
     """A recommender's best tags, shown with every post.
 
-    At each draw, with the probability `adoption`, the agent takes any of those that her post does
-    not have yet. She remembers it like a tag of her own.
+    At each draw, with the probability `adoption`, the agent takes any of those that its post does
+    not have yet. It remembers that like a tag of its own.
     """
 
     model: Policy = attrs.field(converter=naming.model)

@@ -74,7 +74,7 @@ def _page(results: Results) -> Page:
     formulas = [f"{run.name}: {run.model}" for run in results.runs]
     accuracy = Section(
         "Accuracy",
-        f"The protocol is: {printable(results.protocol)}. Each model ranks {results.length} "
+        f"The protocol is “{printable(results.protocol)}”. Each model ranks {results.length} "
         f"{results.items}. The metrics have the {results.definitions} definitions, and "
         "higher is better.",
         tables,

@@ -167,7 +167,7 @@ _SECTIONS = {
             "spacing",
             "Spacing",
             "Tags with exactly two uses in the window. In the spacing effect a short gap wins "
-            "soon after, and a long gap later. The error treats cases as independent.",
+            "soon after, and a long gap later.",
         ),
     ],
 }
@@ -177,7 +177,7 @@ def analysis_page(analysis: Analysis) -> Page:
     first, others = analysis.first.posts, [other.posts for other in analysis.others]
     sources = [(analysis.labels[0], first)]
     for number, posts in enumerate(others, start=1):
-        label = analysis.labels[1] if len(others) == 1 else f"replication {number}"
+        label = analysis.labels[1] if len(others) == 1 else f"run {number}"
         sources.append((label, posts))
     counts, about = first.counts, analysis.first.summary
     lead = (
@@ -188,8 +188,12 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     if len(others) > 1:
         lead += f" A band spans the {len(others)} replications, and its line is their mean."
-    for label, posts in sources[:2]:
-        lead += "".join(f" {label}: {printable(x)}" for x in posts.notes if x.startswith(SYNTHETIC))
+    origins = [
+        f"{label}: {printable(note)}"
+        for label, posts in zip(analysis.labels, (first, *others), strict=False)
+        for note in posts.notes
+        if note.startswith(SYNTHETIC)
+    ]
     shown, purpose = analysis.shown(), "The statistics by which streams are compared."
     table = Table("", shown.headings, shown.rows)
     sections = [Section("Summary", purpose, [table], notes=shown.notes)]
@@ -200,7 +204,9 @@ def analysis_page(analysis: Analysis) -> Page:
         figures = [_figure(analysis, exhibit, findings[exhibit.name]) for exhibit in exhibits]
         sections.append(Section(title, introduction, figures=figures))
     sections.append(data_section(sources))
-    return Page(analysis.caption, lead, sections, sources, analysis.first.seed, "the shuffles")
+    return Page(
+        analysis.caption, lead, sections, sources, analysis.first.seed, "the shuffles", origins
+    )
 
 
 def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:

@@ -22,24 +22,24 @@ _RATE = "reuse rate"
 def recency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Reuse over the whole stream, against the time since the user's latest use of the tag."""
     ax = _rates(analysis, ax, "recency", "lag")
-    return finish(ax, "time since her latest use", _RATE, seconds=True)
+    return finish(ax, "time since the user's latest use", _RATE, seconds=True)
 
 
 def frequency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Reuse over the whole stream, against the user's earlier uses of the tag."""
-    return finish(_rates(analysis, ax, "frequency", "uses"), "her earlier uses", _RATE)
+    return finish(_rates(analysis, ax, "frequency", "uses"), "earlier uses by the same user", _RATE)
 
 
 def last_post_frequency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Reuse in last posts, against the user's earlier uses of the tag."""
     ax = _rates(analysis, ax, "last_post_frequency", "frequency")
-    return finish(ax, "her earlier uses", _RATE)
+    return finish(ax, "earlier uses by the same user", _RATE)
 
 
 def last_post_recency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Reuse in last posts, against the time since the user's latest use of the tag."""
     ax = _rates(analysis, ax, "last_post_recency", "recency")
-    return finish(ax, f"{analysis.first.unit}s since her latest use", _RATE)
+    return finish(ax, f"{analysis.first.unit}s since the user's latest use", _RATE)
 
 
 def last_post_context(analysis: Analysis, ax: Axes | None = None) -> Axes:
@@ -57,7 +57,7 @@ def decay_law(analysis: Analysis, ax: Axes | None = None) -> Axes:
     power, rival, lags = power_line(x, y), exponential_line(x, y), np.geomspace(x[0], x[-1])
     power_law = np.exp(power.intercept) * lags**power.slope
     _laws(ax, lags, power_law, np.exp(rival.intercept + rival.slope * lags))
-    return finish(ax, f"{analysis.first.unit}s since her latest use", "reuses")
+    return finish(ax, f"{analysis.first.unit}s since the user's latest use", "reuses")
 
 
 def reuse_lags(analysis: Analysis, ax: Axes | None = None) -> Axes:
@@ -68,7 +68,7 @@ def reuse_lags(analysis: Analysis, ax: Axes | None = None) -> Axes:
     lags, share = np.geomspace(tail.x_min, sample[-1], 200), tail.n / len(sample)
     power_law = share * (lags / tail.x_min) ** (1 - tail.alpha)
     _laws(ax, lags, power_law, share * np.exp(-tail.rate * (lags - tail.x_min)))
-    return finish(ax, "time since her latest use", "share of reuses this late", seconds=True)
+    return finish(ax, "time since the user's latest use", "share of reuses this late", seconds=True)
 
 
 def user_types(analysis: Analysis, ax: Axes | None = None) -> Axes:

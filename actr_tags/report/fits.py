@@ -24,7 +24,7 @@ _DEPTH = 12
 
 
 def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
-    """How one use fades under each fit, by its first term of her own traces, unweighted.
+    """How one use fades under each fit, by its first term of the user's traces, unweighted.
 
     Only differences of activation matter, so the curves start at 0. A power law is straight.
     `fits` is a fit, a list or mapping of them, or a comparison.
@@ -61,7 +61,7 @@ def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
 
 
 def individuals(users: UserFits, ax: Axes | None = None) -> Axes:
-    """Each user's value with its 95% interval, by her posts. Few posts leave it central."""
+    """Each user's value with its 95% interval, by the user's posts. Few posts leave it central."""
     if not isinstance(users, UserFits):
         raise Error(f"individuals draws what fit_users returns, but got a {type(users).__name__}.")
     ax, table = axes(ax), users.table
@@ -71,7 +71,7 @@ def individuals(users: UserFits, ax: Axes | None = None) -> Axes:
     pooled = users.pooled.model.parameters[users.parameter]
     ax.axhline(pooled, color=GREY, linestyle="--", linewidth=1.2, label="all alike")
     ax.set(xscale="log", yscale="log" if users.scale == "log" else "linear")
-    return finish(ax, "her posts", plain(users.parameter))
+    return finish(ax, "posts by the user", plain(users.parameter))
 
 
 def _own_term(name: str, fit: Fit) -> Term:

@@ -67,6 +67,8 @@ class Page:
     seed: int | None
     seed_of: str = "the run"
     """What the seed fixed."""
+    remarks: Sequence[str] = ()
+    """Paragraphs under the lead."""
 
     def write(self, path: str | os.PathLike[str]) -> None:
         check_output(path, [file for _, posts in self.sources for file in posts.files])

@@ -43,7 +43,7 @@ def individual_recency(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """The number of reuses, against the hours since the user's latest use of the tag."""
     ax = start(analysis, ax, "individual_recency", "log", "log")
     overlay(ax, analysis, analysis.table("individual_recency"), "hours", "per_hour")
-    return finish(ax, "hours since her latest use", "reuses per hour of lag")
+    return finish(ax, "hours since the user's latest use", "reuses per hour of lag")
 
 
 def social_recency(analysis: Analysis, ax: Axes | None = None) -> Axes:

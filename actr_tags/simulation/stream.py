@@ -47,7 +47,7 @@ class Stream:
 
     Predictions do not feed back, so posts are written to the log and predicted in blocks, when
     something is read. Writing freezes what each request may see: a horizon in the log, and the
-    memory that its user had then. Forgetting gives her a new one.
+    memory that its user had then. Forgetting gives the user a new one.
     """
 
     def __init__(

@@ -3,7 +3,7 @@
     B_i = ln sum_j (t_ij + offset) ** -d        P(i) = (1 - innovation) * softmax(B)_i
 
 The softmax undoes the logarithm, so each past use is copied with the weight (t + offset) ** -d.
-At d = 0 that leaves counts. With nothing left to copy she coins, so the first post seeds the urn.
+At d = 0 that leaves counts. With nothing left to copy it coins, so the first post seeds the urn.
 
 All posts share one urn by default. An urn for each resource is far quicker, since their posts can
 be scored together.

@@ -44,9 +44,9 @@ class Additive(Expression):
     Args:
         weights: w.
         words, social: w for the terms of the text and of the network, or None to do without.
-        decay, offset: Of her base level in seconds.
-        post_decay: Of her base level in posts.
-        episode_decay: Of her posts as episodes, in posts.
+        decay, offset: Of the user's base level in seconds.
+        post_decay: Of the user's base level in posts.
+        episode_decay: Of the user's posts as episodes, in posts.
     """
 
     weights: Any = attrs.field(default=Weights())

@@ -29,7 +29,7 @@ _SHORTLIST = {"own": 60, "resource": 50, "associated": 25, "peers": 10, "popular
 class Evidence:
     """Arrays with a value for each of the `candidates`, none of which depends on a parameter.
 
-    The candidates are the best of her own tags, of the resource's, of similar resources' and
+    The candidates are the best of the user's tags, of the resource's, of similar resources' and
     similar users', and the tags with the most users. Logarithms are of 1 + a count.
     """
 
@@ -42,7 +42,7 @@ class Evidence:
         )
         self.posts, taggings = Episodes(own, _OWN_POSTS), Episodes(seen, _RESOURCE_POSTS)
         self.resemblance = resources.resemblance(self.posts)
-        """For each of her `posts`: how much its resource resembles this one."""
+        """For each of the user's `posts`: how much its resource resembles this one."""
         like_minds = _shares(
             seen.candidates, taggings.total((users.resemblance(taggings) + 0.01) ** 2)
         )
@@ -120,7 +120,7 @@ class Evidence:
         return [*(value for name, value in public if name not in others), *self.further.values()]
 
     def of_own(self, values: Floats | Ints) -> Floats:
-        """From a value for each of her tags to one for each candidate, 0 where it is not hers."""
+        """From a value for each of the user's tags to one for each candidate, 0 for any other."""
         return picked(values, self._own_place, 0)
 
     def _of_seen(self, values: Floats | Ints) -> Floats:
@@ -130,7 +130,7 @@ class Evidence:
         return picked(scores.values, self._requests.align(self.candidates, scores.candidates), 0)
 
     def _habits(self, recent: Episodes, users: Neighbourhood, resources: Neighbourhood) -> None:
-        """How she has been tagging lately, with newer posts counting more."""
+        """How the user has been tagging lately, with newer posts counting more."""
         requests, own = self._requests, recent.uses
         tags, request = recent.chunks(), self.candidates.request
         place = requests.align(tags, own.candidates)

@@ -18,13 +18,13 @@ class Strengths(NamedTuple):
     """What depends on the fitted decays, for each candidate."""
 
     by_time: Floats
-    """Its share of her base-level strength, with lags in seconds."""
+    """Its share of the user's base-level strength, with lags in seconds."""
     freshness: Floats
     """That strength itself, relative to a single use a day ago."""
     by_posts: Floats
-    """Its share of her base-level strength, with lags in posts."""
+    """Its share of the user's base-level strength, with lags in posts."""
     episodic: Floats
-    """Its share of her posts, each weighted by its recency and its resemblance to this one."""
+    """Its share of the user's posts, each weighted by recency and by resemblance to this one."""
 
 
 ln1p = np.log1p
