@@ -23,13 +23,15 @@ from actr_tags.fitting.starts import Start, prepare
 from actr_tags.fitting.uncertainty import (
     Estimate,
     estimates,
-    redundant_offsets,
+    redundant,
     tabulate,
 )
 from actr_tags.likelihood.choices import MODEL, Backoff
-from actr_tags.likelihood.estimation import Likelihood, Optimum
+from actr_tags.likelihood.estimation import Likelihood
+from actr_tags.likelihood.search import TIE, Optimum, find_optimum
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.terms.term import Term
 from actr_tags.policies import naming, saving
 from actr_tags.policies.idle import idle_terms
 from actr_tags.policies.origins import Origin
@@ -117,7 +119,7 @@ class Fit:
     @property
     def clock(self) -> str:
         """What its lags count: `seconds`, `posts`, both, or with no lags nothing."""
-        clocks = {x for name, x in self.model.parameters.items() if name.endswith("clock")}
+        clocks = {term.clock for term in self.model.activation.terms() if isinstance(term, Term)}
         return " and ".join(sorted(clocks, reverse=True)).replace("events", "posts")
 
     def shown(self, digits: int = 3) -> Shown:
@@ -170,14 +172,17 @@ def fit_rows(
     if progress:
         steps, label = itertools.count(1), f"Fitting {name} to {len(rows):,} posts"
         likelihood.on_step = lambda: progress(label, next(steps), 0)
+    optimum = find_optimum(likelihood)
     if space.names:
-        require_choices(likelihood.value(space.centre)[0], observed.posts)
-    _refuse_cut_off(likelihood, space.centre)
-    (values, model, converged, rivals), held = _maximise(likelihood)
-    _refuse_cut_off(likelihood, values)
+        require_choices(likelihood.value(optimum.values).covered, observed.posts)
+    for values in space.centre, optimum.values:
+        _refuse_cut_off(likelihood, values)
+    likelihood, (values, converged, others), held = _hold_redundant(likelihood, optimum)
+    model = likelihood.at(values)
     cluster, by_user = observed.clusters(rows)
     found, rank, distant = estimates(likelihood, values, cluster)
-    plain = dict(found)
+    plain, peak = dict(found), likelihood.value(values)
+    rivals = [x for x in others if likelihood.height(x).plus(1.92) > peak]  # not rejected at 5%
     for rival in *rivals, *distant:
         for (key, x), value in zip(list(found.items()), rival.tolist(), strict=True):
             found[key] = x._replace(low=min(x.low, value), high=max(x.high, value))
@@ -244,25 +249,39 @@ def _refuse_cut_off(likelihood: Likelihood, values: Floats) -> None:
         )
 
 
-def _maximise(likelihood: Likelihood) -> tuple[Optimum, dict[str, Estimate]]:
-    """The optimum, and the offsets that were held. Those leave the likelihood's space."""
-    space = likelihood.space
-    likelihood.model = likelihood.at(space.centre)
-    names = redundant_offsets(likelihood, space.centre)
-    likelihood.space = space.without(names)
-    optimum = likelihood.maximise()
-    if names:  # that may have been true of the start alone, as at a decay of 0
-        reached = np.array([optimum.model.parameters[name] for name in space.names], float)
-        likelihood.space = space = attrs.evolve(space, centre=reached)
-        before, names = names, redundant_offsets(likelihood, reached)
-        likelihood.space = space.without(names)
-        optimum = optimum if names == before else likelihood.maximise()
-    held = {}
-    for name in names:
-        at = space.names.index(name)
-        value, low, high = (float(column[at]) for column in (space.centre, space.low, space.high))
-        held[name] = Estimate(value, low, high, "not identified")
-    return optimum, held
+def _hold_redundant(
+    likelihood: Likelihood, optimum: Optimum
+) -> tuple[Likelihood, Optimum, dict[str, Estimate]]:
+    """The likelihood and its optimum without the parameters that add no freedom, and those.
+
+    They are held at the model's values, or else at 0, unless that costs likelihood.
+    """
+    space, values = likelihood.space, optimum.values
+    names, peak = redundant(likelihood, values), likelihood.value(values)
+    # The optimum may lie so far along their ridge that the other parameters no longer matter.
+    suspects = names or redundant(likelihood, space.neutral)
+    is_held = np.isin(space.names, suspects)
+    for wanted in dict.fromkeys(tuple(x[is_held]) for x in (space.centre, space.neutral)):
+        moved = values.copy()
+        moved[is_held] = wanted
+        if not suspects or (names and np.array_equal(moved, values)):
+            break
+        found = find_optimum(likelihood.holding(suspects, moved))
+        moved[~is_held] = found.values
+        if likelihood.height(moved).plus(TIE) > peak and redundant(likelihood, moved) == suspects:
+            names, values, optimum = suspects, moved, found
+            break
+    moving = np.isin(space.names, names, invert=True)
+    if len(optimum.values) > moving.sum():
+        optimum = Optimum(values[moving], optimum.converged, [x[moving] for x in optimum.others])
+    held = {
+        name: Estimate(
+            *(float(x[at]) for x in (values, space.low, space.high)), status="not identified"
+        )
+        for at, name in enumerate(space.names)
+        if name in names
+    }
+    return likelihood.holding(names, values), optimum, held
 
 
 def score(fit: Fit, observed: Observed, rows: Ints) -> Floats:

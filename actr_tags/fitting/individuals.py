@@ -216,9 +216,10 @@ def _scale_of(pooled: Fit, name: str) -> Scale:
 
 
 def main_parameter(pooled: Fit) -> str | None:
-    """The decay, or else the first that is no offset."""
-    usable = [name for name in pooled.estimates if can_vary(pooled, name) and "offset" not in name]
-    return min(usable, key=lambda name: "decay" not in name, default=None)
+    """The first that is declared as main, as the built-in decays are, or else the first."""
+    limits = pooled.model.limits
+    usable = [x for x in pooled.estimates if can_vary(pooled, x) and limits[x].role != "auxiliary"]
+    return min(usable, key=lambda name: limits[name].role != "main", default=None)
 
 
 def fit_users(

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, spread_over
 from actr_tags.data.posts import Posts
-from actr_tags.errors import DataError, Error
+from actr_tags.errors import DataError, Error, ModelError
+from actr_tags.fitting.starts import prepare
 from actr_tags.likelihood.choices import Backoff, Sources
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.space import Space
@@ -62,13 +64,20 @@ class Observed:
             raise Error(f"sample must be a whole number above 0, but got {sample!r}.")
         self.rows = self.rows[spread_over(len(self.rows), sample)]
 
+    @property
+    def sampled_from(self) -> int | None:
+        """How many posts there were to explain, if the `rows` are only a sample of them."""
+        return len(self._wanted) if len(self.rows) < len(self._wanted) else None
+
     def likelihood(
         self, model: Retrieve, space: Space | None = None, rows: Ints | None = None
     ) -> Likelihood:
         examples = self.stream.examples(self.rows if rows is None else rows)
         likelihood = Likelihood(model, [examples], space or Space.of(model, {}, prior=False))
         if not model.is_built_in:
-            block = likelihood.blocks[-1].requests
+            block, space = likelihood.blocks[-1].requests, likelihood.space
+            if likelihood.height(space.centre).covered < 0 <= likelihood.height(space.neutral)[0]:
+                model = likelihood.at(space.neutral)  # a fit does not need a start that works
             check_independence(str(model), model, block.part(slice(None)), model.rank(block, 10))
         return likelihood
 
@@ -97,6 +106,20 @@ class Observed:
         stretch = np.empty(len(rows), int)
         stretch[user.argsort(kind="stable")] = np.arange(len(rows)) * _STRETCHES // len(rows)
         return np.unique(stretch, return_inverse=True)[1], False
+
+
+def shared_sample(posts: Posts, models: Iterable[Any], options: Mapping[str, Any]) -> int | None:
+    """The `sample` with which `fit` explains the same posts under each model, if it needs one."""
+    if options.get("sample") is not None:
+        return options["sample"]
+    starts = []
+    for model in models:
+        with contextlib.suppress(ModelError):  # its own fit will say why
+            starts.append(prepare(model, posts).model)
+    if not starts:
+        return None
+    observed = Observed(posts, starts, options.get("ties", "hidden"), options.get("where"), None)
+    return observed.sampled_from and len(observed.rows)
 
 
 def sources_of(likelihood: Likelihood, model: Retrieve) -> tuple[Sources, Ints]:

@@ -60,8 +60,8 @@ def prepare(
     if isinstance(fixed, Mapping):
         model = model.with_parameters(fixed)
     limits = model.bounds(free, bounds, but=(*fixed, *held))
-    if "noise" in limits:
-        model = model.with_parameters(noise=model.temperature / math.sqrt(2))
-        low, high = limits["noise"]
-        limits |= model.bounds((), {"noise": (max(low, _LEAST_NOISE), high)})
+    if (noise := model.name_of("noise")) in limits:
+        model = model.with_parameters({noise: model.temperature / math.sqrt(2)})
+        low, high = limits[noise]
+        limits |= model.bounds((), {noise: (max(low, _LEAST_NOISE), high)})
     return Start(model, Space.of(model, limits, prior))

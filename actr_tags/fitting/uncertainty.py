@@ -47,7 +47,8 @@ def estimates(
         return {}, 0, []
     gradient = likelihood.gradient(values)
     basis, identified = _identify(gradient.information)
-    at_bound = (values <= space.low * np.where(space.scales, 10, 1)) | (values >= space.high)
+    is_open = (space.low > 0) & (space.low <= 1e-12)  # as `above=0` is
+    at_bound = (values <= space.low * np.where(is_open, 10, 1)) | (values >= space.high)
     bread = np.zeros_like(gradient.information)
     bread[np.ix_(basis, basis)] = _inverse(
         _curvature(likelihood, values, gradient, basis, at_bound)
@@ -90,16 +91,14 @@ def _ridge(
     return points[1:]
 
 
-def redundant_offsets(likelihood: Likelihood, values: Floats) -> list[str]:
-    """Offsets that add no freedom: one cancels in an exponential, and rescales a hyperbola."""
+def redundant(likelihood: Likelihood, values: Floats) -> list[str]:
+    """Auxiliary parameters that add no freedom, as an offset cancels in an exponential."""
     space = likelihood.space
-    order = sorted(range(len(space.names)), key=lambda at: space.names[at].endswith("offset"))
-    if not any(name.endswith("offset") for name in space.names) or space.precision.any():
+    if not space.auxiliary.any() or space.precision.any() or likelihood.height(values)[0] < 1:
         return []
-    information = likelihood.gradient(values).information
-    basis = _identify(information[np.ix_(order, order)])[0].tolist()
-    needless = (space.names[at] for place, at in enumerate(order) if place not in basis)
-    return [name for name in needless if name.endswith("offset")]
+    order, information = space.auxiliary.argsort(kind="stable"), likelihood.derivatives(values)[1]
+    basis = order[_identify(information[np.ix_(order, order)])[0]]
+    return [space.names[at] for at in np.flatnonzero(space.auxiliary) if at not in basis]
 
 
 def _identify(information: Floats) -> tuple[Ints, Bools]:

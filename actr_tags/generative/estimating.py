@@ -12,7 +12,7 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack, ranges
 from actr_tags.fitting.uncertainty import Estimate
 from actr_tags.likelihood.choices import left_over
 from actr_tags.likelihood.draws import Draws
-from actr_tags.likelihood.estimation import one_thread
+from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.likelihood.habits import (
     APPEAL,
     BORROW,

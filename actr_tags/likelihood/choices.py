@@ -79,9 +79,10 @@ class Backoff:
 class Choices:
     """A block of requests, and the chunks that were chosen in answer to each, in order."""
 
-    def __init__(self, requests: Batch, chosen: Candidates) -> None:
+    def __init__(self, requests: Batch, chosen: Candidates, model: Retrieve) -> None:
         self.requests, self.chosen = requests, chosen
-        requests.remembers = True
+        # There is room for each term as it stands, and with two of its parameters nudged.
+        requests.remembers = 5 + 3 * len(list(model.activation.terms()))
         self._draws: Draws | None = None
         self._barred = False  # whether `_draws` left out a candidate of minus infinity
         self._in_model: Bools = np.zeros(0, bool)
@@ -94,6 +95,14 @@ class Choices:
     def activations(self, model: Retrieve) -> Floats:
         """Those of the candidates, divided by the temperature."""
         return _tempered(model.activation.scores(self.requests).values, model)
+
+    def centred(self, model: Retrieve) -> Floats:
+        """The activations less the mean of their request, with 0 for minus infinity."""
+        candidates, values, _ = model.activation.scores(self.requests)
+        finite = values > -np.inf
+        values = np.where(finite, _tempered(values, model), 0)
+        counts = np.maximum(candidates.across(np.add, finite.astype(float)), 1)
+        return (values - candidates.across(np.add, values) / counts) * finite
 
     def slopes(
         self,

@@ -20,6 +20,7 @@ class Space:
     high: Floats
     centre: Floats
     precision: Floats
+    auxiliary: Bools
 
     @classmethod
     def of(cls, model: Retrieve, bounds: Mapping[str, tuple[float, float]], prior: bool) -> Space:
@@ -28,26 +29,21 @@ class Space:
         spreads = np.array([(prior and limits[name].spread) or np.inf for name in bounds], float)
         low, high = np.array(list(bounds.values()), float).reshape(-1, 2).T
         centre = np.clip([float(values[name]) for name in bounds], low, high)
-        return cls(list(bounds), low, high, centre, spreads**-2)
+        auxiliary = np.array([limits[name].role == "auxiliary" for name in bounds], bool)
+        return cls(list(bounds), low, high, centre, spreads**-2, auxiliary)
 
     @property
-    def scales(self) -> Bools:
-        """Parameters that are above 0 and have no other limit. They move by factors."""
-        return (self.low > 0) & (self.low <= 1e-12) & (self.high == np.inf)
+    def neutral(self) -> Floats:
+        """A start that depends on the bounds alone: half a unit from 0, or from the nearest bound.
 
-    def moved(self, values: Floats, step: Floats) -> Floats:
-        scales, moved = self.scales, values + step
-        moved[scales] = values[scales] * np.exp(np.minimum(step[scales] / values[scales], 10))
-        return moved
-
-    def room(self, values: Floats) -> list[Floats]:
-        """The least and the greatest step."""
-        down = np.maximum(
-            np.log(np.maximum(self.low, 1e-300) / np.where(self.scales, values, 1)), -5
-        )
-        return [np.where(self.scales, values * down, self.low - values), self.high - values]
+        An auxiliary parameter is at 0 itself, and one with a prior is at the prior's centre.
+        """
+        origin = np.clip(0, self.low, self.high)
+        room = np.where(self.high > origin, self.high, self.low) - origin
+        inside = origin + np.clip(room, -1, 1) / 2 * ~self.auxiliary
+        return np.where(self.precision > 0, self.centre, inside)
 
     def without(self, names: Sequence[str]) -> Space:
         kept = [at for at, name in enumerate(self.names) if name not in names]
-        columns = (column[kept] for column in (self.low, self.high, self.centre, self.precision))
+        columns = (column[kept] for column in attrs.astuple(self, recurse=False)[1:])
         return Space([self.names[at] for at in kept], *columns)

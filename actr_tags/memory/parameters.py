@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import attrs
 
@@ -16,6 +16,7 @@ from actr_tags.seeds import in_order
 
 Path: TypeAlias = tuple[str | int, ...]
 Bounds: TypeAlias = Mapping[str, tuple[float | None, float | None]]
+Role: TypeAlias = Literal["main", "auxiliary"] | None
 DEFINED: dict[tuple[bool, str], type] = {}
 """The latest mechanism of each name, ours and the user's. Saved models are rebuilt from these."""
 _UNCLAIMED = type(attrs.field())
@@ -34,6 +35,7 @@ class Limits:
     choices: tuple[Any, ...] = ()
     free: bool = True
     spread: float | None = None
+    role: Role = None
 
     def __call__(self, owner: object, field: attrs.Attribute[Any], value: object) -> None:
         if not self.admit(value):
@@ -73,15 +75,20 @@ def parameter(
     whole: bool = False,
     free: bool = True,
     spread: float | None = None,
+    role: Role = None,
 ) -> Any:
     """Declare a numeric field of a mechanism: at least `low` (or over `above`), at most `high`.
 
     A default of None makes None a valid value, which by convention switches something off.
     `fit` estimates the parameter unless `free` is false. `spread` is the standard deviation of a
-    prior around its value, which only models that train themselves use.
+    prior around its value, which only models that train themselves use. The `role` `"main"` marks
+    the parameter that differs among users unless another is named. An `"auxiliary"` one, such as
+    `offset`, is held constant by a fit if the other parameters can do all that it does.
     """
+    if role not in (None, "main", "auxiliary"):
+        raise ModelError(f"A parameter's role must be 'main' or 'auxiliary', but got {role!r}.")
     least = low if above is None else above
-    limits = Limits(least, high, above is not None, whole, default is None, (), free, spread)
+    limits = Limits(least, high, above is not None, whole, default is None, (), free, spread, role)
     return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
 
 
@@ -129,6 +136,10 @@ class Mechanism:
         """The name of a parameter as `parameters` has it."""
         return _resolve(spelling, self._named())
 
+    def name_of(self, field: str) -> str:
+        """The name of one of this mechanism's own fields, which a part's field may share."""
+        return next(name for name, found in self._named().items() if found.path == (field,))
+
     def bounds(
         self,
         names: Iterable[str] | None = None,
@@ -173,11 +184,14 @@ class Mechanism:
 
     def with_parameters(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Self:
         """A copy with some parameters changed. A qualified name may be spelt with `__`."""
-        known = self._named()
         changes = {**(values or {}), **named}
-        return _replaced(
-            self, {known[_resolve(name, known)].path: changes[name] for name in changes}
-        )
+        return self.varying(changes)(changes.values())
+
+    def varying(self, names: Iterable[str]) -> Callable[[Iterable[Any]], Self]:
+        """A function from values of these parameters to a copy that has them."""
+        known = self._named()
+        paths = [known[_resolve(name, known)].path for name in names]
+        return lambda values: _replaced(self, dict(zip(paths, values, strict=True)))
 
     def __repr__(self) -> str:
         """The class and the fields that differ from their defaults."""
@@ -236,7 +250,7 @@ class Mechanism:
 
 
 def _resolve(spelling: str, known: Mapping[str, Found]) -> str:
-    name = spelling.replace("__", ".")
+    name = spelling if spelling in known else spelling.replace("__", ".")
     if name in known:
         return name
     if rivals := [other for other in known if other.endswith(f".{name}")]:

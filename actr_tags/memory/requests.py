@@ -122,8 +122,8 @@ class Requests(ABC):
     __slots__ = ()
     spell: Callable[[str], str] | None = None
     """From a name as a modeller may write it to the name as it is stored, if they can differ."""
-    remembers = False
-    """Whether the same requests will be scored again, by models that differ a little."""
+    remembers = 0
+    """How many results to cache, if models that differ a little will score these requests again."""
 
     def remembered(self, key: Any, compute: Callable[[], Value]) -> Value:
         """What `compute` gives, perhaps from the last time that it was asked under an equal key."""

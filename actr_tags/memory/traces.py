@@ -8,7 +8,7 @@ import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
 from actr_tags.memory.expressions import ln
-from actr_tags.memory.requests import Clock, Uses
+from actr_tags.memory.requests import Clock, Requests, Uses
 
 
 class Groups:
@@ -60,12 +60,19 @@ class Traces(Groups):
     as uses accumulate.
     """
 
-    __slots__ = ("_clock", "_keep", "_lags", "_min_lag", "_offset", "_uses", "candidates")
+    __slots__ = ("_cache", "_clock", "_keep", "_lags", "_min_lag", "_offset", "_uses", "candidates")
 
     def __init__(
-        self, uses: Uses, clock: Clock, offset: float, min_lag: float, keep: int | None = None
+        self,
+        uses: Uses,
+        clock: Clock,
+        offset: float,
+        min_lag: float,
+        keep: int | None = None,
+        cache: Requests | None = None,
     ) -> None:
         self._uses = uses
+        self._cache = cache
         self.candidates = uses.candidates
         self._clock = clock
         self._offset = offset
@@ -143,6 +150,12 @@ class Traces(Groups):
         if self._keep:
             return self.sum(law(self.lags) * self.weights)
         return self._uses.total(self._clock, lambda ages: law(self._as_lags(ages)))
+
+    def cached(self, function: Callable[[Traces], Floats]) -> Floats:
+        """`function(self)`, which a fit computes only once. It must read no lag or parameter."""
+        if self._cache is None:
+            return function(self)
+        return self._cache.remembered((function, self._uses, self._clock), lambda: function(self))
 
     def fixed_at_use(
         self, key: Hashable, first: float, rule: Callable[[Earlier], Floats]

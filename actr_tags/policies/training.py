@@ -11,6 +11,7 @@ import attrs
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.likelihood.choices import Examples
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
+from actr_tags.likelihood.search import train
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.retrieval import Retrieve, as_model
@@ -115,7 +116,7 @@ class Tuned(Learner):
     def optimum(likelihood: Likelihood) -> Retrieve:
         if likelihood.posts < _FEWEST_POSTS:
             return likelihood.model
-        return likelihood.maximise_weights(tolerance=0.5)
+        return train(likelihood, tolerance=0.5)
 
     def _moving(self) -> dict[str, tuple[float, float]]:
         return self.model.bounds(self.free, dict(self.within), self.fixed or ())

@@ -41,7 +41,6 @@ from actr_tags.memory.shared.uses import LoggedUses, entries_below
 from actr_tags.memory.terms.leading import Leading
 
 BLOCK_LOAD = 1 << 18
-_REMEMBERED = 8
 
 
 class Batch(Population):
@@ -99,7 +98,7 @@ class Batch(Population):
         known = self._remembered
         found = next((at for at, (other, _) in enumerate(known) if _same(other, key)), None)
         known.append((key, compute()) if found is None else known.pop(found))
-        del known[:-_REMEMBERED]
+        del known[: -self.remembers]
         return known[-1][1]
 
     def release(self) -> None:
@@ -212,7 +211,7 @@ class Batch(Population):
             return selecting.unite(first, second, len(self.log.names))
         unions = self.gathered.setdefault("unions", {})
         if (first, second) not in unions:
-            if len(unions) > _REMEMBERED:
+            if len(unions) > self.remembers:
                 unions.clear()
             unions[first, second] = selecting.unite(first, second, len(self.log.names))
         return unions[first, second]

@@ -100,7 +100,7 @@ class PowerLaw(Decay):
     [0.5, 0.1]
     """
 
-    decay: float = parameter(0.5, low=0, high=20)
+    decay: float = parameter(0.5, low=0, high=20, role="main")
 
     sinks = True
 

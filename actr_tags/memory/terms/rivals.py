@@ -25,7 +25,7 @@ class GPE(Term):
     """
 
     practice: float = parameter(0.575, low=0)
-    decay: float = parameter(0.608, low=0)
+    decay: float = parameter(0.608, low=0, role="main")
 
     reads = 1
     sinks = True
@@ -54,12 +54,14 @@ class PPE(Term):
     scale: float = parameter(0.08, low=0)
 
     def __call__(self, traces: Traces) -> Floats:
-        count = traces.count
         weight = traces.decayed(lambda lags: lags**-self.recency)
         elapsed = traces.decayed(lambda lags: lags ** (1 - self.recency)) / weight
-        massing = traces.sum(1 / np.log(traces.gaps + np.e)) / np.maximum(count - 1, 1)
-        decay = self.intercept + self.scale * massing
-        return self.practice * np.log(count) - decay * np.log(elapsed)
+        decay = self.intercept + self.scale * traces.cached(_massing)
+        return self.practice * np.log(traces.count) - decay * np.log(elapsed)
+
+
+def _massing(traces: Traces) -> Floats:
+    return traces.sum(1 / np.log(traces.gaps + np.e)) / np.maximum(traces.count - 1, 1)
 
 
 @attrs.frozen(repr=False)
@@ -78,7 +80,7 @@ class AMPE(Term):
     """
 
     desirability: float = parameter(214.0, above=0, free=False)
-    decay: float = parameter(1401.0, low=0)
+    decay: float = parameter(1401.0, low=0, role="main")
     prior_lag: float = parameter(15.18, above=0)
     prior_span: float = parameter(1565.0, low=0)
 

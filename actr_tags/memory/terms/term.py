@@ -34,7 +34,7 @@ class Term(Expression):
 
     of: str = OWN
     clock: Clock = choice("seconds", "events")
-    offset: float = parameter(0.0, low=0)
+    offset: float = parameter(0.0, low=0, role="auxiliary")
     min_lag: float = parameter(0.05, low=1e-6, free=False)
     window: int | None = parameter(None, low=1, high=10**9, whole=True)
 
@@ -64,7 +64,7 @@ class Term(Expression):
         uses = (
             requests.recent(self.of, self.window) if self.window else requests.uses(self.of, True)
         )
-        return Traces(uses, self.clock, self.offset, self.min_lag)
+        return Traces(uses, self.clock, self.offset, self.min_lag, None, requests)
 
     def scores(self, requests: Requests) -> Scores:
         traces = self.traces(requests)

@@ -50,7 +50,7 @@ class Additive(Expression):
     """
 
     weights: Any = attrs.field(default=Weights())
-    decay: float = parameter(0.5, low=0, high=3, spread=0.3)
+    decay: float = parameter(0.5, low=0, high=3, spread=0.3, role="main")
     offset: float = parameter(60.0, low=1, high=30 * _DAY, spread=_DAY)
     post_decay: float = parameter(0.5, low=0, high=3, spread=0.3)
     episode_decay: float = parameter(0.5, low=0, high=3, spread=0.3)

@@ -1,0 +1,192 @@
+"""Finding the highest peak of a likelihood, wherever its parameters start.
+
+The search begins at a point that depends on the parameters' bounds alone. It tries each parameter
+at every order of magnitude, and climbs again from those at which the parameter does something new.
+The model's own values are one more start.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from actr_tags.arrays import Floats
+from actr_tags.likelihood.estimation import FIRST_STEPS, Height, Likelihood
+from actr_tags.memory.retrieval import Retrieve
+
+_MAGNITUDES = 10.0 ** np.arange(-12, 13)
+_ROUNDS = 4
+_ALIKE = 0.8
+"""The correlation above which two changes of the activations count as the same kind of change."""
+TIE = 0.01
+"""Log-likelihoods that differ by less than this count as equal."""
+
+
+class Point(NamedTuple):
+    height: Height
+    values: Floats
+
+
+class Optimum(NamedTuple):
+    values: Floats
+    converged: bool
+    others: list[Floats]
+    """Where the other climbs ended."""
+
+
+def find_optimum(likelihood: Likelihood) -> Optimum:
+    """The search runs on a sample of the posts, and its best peaks are climbed on all of them."""
+    space = likelihood.space
+    if not space.names:
+        return Optimum(space.centre, True, [])
+    if space.precision.all():  # a prior says where each parameter is
+        start = likelihood.part().climb(space.centre, 0.5, FIRST_STEPS)[0]
+        return Optimum(*likelihood.climb(start), [])
+    sample = likelihood.sample()
+    ends = _explore(sample)
+    given = _climbed(sample, space.centre)
+    ends.sort(key=lambda end: end.height, reverse=True)
+    if given.height.plus(5 * TIE) > ends[0].height:
+        ends.insert(0, given)
+    else:
+        ends.append(given)
+
+    distinct: list[Floats] = []
+    for end in ends:
+        if all(sample.distance(end.values, other) > 1 for other in distinct):
+            distinct.append(end.values)
+    peaks = sorted((_at(likelihood, x) for x in distinct), key=lambda x: x.height, reverse=True)
+    # A peak of the sample falls short on all posts by about this much for each parameter.
+    margin = 2 + 2 * len(space.names) * (likelihood.posts / sample.posts - 1)
+    best, converged, reached = peaks[0], False, []
+    for peak in (peak for peak in peaks if peak.height.plus(margin) >= peaks[0].height):
+        values, settled = likelihood.climb(peak.values)
+        reached.append(_at(likelihood, values))
+        if len(reached) == 1 or reached[-1].height > best.height.plus(TIE):
+            best, converged = reached[-1], settled
+    values = best.values
+    for at, value in enumerate(space.centre):  # what changes nothing keeps the model's value
+        restored = _moved(values, at, value)
+        if value != values[at] and sample.distance(restored, values) < 1e-9:
+            values = restored if likelihood.height(restored).plus(1e-6) > best.height else values
+    return Optimum(values, converged, [point.values for point in (*reached, *ends)])
+
+
+def train(likelihood: Likelihood, tolerance: float) -> Retrieve:
+    """The best model. In a sum of many terms, only the weights go on to all of the posts.
+
+    Each other parameter would cost a rescoring at every step.
+    """
+    space, linear = likelihood.space, likelihood.model.activation.linear_parameters
+    weights, part = [name in linear for name in space.names], likelihood.part()
+    if not any(weights):
+        return likelihood.at(find_optimum(likelihood).values)
+    if part is likelihood:
+        return likelihood.at(likelihood.climb(space.centre, tolerance)[0])
+    values = part.climb(space.centre, tolerance, FIRST_STEPS)[0]
+    narrowed = likelihood.holding([name for name in space.names if name not in linear], values)
+    return narrowed.at(narrowed.climb(values[weights], tolerance)[0])
+
+
+def _explore(likelihood: Likelihood) -> list[Point]:
+    """The ends of all climbs. None of them depends on the model's values, unless it has to."""
+    space = likelihood.space
+    searched = np.flatnonzero(space.precision == 0).tolist()
+    for start in space.neutral, space.centre:
+        best = _at(likelihood, start)
+        for at in (at for at in searched if not space.auxiliary[at]):
+            for point, _ in _scan(likelihood, best, at):
+                best = point if point.height > best.height.plus(TIE) else best
+        if best.height.covered > 0:
+            break
+    ends = [best := _climbed(likelihood, best.values)]
+    for _ in range(_ROUNDS):
+        centre = best
+        for at, powers in _directions(likelihood, centre.values, searched):
+            scanned = list(_scan(likelihood, centre, at, powers))
+            highest = max(scanned, key=lambda pair: pair[0].height, default=(centre,))[0]
+            for point, is_new in scanned:
+                if is_new or (point is highest and point.height > centre.height.plus(TIE)):
+                    ends.append(end := _climbed(likelihood, point.values))
+                    best = end if end.height > best.height.plus(TIE) else best
+        if centre.height.plus(0.1) >= best.height:
+            break
+    return ends
+
+
+def _directions(
+    likelihood: Likelihood, values: Floats, searched: list[int]
+) -> Iterator[tuple[int, Floats | None]]:
+    """Each parameter alone, and the one that is least certain with the others on its ridge.
+
+    To make up for a factor on that parameter, each of the others takes some power of that factor.
+    """
+    yield from ((at, None) for at in searched)
+    information = likelihood.derivatives(values)[1] * np.outer(values, values)  # of logarithms
+    covariance = np.linalg.pinv(information + 1e-2 * np.eye(len(values)), hermitian=True)
+    doubts = np.diag(covariance) * (np.diag(information) > 1)
+    if doubts[at := max(searched, key=lambda at: doubts[at])] > 1:
+        yield at, covariance[at] / covariance[at, at]
+
+
+def _scan(
+    likelihood: Likelihood, centre: Point, at: int, powers: Floats | None = None
+) -> Iterator[tuple[Point, bool]]:
+    """One parameter at other magnitudes, and whether it changes the activations in a new way there.
+
+    A weight always changes them in the same way, and so has one peak. A time scale acts on other
+    uses at each magnitude, and may have a peak at any of them.
+    """
+    space, value = likelihood.space, centre.values[at]
+    ladder, seen = _ladder(space.low[at], space.high[at]), list[Floats]()
+    for rungs in ladder[ladder > value], ladder[ladder < value][::-1]:
+        before = likelihood.activations(centre.values) if centre.height.covered >= 0 else None
+        idle, acted = 0, False
+        for rung in rungs.tolist():
+            if idle >= 2 and acted and abs(rung) < abs(value) and rung * value > 0:
+                continue  # it is as good as 0 already
+            values = centre.values
+            if powers is not None and rung * value > 0:
+                values = np.clip(values * (rung / value) ** powers, space.low, space.high)
+            point = _at(likelihood, _moved(values, at, rung))
+            if point.height.covered < max(centre.height.covered, 0):
+                continue
+            if point.height.covered == centre.height.covered and (
+                point.height.total < 3 * centre.height.total - 10
+            ):
+                break
+            after, is_new = likelihood.activations(point.values), False
+            change = after - (after if before is None else before)
+            idle += 1
+            if (size := float(np.linalg.norm(change))) > 0.01 * math.sqrt(len(change)):
+                before, idle, acted = after, 0, True
+                if all(abs(change @ other) < _ALIKE * size for other in seen):
+                    is_new = bool(seen)
+                    seen.append(change / size)
+            before = after if before is None else before
+            yield point, is_new
+
+
+def _ladder(low: float, high: float) -> Floats:
+    """Values at every order of magnitude within the bounds, and some near each bound."""
+    origin = min(max(0, low), high)
+    rungs = [origin - _MAGNITUDES, origin + _MAGNITUDES, [low, origin, high]]
+    if math.isfinite(high - low):
+        rungs.append(low + (high - low) * np.array([0.1, 0.5, 0.9, 0.99]))
+    ladder = np.unique(np.concatenate(rungs))
+    return ladder[(low <= ladder) & (ladder <= high) & np.isfinite(ladder)]
+
+
+def _moved(values: Floats, at: int, value: float) -> Floats:
+    return np.where(np.arange(len(values)) == at, value, values)
+
+
+def _at(likelihood: Likelihood, values: Floats) -> Point:
+    return Point(likelihood.height(values), values)
+
+
+def _climbed(likelihood: Likelihood, start: Floats) -> Point:
+    return _at(likelihood, likelihood.climb(start, 2 * TIE, 2 * FIRST_STEPS)[0])
