@@ -6,6 +6,7 @@ Agents are synthetic. With DATA, they also tag on its real schedule.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -52,8 +53,8 @@ def identify(seeds: int) -> None:
             [at.compare(make(seed), LAWS, individual=own) for own in (False, True)]
             for seed in range(seeds)
         ]
-        winners = [np.unique([run[own].best for run in runs], return_counts=True) for own in (0, 1)]
-        cells = [", ".join(f"{law} {n}" for law, n in zip(*won, strict=True)) for won in winners]
+        winners = [Counter(" or ".join(run[own].leaders) for run in runs) for own in (0, 1)]
+        cells = [", ".join(f"{law} {n}" for law, n in won.most_common()) for won in winners]
         decay = np.median([run[0].fits["power"].estimates["decay"].value for run in runs])
         print(f"| {label} | {' | '.join(cells)} | {decay:.2f} |")
 

@@ -29,6 +29,17 @@ def _bounds(
     return bounds
 
 
+def _one_parameter(
+    context: click.Context, option: click.Parameter, names: Sequence[str]
+) -> str | None:
+    if len(set(names)) > 1:
+        raise click.BadParameter(
+            f"Only one parameter can differ among users in a fit, but got {' and '.join(names)}. "
+            "Run the command once for each."
+        )
+    return names[0] if names else None
+
+
 @click.command()
 @options.models
 @click.option("--free", multiple=True, metavar="NAME", help="Estimate only these parameters.")
@@ -36,7 +47,13 @@ def _bounds(
 @click.option(
     "--bound", multiple=True, metavar="NAME=LOW:HIGH", callback=_bounds, help="Limit one."
 )
-@click.option("--per-user", metavar="NAME", help="Also estimate this parameter for each user.")
+@click.option(
+    "--per-user",
+    multiple=True,
+    metavar="NAME",
+    callback=_one_parameter,
+    help="Also estimate this parameter for each user.",
+)
 @options.out("Save the pooled fit, as JSON that --model takes.")
 @options.plots(help="Draw forgetting.pdf, or with --per-user individuals.pdf; or .png or .svg.")
 @options.choosing
@@ -74,6 +91,7 @@ def fit(
     with working("Fitting") as progress:
         import attrs
 
+        from actr_tags.fitting.observed import shared_sample
         from actr_tags.fitting.showing import labelled, side_by_side
         from actr_tags.policies import naming
 
@@ -83,6 +101,8 @@ def fit(
         fits, by_user = [], []
         for _, model in named:
             at.model(model)  # a mistake in the last should not wait for the first fit
+        if len(named) > 1:
+            settings["sample"] = shared_sample(posts, [model for _, model in named], settings)
         for name, model in named:
             if per_user:
                 by_user.append(at.fit_users(posts, model, per_user, **settings, progress=progress))
@@ -149,8 +169,9 @@ def compare(
 ) -> None:
     """Compare models by held-out likelihood, AIC and BIC.
 
-    The default models are bll, exponential and gpe, each on both clocks. A parameter's value is
-    only its start: to free just some, write 'bll(decay=0.5, offset=fit)'.
+    The default models are bll, exponential and gpe. Built-in models all count lags on one clock,
+    unless a name sets its own, as 'gpe(clock=events)' does. All parameters are estimated, whatever
+    their values: to free just some, write 'bll(decay=0.5, offset=fit)'.
 
     \b
     Examples:
@@ -160,12 +181,9 @@ def compare(
     with working("Fitting") as progress:
         posts = options.read(data, reading)
         check_all([], posts.files, models, tables=[table], plots=plots, figures=FIT_FIGURES[:1])
-        chosen = options.labelled(models) or [
-            f"{law}(clock={clock})" for clock in ("seconds", "events") for law in _LAWS
-        ]
         comparison = at.compare(
             posts,
-            chosen,
+            options.labelled(models) or _LAWS,
             test_share=test_share,
             individual=individual,
             ties=ties,
@@ -183,6 +201,8 @@ def compare(
             if as_json:
                 rows = zip(comparison.table.to_dicts(), comparison.fits.values(), strict=True)
                 results = [row | {"fit": found.to_dict()} for row, found in rows]
-                show_json(posts, best=comparison.best, results=results)
+                verdict = {"best": comparison.best, "leaders": comparison.leaders}
+                show_json(posts, **verdict, notes=comparison.notes, results=results)
             else:
+                show_reading(posts)
                 show(comparison.shown())

@@ -17,10 +17,13 @@ from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.fit import Fit, fit_rows, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
-from actr_tags.fitting.starts import prepare
+from actr_tags.fitting.starts import on_one_clock
 from actr_tags.policies import naming
 from actr_tags.policies.running import Progress
 from actr_tags.simulation.stream import Ties
+
+_LEAST_MARGIN = 0.2
+"""Two fits of one model may differ by this much, since a climb stops just short of its peak."""
 
 
 @attrs.frozen(repr=False, eq=False)
@@ -29,7 +32,8 @@ class Comparison:
 
     `held_out` is the log-likelihood of the later posts, and `aic` and `bic` are of the rest.
     Each has a `_gap`, by which it is worse than the best, and `_margin`, half that gap's 95%
-    interval. A gap within its margin decides nothing.
+    interval. A gap within its margin is no difference. `posts` and `held_out_posts` count the two
+    parts, and `sampled_from` all the posts if those are a sample of them.
     """
 
     table: pl.DataFrame
@@ -38,21 +42,30 @@ class Comparison:
     caption: str
     varied: dict[str, str]
     """For each model with individual differences, the parameter that had them."""
+    leaders: tuple[str, ...]
+    """The models that no other beats by more than the margin: first by held-out likelihood, and
+    among the rest by BIC."""
+    notes: tuple[str, ...]
+    """What holds for all the models, such as that the posts are a sample."""
 
     @property
-    def best(self) -> str:
-        """Of the models whose held-out gap is within its margin, that with the lowest BIC."""
-        level = self.table.filter(pl.col("held_out_gap") <= pl.col("held_out_margin"))
-        return level.sort("bic", maintain_order=True)["model"][0]
+    def best(self) -> str | None:
+        """The one model that leads, or None if there is no difference among the `leaders`."""
+        return self.leaders[0] if len(self.leaders) == 1 else None
 
     def shown(self, digits: int = 3) -> Shown:
         """With the clock of each model, if they differ."""
 
         def gap(row: dict[str, Any], name: str) -> str:
             size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
-            return f"{size:,.1f} ± {margin:,.1f}" if size else "best"
+            if size > margin:
+                return f"{size:,.1f} ± {margin:,.1f}"
+            if (self.table[f"{name}_gap"] <= self.table[f"{name}_margin"]).sum() == 1:
+                return "best"
+            return "no difference" + f" ({size:,.1f} ± {margin:,.1f})" * (size > 0)
 
-        mixed = len({fit.clock for fit in self.fits.values()} - {""}) > 1
+        clocks = {fit.clock for fit in self.fits.values()} - {""}
+        mixed = len(clocks) > 1
         rows = [
             [
                 *(row["model"], *[row["clock"]] * mixed, str(row["parameters"])),
@@ -63,9 +76,14 @@ class Comparison:
         ]
         headings = ["model", *["lags in"] * mixed, "parameters", "held-out ln L", "its gap"]
         notes = [
-            f"Preferred, by held-out likelihood and then BIC: {self.best}.",
-            "A gap is from the best model, with its 95% margin. Within that it decides nothing.",
+            f"Preferred, by held-out likelihood and then BIC: {self.best}."
+            if self.best is not None
+            else f"No model is preferred: there is no difference between "
+            f"{', '.join(self.leaders[:-1])} and {self.leaders[-1]}.",
+            "Each gap is from the model with the best figure, and comes with its 95% margin.",
             "The parameters include the weights of the back-off.",
+            *(f"Lags are in {clock}." for clock in clocks if not mixed),
+            *self.notes,
             *(self._remark(name, digits) for name in self.fits),
         ]
         return Shown(self.caption, [*headings, "AIC gap", "BIC gap"], rows, notes, range(1 + mixed))
@@ -101,7 +119,8 @@ def compare(
     """Fit each model to the earlier posts, and score it on the later ones.
 
     Every model gives every tag a probability, so the likelihoods are comparable whatever the
-    candidates. To free only some parameters, name them as in `"bll(decay=fit)"`.
+    candidates. To free only some parameters, name them as in `"bll(decay=fit)"`. Built-in
+    models that are named without a clock count lags as the other models do.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
@@ -113,10 +132,7 @@ def compare(
     if not 0 < test_share < 1:
         raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
     posts, (names, given) = read(posts, network=network), zip(*naming.listed(models), strict=True)
-    starts = {
-        name: prepare(model, posts, afresh=True)
-        for name, model in zip(naming.distinct(names), given, strict=True)
-    }
+    starts = dict(zip(naming.distinct(names), on_one_clock(given, posts), strict=True))
     observed = Observed(posts, [start.model for start in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)
@@ -150,14 +166,21 @@ def compare(
     columns["log_likelihood"] = np.sum(fitted, axis=1)
     columns |= _gaps("held_out", -np.array(predicted), 0, observed.clusters(test)[0])
     columns["held_out"] = -columns["held_out"]
-    for name, price in ("aic", 2), ("bic", math.log(choices)):
-        columns |= _gaps(
-            name, -2 * np.array(fitted), price * np.array(sizes), observed.clusters(train)[0]
-        )
+    losses, cluster = -2 * np.array(fitted), observed.clusters(train)[0]
+    penalties = {"aic": 2 * np.array(sizes), "bic": math.log(choices) * np.array(sizes)}
+    for name, penalty in penalties.items():
+        columns |= _gaps(name, losses, penalty, cluster)
+    level = np.flatnonzero(columns["held_out_gap"] <= columns["held_out_margin"])
+    among = _gaps("bic", losses[level], penalties["bic"][level], cluster)
+    leaders = tuple(columns["model"][at] for at in level[among["bic_gap"] <= among["bic_margin"]])
+    columns |= {"posts": len(train), "held_out_posts": len(test)}
+    columns["sampled_from"] = observed.sampled_from
     caption = (
         f"{observed.posts.name}: {len(train):,} posts fitted, {len(test):,} later ones held out"
     )
-    return Comparison(pl.DataFrame(columns), fits, caption, varied)
+    return Comparison(
+        pl.DataFrame(columns), fits, caption, varied, leaders, tuple(observed.sampling)
+    )
 
 
 def _gaps(name: str, losses: Floats, penalties: Floats | float, cluster: Ints) -> dict[str, Floats]:
@@ -166,4 +189,5 @@ def _gaps(name: str, losses: Floats, penalties: Floats | float, cluster: Ints) -
     differences = losses - losses[totals.argmin()]
     centred = differences - differences.mean(axis=1, keepdims=True)
     margins = half_widths(centred, np.ones(len(cluster), int), cluster)
+    margins = np.maximum(margins, _LEAST_MARGIN * (totals > totals.min()))
     return {name: totals, f"{name}_gap": totals - totals.min(), f"{name}_margin": margins}

@@ -19,7 +19,7 @@ from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
 from actr_tags.fitting.showing import side_by_side
-from actr_tags.fitting.starts import Start, prepare
+from actr_tags.fitting.starts import Start, clocks_of, prepare
 from actr_tags.fitting.uncertainty import (
     Estimate,
     estimates,
@@ -31,7 +31,6 @@ from actr_tags.likelihood.estimation import Likelihood
 from actr_tags.likelihood.search import TIE, Optimum, find_optimum
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.terms.term import Term
 from actr_tags.policies import naming, saving
 from actr_tags.policies.idle import idle_terms
 from actr_tags.policies.origins import Origin
@@ -60,7 +59,8 @@ class Fit:
     converged: bool
     notes: tuple[str, ...]
     data: dict[str, Any]
-    """The `name` and `digest` of the data, and how `ties` were treated."""
+    """The `name` and `digest` of the data, how `ties` were treated, and if the posts are a sample,
+    how many they were `sampled_from`."""
 
     @property
     def aic(self) -> float:
@@ -119,8 +119,7 @@ class Fit:
     @property
     def clock(self) -> str:
         """What its lags count: `seconds`, `posts`, both, or with no lags nothing."""
-        clocks = {term.clock for term in self.model.activation.terms() if isinstance(term, Term)}
-        return " and ".join(sorted(clocks, reverse=True)).replace("events", "posts")
+        return " and ".join(sorted(clocks_of(self.model), reverse=True)).replace("events", "posts")
 
     def shown(self, digits: int = 3) -> Shown:
         return side_by_side({self.name: self}, digits)
@@ -144,7 +143,8 @@ def fit(
 ) -> Fit:
     """Estimate a model's parameters from the tags that people chose, each given what preceded it.
 
-    The model's own values are the start. `docs/fitting.md` states the choice rule.
+    The result does not depend on the free parameters' values in the model.
+    `docs/fitting.md` states the choice rule.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
@@ -191,7 +191,8 @@ def fit_rows(
 
     remarks = {
         "at bound": "is on a bound, so the best value may lie beyond it, and its interval is rough",
-        "not identified": "is not identified: it changes no choice, or others can mimic it. Fix it",
+        "not identified": "is not identified: it changes no choice, or others can mimic it. "
+        "Hold it constant with `fixed` or --fix",
     }
     notes = [f"{key} {remarks[x.status]}." for key, x in found.items() if x.status in remarks]
     notes += [
@@ -208,15 +209,18 @@ def fit_rows(
         )
     if not converged:
         notes.append(
-            "The fit did not converge: distrust it. Try another start, or fix a parameter."
+            "The fit did not converge: distrust it. Hold a parameter constant, or bound it."
         )
     if found and not by_user:
         notes.append(
             "There are too few users to resample: the intervals hold for these users only."
         )
-    if len(rows) < len(observed.posts):
+    if observed.sampled_from:
+        notes += observed.sampling
+    elif len(rows) < len(observed.posts):
         notes.append(
-            f"It explains {len(rows):,} of {len(observed.posts):,} posts, each given all before it."
+            f"The figures come from {len(rows):,} of the {len(observed.posts):,} posts. "
+            "Each is explained from all the posts before it."
         )
     notes += idle_terms(model, observed.stream.requests(rows))
     origin = Origin.of(start.model, space, model, observed.seen(model, rows))
@@ -236,6 +240,7 @@ def fit_rows(
             "name": observed.posts.name,
             "digest": observed.posts.digest,
             "ties": observed.stream.ties,
+            "sampled_from": observed.sampled_from,
         },
     )
 

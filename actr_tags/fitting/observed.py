@@ -69,6 +69,14 @@ class Observed:
         """How many posts there were to explain, if the `rows` are only a sample of them."""
         return len(self._wanted) if len(self.rows) < len(self._wanted) else None
 
+    @property
+    def sampling(self) -> list[str]:
+        """A note that says so, if the posts are a sample."""
+        return [
+            f"The figures come from an evenly spread sample of {len(self.rows):,} of the "
+            f"{len(self._wanted):,} posts. Each is explained from all the posts before it."
+        ] * bool(self.sampled_from)
+
     def likelihood(
         self, model: Retrieve, space: Space | None = None, rows: Ints | None = None
     ) -> Likelihood:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from actr_tags.evaluation.tables import Shown, with_interval
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 def show_estimate(x: Estimate, digits: int = 3) -> str:
     return with_interval(x.value, x.low, x.high, digits) + f", {x.status}" * (x.status != "free")
+
+
+def comparable(fits: Collection[Fit]) -> bool:
+    """Whether all fits to one data set explain as many of its posts and choices."""
+    samples = {(fit.data["digest"], fit.posts, fit.choices) for fit in fits}
+    return len(samples) == len({digest for digest, *_ in samples})
 
 
 def side_by_side(fits: Mapping[str, Fit], digits: int = 3) -> Shown:
@@ -35,13 +41,19 @@ def side_by_side(fits: Mapping[str, Fit], digits: int = 3) -> Shown:
         ["ln L", *(f"{fit.log_likelihood:,.1f}" for fit in every)],
         ["AIC", *(f"{fit.aic:,.1f}" for fit in every)],
         ["BIC", *(f"{fit.bic:,.1f}" for fit in every)],
+    ] * comparable(every)
+    rows += [
+        ["posts", *(f"{fit.posts:,}" for fit in every)],
         ["choices", *(f"{fit.choices:,}" for fit in every)],
         ["among its candidates", *(f"{fit.covered:,}" for fit in every)],
     ]
     if any(fit.model.noise for fit in every):
         rows.append(["temperature", *(f"{fit.model.temperature:.3g}" for fit in every)])
     headings = [name + f" (lags in {fit.clock})" * bool(fit.clock) for name, fit in fits.items()]
-    notes = []
+    notes = [
+        "These fits explain different posts of the same data, so their likelihoods are left out. "
+        "Give them the same `sample`, or use compare."
+    ] * (not comparable(every))
     for note in dict.fromkeys(note for fit in every for note in fit.notes):
         whose = [name for name, fit in fits.items() if note in fit.notes]
         notes.append(f"{', '.join(whose)}: " * (len(whose) < len(fits)) + note)

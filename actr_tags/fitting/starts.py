@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from actr_tags.data.posts import Posts
@@ -11,6 +11,7 @@ from actr_tags.errors import ModelError
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.memory.terms.term import Term
 from actr_tags.policies import naming
 from actr_tags.policies.folksonomy import roles_of
 from actr_tags.policies.training import Tuned
@@ -65,3 +66,38 @@ def prepare(
         low, high = limits[noise]
         limits |= model.bounds((), {noise: (max(low, _LEAST_NOISE), high)})
     return Start(model, Space.of(model, limits, prior))
+
+
+def clocks_of(model: Retrieve) -> set[str]:
+    return {term.clock for term in model.activation.terms() if isinstance(term, Term)}
+
+
+def on_one_clock(given: Sequence[naming.Model], posts: Posts) -> list[Start]:
+    """Starts for a comparison, in which built-in models count lags as the other models do.
+
+    A clock stays as it is if the user chose it, or may have: in a model of the user's own, in a
+    fit, and in a name that sets a clock or holds a value constant. A name that is also given with
+    a clock keeps its usual one, since the user then compares clocks.
+    """
+    starts = [prepare(model, posts, afresh=True) for model in given]
+    parsed = [naming.parse(model) if isinstance(model, str) else ("", {}) for model in given]
+    keys = [name.lower().replace(" ", "") for name, _ in parsed]
+    with_clock = {
+        key
+        for key, (_, written) in zip(keys, parsed, strict=True)
+        if {"seconds", "events"} & set(map(str, written.values()))
+    }
+    movable, chosen = [], set[str]()
+    for at, (key, (_, written)) in enumerate(zip(keys, parsed, strict=True)):
+        holds = "fit" in written.values() and any(x != "fit" for x in written.values())
+        if key in naming.MODELS and key not in with_clock and not holds:
+            movable.append(at)
+        else:
+            chosen |= clocks_of(starts[at].model)
+    clocks = chosen or set().union(*(clocks_of(start.model) for start in starts))
+    clock = max(clocks, default="seconds")  # seconds, if both are in use
+    for at in movable:
+        model = starts[at].model
+        names = [name for name, limits in model.limits.items() if clock in limits.choices]
+        starts[at] = starts[at]._replace(model=model.with_parameters(dict.fromkeys(names, clock)))
+    return starts

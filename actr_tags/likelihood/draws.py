@@ -31,6 +31,7 @@ class Draws:
     a decay downwards. So each listing gets the mean over all k! orders. Their sum is the chance
     that the drawn win a race of exponential clocks, which with r_i = exp(A_i) / (the sum of
     exp(A) over those not drawn) is the integral over x > 0 of exp(-x) prod_i (1 - exp(-r_i x)).
+    For a single draw, that is r / (1 + r).
 
     Args:
         candidates: Those of each request.
@@ -40,7 +41,9 @@ class Draws:
     def __init__(self, candidates: Candidates, drawn: Ints) -> None:
         self.candidates, self.drawn = candidates, drawn
         self.request = candidates.offsets.searchsorted(drawn, "right") - 1
-        self._counts = np.unique(self.request, return_counts=True)[1]
+        counts = np.unique(self.request, return_counts=True)[1]
+        self._several = (counts > 1).repeat(counts)  # the draws that need the integral
+        self._counts = counts[counts > 1]
         self._starts = offsets_of(self._counts)[:-1]
         log_factorials = np.log(np.arange(1, self._counts.max(initial=0) + 1)).cumsum()
         self._log_orders = log_factorials[self._counts - 1]
@@ -49,8 +52,12 @@ class Draws:
         """That of each request's listing, shared equally among its draws."""
         if not len(self.drawn):
             return np.zeros(0)
-        total = self._race(self._odds(activations)[0])[0]
-        return ((total - self._log_orders) / self._counts).repeat(self._counts)
+        log_odds = self._odds(activations)[0]
+        logs = -np.logaddexp(0, -log_odds)
+        if len(self._counts):
+            total = self._race(log_odds[self._several])[0]
+            logs[self._several] = ((total - self._log_orders) / self._counts).repeat(self._counts)
+        return logs
 
     def slopes(self, activations: Floats, jacobian: Floats, weights: Floats) -> Slopes:
         """From the activations' derivatives, a row per parameter, and a weight per request.
@@ -61,24 +68,27 @@ class Draws:
             return Slopes(np.zeros((len(jacobian), 0)), np.zeros((len(jacobian),) * 2))
         candidates, counts, starts = self.candidates, self._counts, self._starts
         log_odds, others = self._odds(activations)
-        _, posterior, y = self._race(log_odds)
         others = others.astype(jacobian.dtype)
         jacobian -= candidates.per_request(np.add, jacobian * others).repeat(
             candidates.sizes, axis=1
         )
         leads = jacobian[:, self.drawn].astype(float)  # over the mean of those not drawn
 
-        weight, at_draws = weights[self.request], posterior.repeat(counts, axis=1)
-        pulls = _pull(y)
-        pull = (at_draws * pulls).sum(axis=0)
-        bend = (at_draws * pulls * (y + pulls - 1)).sum(axis=0)
+        weight, several = weights[self.request], self._several
+        pull = np.exp(-np.logaddexp(0, log_odds))
+        bend, information = pull * (1 - pull), np.zeros((len(jacobian),) * 2)
+        if len(counts):
+            _, posterior, y = self._race(log_odds[several])
+            at_draws, pulls, ahead = posterior.repeat(counts, axis=1), _pull(y), leads[:, several]
+            pull[several] = (at_draws * pulls).sum(axis=0)
+            bend[several] = (at_draws * pulls * (y + pulls - 1)).sum(axis=0)
+            swings = (pulls - pull[several]) * np.sqrt(at_draws * weight[several])
+            for swing in swings[posterior.max(axis=1) > 1e-4]:
+                joint = np.add.reduceat(ahead * swing, starts, axis=1)
+                information -= joint @ joint.T
         mass = np.bincount(self.request, pull * weight, len(weights))
         jacobian *= np.sqrt(others * mass.repeat(candidates.sizes)).astype(jacobian.dtype)
-        information = jacobian @ jacobian.T + (leads * bend * weight) @ leads.T
-        swings = (pulls - pull) * np.sqrt(at_draws * weight)
-        for swing in swings[posterior.max(axis=1) > 1e-4]:
-            joint = np.add.reduceat(leads * swing, starts, axis=1)
-            information -= joint @ joint.T
+        information += jacobian @ jacobian.T + (leads * bend * weight) @ leads.T
         return Slopes(leads * pull * weight, information)
 
     def _odds(self, activations: Floats) -> tuple[Floats, Floats]:

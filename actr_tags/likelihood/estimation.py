@@ -152,9 +152,12 @@ class Likelihood:
         return Height(-1, 0.0)
 
     @np.errstate(all="ignore")
-    def activations(self, values: Floats) -> Floats:
-        """Those of the last block, less the mean of their request. Minus infinity counts as 0."""
-        return self.blocks[self._kept - 1].centred(self.at(values))
+    def activations(self, values: Floats) -> Floats | None:
+        """Those of the last block, less the mean of their request. None if the model breaks down."""
+        with contextlib.suppress(ModelError):
+            if np.isfinite(centred := self.blocks[self._kept - 1].centred(self.at(values))).all():
+                return centred
+        return None
 
     def distance(self, values: Floats, others: Floats) -> float:
         """The sum of the squared differences of the draws' log probabilities.

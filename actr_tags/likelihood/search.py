@@ -21,6 +21,8 @@ _MAGNITUDES = 10.0 ** np.arange(-12, 13)
 _ROUNDS = 4
 _ALIKE = 0.8
 """The correlation above which two changes of the activations count as the same kind of change."""
+_UNCHANGED = 0.05
+"""A smaller change of the activations is left to the climb."""
 TIE = 0.01
 """Log-likelihoods that differ by less than this count as equal."""
 
@@ -142,32 +144,43 @@ def _scan(
     """
     space, value = likelihood.space, centre.values[at]
     ladder, seen = _ladder(space.low[at], space.high[at]), list[Floats]()
+
+    def values_at(rung: float) -> Floats:
+        values = centre.values
+        if powers is not None and rung * value > 0:
+            values = np.clip(values * (rung / value) ** powers, space.low, space.high)
+        return _moved(values, at, rung)
+
     for rungs in ladder[ladder > value], ladder[ladder < value][::-1]:
-        before = likelihood.activations(centre.values) if centre.height.covered >= 0 else None
-        idle, acted = 0, False
-        for rung in rungs.tolist():
-            if idle >= 2 and acted and abs(rung) < abs(value) and rung * value > 0:
-                continue  # it is as good as 0 already
-            values = centre.values
-            if powers is not None and rung * value > 0:
-                values = np.clip(values * (rung / value) ** powers, space.low, space.high)
-            point = _at(likelihood, _moved(values, at, rung))
+        for values, change in _changes(likelihood, centre.values, list(map(values_at, rungs))):
+            point = _at(likelihood, values)
             if point.height.covered < max(centre.height.covered, 0):
                 continue
-            if point.height.covered == centre.height.covered and (
-                point.height.total < 3 * centre.height.total - 10
-            ):
+            if point.height < Height(centre.height.covered, 3 * centre.height.total - 10):
                 break
-            after, is_new = likelihood.activations(point.values), False
-            change = after - (after if before is None else before)
-            idle += 1
-            if (size := float(np.linalg.norm(change))) > 0.01 * math.sqrt(len(change)):
-                before, idle, acted = after, 0, True
-                if all(abs(change @ other) < _ALIKE * size for other in seen):
-                    is_new = bool(seen)
-                    seen.append(change / size)
-            before = after if before is None else before
-            yield point, is_new
+            is_new = all(abs(change @ other) < _ALIKE for other in seen)
+            seen += [change] * is_new
+            yield point, is_new and len(seen) > 1
+
+
+def _changes(
+    likelihood: Likelihood, start: Floats, path: list[Floats]
+) -> Iterator[tuple[Floats, Floats]]:
+    """The points of a path at which the activations have moved, and the direction of that move."""
+    before, at, stride = likelihood.activations(start), 0, 1
+    while at < len(path):
+        ahead = min(at + stride, len(path)) - 1
+        after = likelihood.activations(path[ahead])
+        change = None if after is None else after if before is None else after - before
+        if change is not None and abs(change).max(initial=0) < _UNCHANGED and before is not None:
+            at, stride = ahead + 1, 4  # a plateau is crossed in strides
+        elif ahead > at:
+            stride = 1
+        else:
+            at += 1
+            if change is not None:
+                before = after
+                yield path[ahead], change / (np.linalg.norm(change) or 1)
 
 
 def _ladder(low: float, high: float) -> Floats:

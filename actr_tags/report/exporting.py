@@ -12,7 +12,7 @@ import polars as pl
 from actr_tags.data.spreadsheets import spreadsheet_safe
 from actr_tags.errors import Error, printable
 from actr_tags.evaluation.tables import Shown
-from actr_tags.fitting.showing import labelled, side_by_side
+from actr_tags.fitting.showing import comparable, labelled, side_by_side
 from actr_tags.output import replacing
 
 _SUFFIXES = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
@@ -90,10 +90,15 @@ def _as_frame(given: Any, means: dict[str, Any]) -> pl.DataFrame:
     if not (fits := labelled(given)):
         raise Error(f"export needs a table, such as results.summary(), not {given!r:.60}.")
     totals = pl.DataFrame(
-        [(name, x.log_likelihood, x.aic, x.bic) for name, x in fits.items()],
-        ["model", "log_likelihood", "aic", "bic"],
+        [
+            (name, x.log_likelihood, x.aic, x.bic, x.posts, x.data.get("sampled_from"))
+            for name, x in fits.items()
+        ],
+        ["model", "log_likelihood", "aic", "bic", "posts", "sampled_from"],
         orient="row",
     )
+    if not comparable(fits.values()):
+        totals = totals.drop("log_likelihood", "aic", "bic")
     estimates = pl.concat(x.table().with_columns(model=pl.lit(name)) for name, x in fits.items())
     return totals.join(estimates, "model", "left", maintain_order="left_right")
 

@@ -15,6 +15,7 @@ from actr_tags.data.network import read_network
 from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
+from actr_tags.fitting.observed import shared_sample
 from actr_tags.policies import naming
 from actr_tags.policies.identity import Identity
 from actr_tags.policies.inputs import libraries, stamp
@@ -155,7 +156,12 @@ def cells_of(
     cells = []
     for data, material in materials.items():
         settings = edition, libraries(), task, sorted(material.options.items())
-        shared = Identity((settings, material.posts))
+        common: dict[str, Any] = {}
+        if task == "fit" and material.posts is not None:  # every cell explains the same posts
+            fitted = (variant.model for _, _, variant, _ in variants)
+            sample = shared_sample(material.posts, fitted, material.options)
+            common = {"sample": sample} if sample else {}
+        shared = Identity((settings, common, material.posts))
         for (label, point, variant, identity), seed in itertools.product(variants, seeds):
             key = Identity((shared.digest, identity.digest, seed)).digest[:32]
             sources = frozenset(shared.sources | identity.sources)
@@ -165,7 +171,7 @@ def cells_of(
                     data,
                     label,
                     point,
-                    Work(task, variant.model, variant.options, seed, sources),
+                    Work(task, variant.model, variant.options | common, seed, sources),
                     identity,
                 )
             )

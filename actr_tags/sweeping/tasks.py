@@ -66,7 +66,7 @@ def _predict(work: Work, material: Material, per: Any = "post", **options: Any) 
 
 def _fit(work: Work, material: Material, **options: Any) -> Row:
     fit = at.fit(material.posts, work.model, **options)
-    names = "log_likelihood", "aic", "bic", "choices", "converged"
+    names = "log_likelihood", "aic", "bic", "posts", "choices", "converged"
     row = {name: getattr(fit, name) for name in names}
     for name, x in fit.estimates.items():
         row |= {f"{name}_estimate": x.value, f"{name}_low": x.low, f"{name}_high": x.high}

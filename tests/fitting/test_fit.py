@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 import actr_tags as at
-from actr_tags.likelihood import estimation
+from actr_tags.likelihood import estimation, search
 from folksonomies import from_posts
 from synthetic_agents import bursty, exponential, live, power, regular
 
@@ -113,9 +113,12 @@ def test_what_is_not_identified_is_named(small, model, options, lost):
 
 
 def test_a_fit_that_stops_early_says_so(small, monkeypatch):
-    monkeypatch.setattr(estimation, "_FIRST_STEPS", 0)
+    monkeypatch.setattr(
+        search, "_explore", lambda sample: [search._at(sample, sample.space.centre)]
+    )
+    monkeypatch.setattr(search, "FIRST_STEPS", 1)
     monkeypatch.setattr(estimation, "_MOST_STEPS", 1)
-    fit = at.fit(small, "bll(decay=4)")
+    fit = at.fit(small, "bll(decay=15)")
     assert not fit.converged
     assert "did not converge" in repr(fit)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.memory.parameters import parameter
+from actr_tags.memory.terms.decay import PowerLaw
 from actr_tags.memory.terms.term import Term
 from actr_tags.memory.traces import Traces
 
@@ -54,8 +55,8 @@ class PPE(Term):
     scale: float = parameter(0.08, low=0)
 
     def __call__(self, traces: Traces) -> Floats:
-        weight = traces.decayed(lambda lags: lags**-self.recency)
-        elapsed = traces.decayed(lambda lags: lags ** (1 - self.recency)) / weight
+        weight = PowerLaw(self.recency)
+        elapsed = traces.decayed(lambda lags: lags * weight(lags)) / traces.decayed(weight)
         decay = self.intercept + self.scale * traces.cached(_massing)
         return self.practice * np.log(traces.count) - decay * np.log(elapsed)
 
