@@ -80,13 +80,18 @@ def _ridge(
     likelihood: Likelihood, values: Floats, at: int, end: float, allowed: float
 ) -> list[Floats]:
     """Points above an interval's `end` whose profile likelihood is within `allowed` of the peak."""
-    (covered, peak), points = likelihood.value(values), [values]
+    space, least, points = likelihood.space, likelihood.value(values).plus(-allowed), [values]
     for factor in 3 * 10.0 ** np.arange(_MAGNITUDES):
         start = points[-1].copy()
+        if len(points) > 2:  # the others may go on by the same factors as before
+            start *= np.divide(start, points[-2], np.ones(len(start)), where=points[-2] * start > 0)
         start[at] = factor * end
-        point, height = likelihood.profile(start, at)
-        if height < (covered, peak - allowed):
-            break
+        point = np.clip(start, space.low, space.high)
+        if likelihood.height(point) < least:
+            start = np.where(np.arange(len(start)) == at, start, points[-1])
+            point, height = likelihood.profile(start, at, max(allowed / 20, 0.2))
+            if height < least:
+                break
         points.append(point)
     return points[1:]
 

@@ -216,12 +216,12 @@ class Likelihood:
         problem = Problem(value, self.derivatives, low, high, linear)
         return maximise(problem, start, tolerance, steps or _MOST_STEPS)
 
-    def profile(self, values: Floats, position: int) -> tuple[Floats, Height]:
+    def profile(self, values: Floats, position: int, tolerance: float) -> tuple[Floats, Height]:
         """The best values nearby with the one at `position` held, and their height."""
         values = np.clip(values, self.space.low, self.space.high)
         with contextlib.suppress(ModelError):
             others = self.holding([self.space.names[position]], values)
-            rest = others.climb(np.delete(values, position), 0.2, 2 * FIRST_STEPS)[0]
+            rest = others.climb(np.delete(values, position), tolerance, 2 * FIRST_STEPS)[0]
             values = np.insert(rest, position, values[position])
         return values, self.height(values)
 
