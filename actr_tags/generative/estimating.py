@@ -12,7 +12,6 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack, ranges
 from actr_tags.fitting.uncertainty import Estimate
 from actr_tags.likelihood.choices import left_over
 from actr_tags.likelihood.draws import Draws
-from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.likelihood.habits import (
     APPEAL,
     BORROW,
@@ -25,6 +24,7 @@ from actr_tags.likelihood.habits import (
     Pools,
     attractions,
 )
+from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve

@@ -153,7 +153,7 @@ class Likelihood:
 
     @np.errstate(all="ignore")
     def activations(self, values: Floats) -> Floats | None:
-        """Those of the last block, less the mean of their request. None if the model breaks down."""
+        """Those of the last block, less the mean of their request, if the model works."""
         with contextlib.suppress(ModelError):
             if np.isfinite(centred := self.blocks[self._kept - 1].centred(self.at(values))).all():
                 return centred
