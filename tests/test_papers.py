@@ -119,7 +119,7 @@ def test_users_get_a_table_of_their_own(run):
 
 
 def test_a_comparison_says_where_clocks_differ(example):
-    mixed = at.compare(example[:200], ["bll(decay=fit)", "gpe(decay=fit)"]).shown()
+    mixed = at.compare(example[:200], ["bll(clock=seconds)", "gpe(clock=events)"]).shown()
     assert [row[1] for row in mixed.rows] == ["seconds", "posts"]
 
 

@@ -17,7 +17,13 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
 from actr_tags.evaluation.tables import Shown
-from actr_tags.fitting.observed import Observed, by_post, require_choices, sources_of
+from actr_tags.fitting.observed import (
+    Observed,
+    by_post,
+    require_choices,
+    require_independence,
+    sources_of,
+)
 from actr_tags.fitting.showing import side_by_side
 from actr_tags.fitting.starts import Start, clocks_of, prepare
 from actr_tags.fitting.uncertainty import (
@@ -164,6 +170,7 @@ def fit(
     return fit_rows(naming.label(model), start, observed, observed.rows, progress)
 
 
+@np.errstate(all="ignore")  # the optimum may lie where a law of the user's underflows
 def fit_rows(
     name: str, start: Start, observed: Observed, rows: Ints, progress: Progress | None
 ) -> Fit:
@@ -175,8 +182,8 @@ def fit_rows(
     optimum = find_optimum(likelihood)
     if space.names:
         require_choices(likelihood.value(optimum.values).covered, observed.posts)
-    for values in space.centre, optimum.values:
-        _refuse_cut_off(likelihood, values)
+    require_independence(likelihood, optimum.values)
+    _refuse_cut_off(likelihood, optimum.values)
     likelihood, (values, converged, others), held = _hold_redundant(likelihood, optimum)
     model = likelihood.at(values)
     cluster, by_user = observed.clusters(rows)

@@ -82,11 +82,9 @@ class Observed:
     ) -> Likelihood:
         examples = self.stream.examples(self.rows if rows is None else rows)
         likelihood = Likelihood(model, [examples], space or Space.of(model, {}, prior=False))
-        if not model.is_built_in:
-            block, space = likelihood.blocks[-1].requests, likelihood.space
-            if likelihood.height(space.centre).covered < 0 <= likelihood.height(space.neutral)[0]:
-                model = likelihood.at(space.neutral)  # a fit does not need a start that works
-            check_independence(str(model), model, block.part(slice(None)), model.rank(block, 10))
+        if not model.is_built_in:  # a fit does not need a start that works
+            starts = likelihood.space.centre, likelihood.space.neutral
+            require_independence(likelihood, max(starts, key=likelihood.height))
         return likelihood
 
     def seen(self, model: Retrieve, rows: Ints) -> Posts:
@@ -114,6 +112,15 @@ class Observed:
         stretch = np.empty(len(rows), int)
         stretch[user.argsort(kind="stable")] = np.arange(len(rows)) * _STRETCHES // len(rows)
         return np.unique(stretch, return_inverse=True)[1], False
+
+
+@np.errstate(all="ignore")
+def require_independence(likelihood: Likelihood, values: Floats) -> None:
+    """Refuse a model of the user's that, at these values, lets later posts leak into a score."""
+    model, block = likelihood.at(values), likelihood.blocks[-1].requests
+    if not model.is_built_in:
+        name = str(likelihood.model)
+        check_independence(name, model, block.part(slice(None)), model.rank(block, 10))
 
 
 def shared_sample(posts: Posts, models: Iterable[Any], options: Mapping[str, Any]) -> int | None:

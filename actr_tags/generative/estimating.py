@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import linalg, sparse, special
 
 from actr_tags.analysis.summary import is_first
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, pack, ranges
@@ -24,7 +24,7 @@ from actr_tags.likelihood.habits import (
     Pools,
     attractions,
 )
-from actr_tags.likelihood.optimiser import one_thread
+from actr_tags.likelihood.optimiser import Problem, maximise, one_thread
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
@@ -32,7 +32,7 @@ from actr_tags.memory.shared.census import Census
 from actr_tags.simulation.stream import Stream
 
 _RATE_PRIOR, _SLOPE_PRIOR = 10.0, 1.0  # standard deviations, which matter only in tiny data
-_MOST_STEPS = 60
+_MOST_STEPS, _TOLERANCE = 60, 1e-5
 _MOST_OFFERS = 2**22  # tags on the resources of the posts from which appeal is estimated
 
 
@@ -119,8 +119,9 @@ def estimate_habits(choices: Choices, users: int) -> Estimated:
 def _sources(draws: Choices, users: int) -> Estimated:
     """A multinomial logit of the source, in which each user has a log-normal factor on each rate.
 
-    Newton's method finds the slopes and the factors together. The factors' spread comes from the
-    fixed point of MacKay (1992), Neural Computation 4, 415-447.
+    The factors are too many for the optimiser to move one by one. So in each round it moves the
+    slopes, which the factors follow, and all factors together in the direction of their own peak.
+    The factors' spread comes from the fixed point of MacKay (1992), Neural Computation 4, 415-447.
     """
     centre = draws.circumstances.mean(axis=0)
     design = np.column_stack([np.ones(len(draws.user)), draws.circumstances - centre])
@@ -133,16 +134,32 @@ def _sources(draws: Choices, users: int) -> Estimated:
     by_user = [sparse.csr_array((column, (user, rows)), (users, len(rows))) for column in design.T]
     prior = np.tile([_RATE_PRIOR] + [_SLOPE_PRIOR] * (width - 1), 5) ** -2
 
-    def posterior(shared: Floats, own: Floats) -> tuple[float, Floats]:
+    def log_chances(shared: Floats, own: Floats) -> Floats:
         logits = design @ shared.reshape(5, width).T + own[user] + barred
-        logs = special.log_softmax(logits, axis=1)
+        return special.log_softmax(logits, axis=1)
+
+    def slopes_at(shared: Floats, own: Floats, chances: Floats) -> tuple[Floats, Floats]:
+        errors = counts - totals[:, None] * chances
+        return (errors.T @ design).ravel() - prior * shared, by_user[0] @ errors - own / variance
+
+    def moved(step: Floats) -> tuple[Floats, Floats]:
+        followed = (coupling @ step[:-1]).reshape(-1, 5)
+        return shared + step[:-1], own + step[-1] * own_step - followed
+
+    def posterior(step: Floats) -> float:
+        shared, own = moved(step)
         penalty = prior @ shared**2 + (own**2 / variance).sum()
-        return (counts * np.maximum(logs, -1e300)).sum() - penalty / 2, np.exp(logs)
+        return (counts * np.maximum(log_chances(shared, own), -1e300)).sum() - penalty / 2
+
+    def derivatives(step: Floats) -> tuple[Floats, Floats]:
+        point = moved(step)
+        slope, own_slope = slopes_at(*point, np.exp(log_chances(*point)) if step.any() else chances)
+        along = (own_slope * own_step).sum()
+        return np.append(slope - own_slope.ravel() @ coupling, along), information
 
     shared, own, variance = np.zeros(5 * width), np.zeros((users, 5)), np.full(5, 0.5)
     for _ in range(_MOST_STEPS):
-        height, chances = posterior(shared, own)
-        errors = counts - totals[:, None] * chances
+        chances = np.exp(log_chances(shared, own))
         bends = (totals[:, None] * chances)[:, :, None] * (np.eye(5) - chances[:, None, :])
         bends = bends.reshape(-1, 25)
         cross = np.stack([by @ bends for by in by_user], axis=2).reshape(users, 5, 5 * width)
@@ -151,24 +168,20 @@ def _sources(draws: Choices, users: int) -> Estimated:
         curvature = curvature.reshape(width, width, 5, 5).transpose(2, 0, 3, 1)
         coupling = (inverse @ cross).reshape(5 * users, -1)
         curvature = curvature.reshape(5 * width, -1) + np.diag(prior)
-        covariance = np.linalg.inv(curvature - cross.reshape(5 * users, -1).T @ coupling)
-        own_slope = by_user[0] @ errors - own / variance
-        slope = (errors.T @ design).ravel() - prior * shared
-        step = covariance @ (slope - own_slope.ravel() @ coupling)
-        own_step = (inverse @ own_slope[:, :, None])[:, :, 0] - (coupling @ step).reshape(-1, 5)
-        promised, length = slope @ step + (own_slope * own_step).sum(), 1.0
-        while (
-            length > 1e-6 and posterior(shared + length * step, own + length * own_step)[0] < height
-        ):
-            length /= 2
-        shared, own = shared + length * step, own + length * own_step
+        curvature -= cross.reshape(5 * users, -1).T @ coupling
+        own_slope = slopes_at(shared, own, chances)[1]
+        own_step = (inverse @ own_slope[:, :, None])[:, :, 0]
+        information = linalg.block_diag(curvature, (own_slope * own_step).sum())
+        problem = Problem.of_weights(posterior, derivatives, len(information))
+        step, settled = maximise(problem, np.zeros(len(information)), 0.01, 3)
+        shared, own = moved(step)
         determined = (1 - inverse.diagonal(axis1=1, axis2=2) / variance).sum(axis=0)
-        if promised < 0.02:
+        if settled and not step.any():
             break
         variance = ((own**2).sum(axis=0) + 0.25) / (determined + 1)
 
     # From centred circumstances to plain ones, and to ratios with the first source.
-    uncentre = np.eye(width)
+    covariance, uncentre = np.linalg.inv(curvature), np.eye(width)
     uncentre[0, 1:] = -centre
     contrast = np.kron(np.eye(5) - np.eye(5)[0], uncentre)
     values = (contrast @ shared).reshape(5, width)
@@ -188,20 +201,23 @@ def _sources(draws: Choices, users: int) -> Estimated:
 
 
 def _appeal(choices: Choices) -> dict[str, Estimate]:
-    """A conditional logit, by Newton's method, with a weak prior around plain counts."""
+    """A conditional logit, with a weak prior around plain counts."""
     offers = Candidates(offsets_of(choices.on_offer), np.zeros(len(choices.imitated), np.int32))
     draws, columns = Draws(offers, np.flatnonzero(choices.imitated)), choices.attractions.T
     centre = np.array([getattr(Habits(), name) for name in APPEAL])
-    values, prior = centre.copy(), np.eye(len(APPEAL)) / (2 * _SLOPE_PRIOR) ** 2
-    for _ in range(_MOST_STEPS):
-        scores, information = draws.slopes(
-            values @ columns, columns.copy(), np.ones(len(offers.sizes))
-        )
-        covariance = np.linalg.inv(information + prior)
-        step = covariance @ (scores.sum(axis=1) - prior @ (values - centre))
-        values += step / max(1, abs(step).max())
-        if abs(step).max() < 1e-4:
-            break
+    prior, weights = np.eye(len(APPEAL)) / (2 * _SLOPE_PRIOR) ** 2, np.ones(len(offers.sizes))
+
+    def posterior(values: Floats) -> float:
+        penalty = (values - centre) @ prior @ (values - centre)
+        return draws.log_probabilities(values @ columns).sum() - penalty / 2
+
+    def derivatives(values: Floats) -> tuple[Floats, Floats]:
+        scores, information = draws.slopes(values @ columns, columns.copy(), weights)
+        return scores.sum(axis=1) - prior @ (values - centre), information + prior
+
+    problem = Problem.of_weights(posterior, derivatives, len(centre))
+    values = maximise(problem, centre, _TOLERANCE, _MOST_STEPS)[0]
+    covariance = np.linalg.inv(derivatives(values)[1])
     margins = 1.96 * np.sqrt(np.diag(covariance))
     return {
         name: Estimate(value, value - margin, value + margin, "free")
@@ -215,17 +231,19 @@ def _appeal(choices: Choices) -> dict[str, Estimate]:
 def _discount(users: Floats, pool: Floats, tags: Floats) -> Estimate:
     """P(tag) = (its users - discount) / (all users of the tags - discount * their number)."""
 
-    def surprise(log_worth: float) -> float:  # of a tag with one user
-        discount = -np.expm1(log_worth)
-        return -np.log((users - discount) / (pool - discount * tags)).sum()
+    def value(discount: Floats) -> float:
+        return np.log((users - discount) / (pool - discount * tags)).sum()
+
+    def derivatives(discount: Floats) -> tuple[Floats, Floats]:
+        scores = (tags / (pool - discount * tags) - 1 / (users - discount))[None]
+        return scores.sum(axis=1), scores @ scores.T
 
     limits = Habits().limits["discount"]
     low, high = limits.low, limits.high
     if len(users) < 2:
         return Estimate(0.0, low, high, "not identified")
-    found = optimize.minimize_scalar(surprise, bounds=np.log1p([-high, -low]), method="bounded")
-    best = float(np.clip(-np.expm1(found.x), low, high))
-    scores = tags / (pool - best * tags) - 1 / (users - best)
-    margin = 1.96 / max(float(np.linalg.norm(scores)), 1e-9)
+    problem = Problem(value, derivatives, np.array([low]), np.array([high]), np.array([False]))
+    found = maximise(problem, np.zeros(1), _TOLERANCE, _MOST_STEPS)[0]
+    best, margin = found.item(), 1.96 / max(derivatives(found)[1].item() ** 0.5, 1e-9)
     status = "free" if 0.999 * low < best < 0.999 * high else "at bound"
     return Estimate(best, max(best - margin, low), min(best + margin, high), status)

@@ -234,7 +234,7 @@ class Likelihood:
         def barred(values: Floats) -> float:
             """NaN if strengths come so near to 0 that they may only underflow."""
             terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
-            levels = np.concatenate([[], *(term.scores(requests).values for term in terms)])
+            levels = np.concatenate([[], *(term.recalled(requests).values for term in terms)])
             finite = levels[levels > -np.inf]
             return len(levels) - len(finite) if len(finite) and finite.min() > -100 else np.nan
 

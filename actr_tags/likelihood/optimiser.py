@@ -47,6 +47,12 @@ class Problem(NamedTuple):
     high: Floats
     linear: Bools
 
+    @classmethod
+    def of_weights(cls, value: Any, derivatives: Any, size: int) -> Problem:
+        """A problem whose parameters are all weights without bounds."""
+        far = np.full(size, np.inf)
+        return cls(value, derivatives, -far, far, np.ones(size, bool))
+
 
 @one_thread()
 def maximise(problem: Problem, start: Floats, tolerance: float, steps: int) -> tuple[Floats, bool]:
