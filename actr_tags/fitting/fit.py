@@ -286,13 +286,10 @@ def _hold_redundant(
     moving = np.isin(space.names, names, invert=True)
     if len(optimum.values) > moving.sum():
         optimum = Optimum(values[moving], optimum.converged, [x[moving] for x in optimum.others])
-    held = {
-        name: Estimate(
-            *(float(x[at]) for x in (values, space.low, space.high)), status="not identified"
-        )
-        for at, name in enumerate(space.names)
-        if name in names
-    }
+    held = {}
+    for at in np.flatnonzero(~moving):
+        value, low, high = (float(column[at]) for column in (values, space.low, space.high))
+        held[space.names[at]] = Estimate(value, low, high, "not identified")
     return likelihood.holding(names, values), optimum, held
 
 

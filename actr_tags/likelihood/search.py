@@ -186,7 +186,7 @@ def _changes(
 def _ladder(low: float, high: float) -> Floats:
     """Values at every order of magnitude within the bounds, and some near each bound."""
     origin = min(max(0, low), high)
-    rungs = [origin - _MAGNITUDES, origin + _MAGNITUDES, [low, origin, high]]
+    rungs = [origin - _MAGNITUDES, origin + _MAGNITUDES, np.array([low, origin, high])]
     if math.isfinite(high - low):
         rungs.append(low + (high - low) * np.array([0.1, 0.5, 0.9, 0.99]))
     ladder = np.unique(np.concatenate(rungs))

@@ -34,7 +34,7 @@ def test_fits_and_sweeps_share_a_sample(long_lives, little_room, tmp_path):
     assert [fit.posts for fit in alone] == [1000, 1200]
     assert "AIC" not in at.export(alone)
 
-    long_lives.write(path := tmp_path / "posts.csv")
+    at.write(long_lives, path := tmp_path / "posts.csv")
     output = run("fit", path, "-m", MODELS[0], "-m", MODELS[1], "--free", "decay", "--json").stdout
     for fit in json.loads(output)["results"]:
         assert (fit["posts"], fit["data"]["sampled_from"]) == (1000, 1200)
