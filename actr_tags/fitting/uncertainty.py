@@ -61,6 +61,9 @@ def estimates(
     found, distant = {}, []
     for at, name in enumerate(space.names):
         value, low, high, width = (float(x[at]) for x in (values, space.low, space.high, widths))
+        if at_bound[at] and not gradient.information[at, at] and _matters(likelihood, values, at):
+            found[name], freedom = Estimate(value, low, high, "at bound"), freedom + 1
+            continue
         if not identified[at] or not math.isfinite(width):
             found[name] = Estimate(value, low, high, "not identified")
             continue
@@ -74,6 +77,12 @@ def estimates(
         status = "at bound" if at_bound[at] else "free"
         found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
     return found, freedom, distant
+
+
+def _matters(likelihood: Likelihood, values: Floats, at: int) -> bool:
+    """Whether a parameter without a slope is worse elsewhere, as a weight that bars a term is."""
+    moved = np.where(np.arange(len(values)) == at, likelihood.space.neutral, values)
+    return likelihood.height(moved).plus(1.92) < likelihood.value(values)
 
 
 def _ridge(

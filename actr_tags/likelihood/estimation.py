@@ -213,6 +213,11 @@ class Likelihood:
         linear = np.isin(space.names, self.model.activation.linear_parameters)
         far = np.where(linear, np.inf, np.maximum(_FAR, abs(start)))
         low, high = np.maximum(space.low, -far), np.minimum(space.high, far)
+        for at in np.flatnonzero((low < 0) & (high > 0) & ~linear & (start != 0)):
+            if value(np.where(np.arange(len(start)) == at, 0, start)) == -math.inf:
+                # A scale without declared limits, such as a divisor, cannot cross 0.
+                side = low if start[at] > 0 else high
+                side[at] = math.copysign(min(1 / _FAR, abs(start[at])), start[at])
         problem = Problem(value, self.derivatives, low, high, linear)
         return maximise(problem, start, tolerance, steps or _MOST_STEPS)
 

@@ -70,10 +70,10 @@ def maximise(problem: Problem, start: Floats, tolerance: float, steps: int) -> t
             converged = promised < tolerance or problem.value(values) - before < tolerance
         if converged:  # SciPy stays strictly inside the bounds, but the peak may be on one
             ends = np.where(step < 0, problem.low, problem.high)
-            moved = np.where(abs(step) >= 0.999 * abs(ends - values), ends, values)
-            moved = np.where(step == 0, values, moved)
-            if problem.value(moved) > problem.value(values) - tolerance / 10:
-                values = moved
+            least = problem.value(values) - tolerance / 10
+            for at in np.flatnonzero(abs(step) > abs(ends - values) / 2):
+                moved = np.where(np.arange(len(values)) == at, ends, values)
+                values = moved if problem.value(moved) > least else values
     return values, bool(converged)
 
 
