@@ -66,7 +66,10 @@ def main(*sources: str) -> None:
                 answer.table.select("held_out_gap", "held_out_margin").row(row)
                 for answer in answers
             )
-            cells = [f"{gap:.0f} ± {margin:.0f}" if gap else "best" for gap, margin in gaps]
+            cells = [
+                f"{gap:.0f} ± {margin:.0f}" + ", no difference" * (gap <= margin) if gap else "0"
+                for gap, margin in gaps
+            ]
             marks = [
                 "" if answer.fits[name].converged else " (not converged)" for answer in answers
             ]

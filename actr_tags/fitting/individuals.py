@@ -51,9 +51,13 @@ class Variation:
     ) -> None:
         self.pooled, self.parameter, self._observed = pooled, parameter, observed
         self.scale, at = _scale_of(pooled, parameter), space.names.index(parameter)
-        forth, self._back = _SCALES[self.scale]
         self._bounds = space.low[at], space.high[at]
         value = pooled.model.parameters[parameter]
+        if self._bounds[0] < 0 < value:  # it is a scale after all, if the model fails below 0
+            only = Space.of(pooled.model, {parameter: self._bounds}, prior=False)
+            if observed.likelihood(pooled.model, only, rows).height(-only.centre).covered < 0:
+                self.scale, self._bounds = "log", (0, self._bounds[1])
+        forth, self._back = _SCALES[self.scale]
         with np.errstate(divide="ignore"):
             centre, *limits = forth(np.array([value, *self._bounds], float))
         centre = np.clip(centre, -4, 4) if self.scale == "logit" else centre
@@ -212,7 +216,7 @@ def _scale_of(pooled: Fit, name: str) -> Scale:
     limits = pooled.model.limits[name]
     if (limits.low, limits.high) == (0, 1):
         return "logit"
-    return "log" if limits.low >= 0 and limits.high == math.inf else "linear"
+    return "log" if limits.low >= 0 and limits.high >= 1000 else "linear"
 
 
 def main_parameter(pooled: Fit) -> str | None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.likelihood.estimation import FIRST_STEPS, Height, Likelihood
+from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.memory.retrieval import Retrieve
 
 _MAGNITUDES = 10.0 ** np.arange(-12, 13)
@@ -39,6 +40,7 @@ class Optimum(NamedTuple):
     """Where the other climbs ended."""
 
 
+@one_thread()
 def find_optimum(likelihood: Likelihood) -> Optimum:
     """The search runs on a sample of the posts, and its best peaks are climbed on all of them."""
     space = likelihood.space

@@ -108,3 +108,18 @@ def test_a_term_is_not_scored_again_for_the_weight_of_another(tiny):
     terms = [0.1 * Step(4.0**power) for power in range(3, 12)]
     at.fit(tiny, sum(terms[1:], terms[0]))
     assert len(calls) < 10 * len(terms)
+
+
+def test_an_undeclared_scale_varies_among_users_by_factors():
+    scales = np.geomspace(1e3, 1e6, 12)
+    posts = live(bursty(1, agents=12, posts=60), lambda agent, t: 1 / (1 + t / scales[agent]), 1)
+    users = at.fit_users(posts, law("undeclared", values=(1, 1)), free="a")
+    assert users.scale == "log"
+    assert 3e3 < users.centre < 3e5
+
+
+def test_a_weight_reaches_the_bound_at_which_it_bars_a_term(tiny):
+    """These agents never imitate."""
+    fits = [at.fit(tiny, f"bll+mp_r(beta={x})", free="beta") for x in (0.5, 1)]
+    assert fits[0].log_likelihood == pytest.approx(fits[1].log_likelihood)
+    assert [fit.estimates["beta"][::3] for fit in fits] == [(1, "at bound")] * 2
