@@ -152,7 +152,7 @@ class UserFits:
     table: pl.DataFrame
     """`user`, her `posts`, and the posterior mean `value` with its 95% interval."""
     centre: float
-    """The population's median."""
+    """The population's median, after it is cut off at the parameter's bounds."""
     spread: float
     """Its standard deviation, on the `scale` on which users' values are taken to be normal."""
     scale: Scale

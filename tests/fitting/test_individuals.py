@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import actr_tags as at
+from synthetic_agents import bursty, live, power
 
 SCHEDULE = at.Schedule(agents=12, posts=1800, resources=160)
 
@@ -56,3 +57,12 @@ def test_a_lone_user_is_as_uncertain_as_her_pooled_fit(example):
     )
     pooled = users.pooled.estimates["decay"]
     assert users.table.select("value", "low", "high").row(0) == pytest.approx(pooled[:3], abs=0.03)
+
+
+def test_the_centre_and_spread_are_those_within_the_bounds():
+    """Half of a normal distribution around 0 has a median and a deviation far from its own."""
+    decays = abs(np.random.default_rng(0).normal(0, 0.5, 40))
+    users = at.fit_users(live(bursty(1, agents=40, posts=80), power(decays), 1), free="decay")
+    assert (users.centre, users.spread) == pytest.approx(
+        (np.median(decays), decays.std()), abs=0.07
+    )
