@@ -11,6 +11,7 @@ from .data.splitting import split_last_post as split_last_post
 from .data.splitting import split_last_share as split_last_share
 from .data.writing import write as write
 from .errors import DataError as DataError
+from .errors import DataWarning as DataWarning
 from .errors import Error as Error
 from .errors import ModelError as ModelError
 from .evaluation.last_post import evaluate as evaluate

@@ -12,6 +12,10 @@ class DataError(Error):
     """A data set cannot be read, or cannot serve what was asked of it."""
 
 
+class DataWarning(UserWarning):
+    """Reading left out a part of the data, or found a sign of damage in it."""
+
+
 class ModelError(Error):
     """A model is unknown, has a bad parameter, or misbehaved."""
 

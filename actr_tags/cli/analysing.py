@@ -77,7 +77,7 @@ def analyze(
             if as_json:
                 show_json(None, **content)
             else:
-                _show_analysis(analysis, content, written)
+                _show_analysis(analysis, others, content, written)
 
 
 def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
@@ -88,10 +88,16 @@ def _options_for(name: str, reading: dict[str, Any]) -> dict[str, Any]:
 
 
 def _show_analysis(
-    analysis: at.Analysis, findings: Mapping[str, str], written: Sequence[str]
+    analysis: at.Analysis,
+    others: Sequence[at.Posts],
+    findings: Mapping[str, str],
+    written: Sequence[str],
 ) -> None:
     console = new_console()
     show_reading(analysis.first.posts)
+    for posts in others:
+        for remark in posts.remarks():
+            console.print(printable(f"{posts.name}: {remark}"))
     show(analysis.shown())
     if written:
         console.print(f"\nWrote {printable(', '.join(written))}.", soft_wrap=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import click
@@ -20,6 +21,8 @@ from actr_tags.cli import (
 from actr_tags.cli.console import new_console, new_table, show_json, working
 from actr_tags.errors import printable
 
+_FIRST_POSTS = 5
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(at.__version__)
@@ -35,13 +38,14 @@ def main() -> None:
       actr-tags replay example
       actr-tags evaluate tags.csv -m bll -m 'bll(decay=0.8)'
     """
+    warnings.simplefilter("ignore", at.DataWarning)  # Each command prints what was dropped.
 
 
 @main.command()
 @options.as_json
 @options.reading
 def info(data: str, as_json: bool, **reading: Any) -> None:
-    """Say what was read, and what was dropped.
+    """Say what was read from which column, and what was dropped.
 
     \b
     Examples:
@@ -52,7 +56,8 @@ def info(data: str, as_json: bool, **reading: Any) -> None:
     with working("Reading", compiled=False):
         posts = options.read(data, reading)
     if as_json:
-        show_json(posts)
+        first = [post._asdict() for post in posts[:_FIRST_POSTS]]
+        show_json(posts, columns=dict(posts.columns), first_posts=first)
     else:
         _show_data(posts)
 
@@ -95,6 +100,25 @@ def _show_data(posts: at.Posts) -> None:
     console.print(table)
     for note in posts.notes:
         console.print(printable(note))
+    _show_first_posts(posts)
+
+
+def _show_first_posts(posts: at.Posts) -> None:
+    """The first posts, each field under its role and the column that it came from."""
+    from actr_tags.data.times import show_time
+
+    first, table = posts[:_FIRST_POSTS], new_table()
+    for role in "user", "resource", "time", "tag", *["text"] * (first.text is not None):
+        origin = f"from {posts.columns[role]}" if role in posts.columns else "no column"
+        table.add_column(f"{role}\n{printable(origin)}", overflow="fold")
+    for at_row, post in enumerate(first):
+        cells = [post.user, post.resource, show_time(post.time)[:19].replace("T", " ")]
+        cells.append(", ".join(map(repr, post.tags)))
+        cells += [] if first.text is None else [first.text[at_row] or ""]
+        table.add_row(*(printable(x if len(x) <= 60 else x[:57] + "...") for x in cells))
+    console = new_console()
+    console.print("\nThe first posts, as they were read:")
+    console.print(table)
 
 
 @main.command()

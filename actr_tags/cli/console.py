@@ -59,7 +59,6 @@ def working(doing: str, *, compiled: bool = True) -> Iterator[Progress | None]:
     """Keep standard output for the result, whatever a user's model prints, and show progress."""
     bar = _progress_bar(doing) if sys.stderr.isatty() else contextlib.nullcontext()
     with contextlib.redirect_stdout(sys.stderr), bar as progress:
-        startup.load_decoder()
         if compiled:
             startup.load_numba()
         yield progress

@@ -39,13 +39,13 @@ layout = together(
         help="s, ms, us, ns, excel, dmy, mdy, ymd, or a pattern such as %d/%m/%Y.",
     ),
     click.option("--tag-separator", metavar="TEXT", help="What separates several tags in a cell."),
-    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--encoding", metavar="NAME", help="Such as windows-1252, if it is not UTF-8."),
     click.option("--sheet", metavar="NAME", help="A workbook's sheet, if several could be meant."),
     click.option(
         "--revisit-after",
         type=float,
         metavar="SECONDS",
-        help="A later return to a resource is a post of its own.",
+        help="A later return to a resource is a post of its own; inf merges all.  [default: 3600]",
     ),
 )
 """The arguments of `at.read`, under its own names."""

@@ -81,7 +81,7 @@ def prepare(
         raise at.Error("--format and --ids say how to write. Name the file with --out.")
     with working("Preparing", compiled=False):
         posts = options.read(data, given)
-        prepared = at.prepare(posts, **steps)
+        prepared = at.prepare(posts, **steps, encoding=given["encoding"])
     files = []
     with each_tried() as tried:
         recording = warnings.catch_warnings(record=True, action="always", category=UserWarning)

@@ -67,7 +67,7 @@ def recommend(
             **why,
         )
     else:
-        for note in notes:
+        for note in *map(printable, posts.remarks()), *notes:
             new_console(stderr=True).print(note, soft_wrap=True)
         _show_tags(table, {"user": asker, "resource": asked}, known, explain)
 

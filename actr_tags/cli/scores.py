@@ -102,7 +102,8 @@ class Outputs(NamedTuple):
             plots=self.plots,
             figures=ACCURACY_FIGURES,
         )
-        return {name: read_rankings(name, items) for name in self.rankings}
+        encoding = click.get_current_context().params["encoding"]
+        return {name: read_rankings(name, items, encoding) for name in self.rankings}
 
     def deliver(self, results: at.Results, rankings: Mapping[str, pl.DataFrame]) -> None:
         details: dict[str, Any] = {}

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
 import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Floats, Ints, offsets_of, pack, ranges, rows_of, stable_order
+from actr_tags.arrays import Ints, offsets_of, pack, ranges, rows_of, stable_order
 from actr_tags.data.posts import Posts, encode, renumbered
+from actr_tags.data.tables import Table
 from actr_tags.data.times import parse_times
+from actr_tags.data.visits import SITTING, latest_in_post
 from actr_tags.errors import DataError
 
 MAX_TAGS_IN_POST = 10_000
@@ -21,127 +23,125 @@ MAX_NAME = 2**16
 MAX_TEXT = 2**24
 """In bytes: of a user, a resource or a tag, and of a post's text."""
 _NOUGHTS = r"[.,]00?"
-_SPOILT = r"^(?:\d[.,]\d{1,5}E\+[1-9]\d|#N/A|#NAME\?|#(?:DIV/0|REF|VALUE|NUM|NULL)!)$"
+_SPOILT = r"^(?:#N/A|#NAME\?|#(?:DIV/0|REF|VALUE|NUM|NULL)!)$"
+_ROUNDED = (
+    r"^-?(?:\d(?:[.,]\d{1,5})?[eE]\+[1-9]\d|\d[.,]\d+[eE]\+?(?:1[5-9]|[2-9]\d)|\d{16,}[.,]00?)$"
+)
+"""Ids that went through a float, which keeps 15 digits, or through a spreadsheet's six."""
 
 
-@attrs.frozen
-class Rows:
-    """What a format found in a source, before any cleaning.
+def clean(table: Table, time_format: str | None, revisit_after: float | None) -> Posts:
+    """Normalise names, drop blank and repeated tags, and gather rows into posts.
 
-    `table` has the columns `row`, `user`, `time`, `tag` and perhaps `resource` and `text`. Where
-    `tag` is text, a row is one tag assignment. Where it is a list, a row is a whole post.
+    The table has the columns `user`, `time`, `tag` and perhaps `resource`, `text` and
+    `post_number`. Where `tag` is text, a row is one tag assignment. Where it is a list, a row is a
+    whole post.
     """
-
-    table: pl.DataFrame
-    source: str
-    place: Callable[[int], str]
-    """From a value of `row` to words such as "line 7"."""
-    files: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    dropped: Mapping[str, int] = attrs.field(factory=dict)
-
-    def without_copies(self) -> Rows:
-        """Without whole posts that stand twice, since one would give the other's tags away."""
-        if "resource" in self.table.columns and self.table["resource"].is_unique().all():
-            return self
-        same = pl.struct(name for name in self.table.columns if name not in ("row", "text"))
-        first = self.table.select(same.is_first_distinct()).to_series()
-        if first.all():
-            return self
-        dropped = {**self.dropped, "copies of a post": int((~first).sum())}
-        return attrs.evolve(self, table=self.table.filter(first), dropped=dropped)
-
-    def refuse(self, position: int, problem: str) -> NoReturn:
-        raise DataError(f"{self.source}, {self.place(self.table['row'][position])}: {problem}")
-
-
-def clean(rows: Rows, time_format: str | None, revisit_after: float | None) -> Posts:
-    """Normalise names, drop blank and repeated tags, and gather rows into posts."""
-    table = rows.table
-    if table.is_empty():
-        raise DataError(f"{rows.source} has no rows of data.")
-    time, notes = parse_times(table["time"], time_format, rows.refuse)
-    user, users = identify(rows, "user", notes)
+    time, notes = parse_times(table["time"], time_format, table.refuse)
+    user, users = identify(table, "user", notes)
     if "resource" in table.columns:
-        resource, resources = identify(rows, "resource", notes)
+        resource, resources = identify(table, "resource", notes)
     else:
         moments = pl.Series(time).cast(pl.String).str.strip_suffix(".0")
         resource, resources = encode(users.gather(user) + "@" + moments)
         notes.append("There is no resource column: a user's rows with the same time are one post.")
+    pair = pack(user, resource)
+    if "post_number" in table.columns:
+        pair = pack(encode(pl.Series(pair))[0], identify(table, "post_number", [])[0])
 
-    whole_posts = isinstance(table.schema["tag"], pl.List)
-    if whole_posts:
-        row = rows_of(table["tag"].list.len().fill_null(0).clip(lower_bound=1).to_numpy())
-        texts = table["tag"].explode(empty_as_null=True, keep_nulls=True)
+    cells = table["tag"]
+    if whole_posts := isinstance(cells.dtype, pl.List):
+        sizes = cells.list.len().fill_null(0).to_numpy()
+        row, cells = rows_of(sizes), cells.explode(empty_as_null=False, keep_nulls=False)
     else:
-        row, texts = np.arange(len(table)), table["tag"]
-    tag, tags = _normalise(texts, lambda names: names.str.to_lowercase())
-    _check_length(rows, "tag", tags, MAX_NAME, lambda at: row[np.argmax(tag == at)])
-    dropped = {cause: count for cause, count in rows.dropped.items() if count}
+        row = np.arange(len(time))
+    tag, tags = _normalise(cells, lambda names: names.str.to_lowercase())
+    _check_length(table, "tag", tags, MAX_NAME, lambda at: row[np.argmax(tag == at)])
     if (blank := tags.index_of("")) is not None:
         filled = tag != blank
-        dropped["blank tags"] = int((~filled).sum())
-        row, tag = row[filled], tag[filled]
+        row, tag, table = (
+            row[filled],
+            tag[filled],
+            table.dropping(int((~filled).sum()), "blank tags"),
+        )
     if not len(tag):
-        raise DataError(f"{rows.source} has no tags: all are blank.")
+        raise DataError(f"{table.source} has no tags: all are blank.")
 
-    if revisit_after is not None and not whole_posts:
-        notes.append(f"A return to a resource after {revisit_after:g} s is a post of its own.")
-    if whole_posts:
-        dating_row = row
-    else:
-        dating_row = row[_latest_in_post(user[row], resource[row], time[row], revisit_after)]
-        order = stable_order(dating_row)
-        dating_row, tag = dating_row[order], tag[order]
-    sizes = np.bincount(dating_row, minlength=len(table))
-    if len(repeats := _repeats(dating_row, tag, sizes)):
-        dropped["tags repeated in a post"] = len(repeats)
-        sizes -= np.bincount(dating_row[repeats], minlength=len(table))
-        tag = np.delete(tag, repeats)
+    source_row = None
+    if not whole_posts:
+        sitting = SITTING if revisit_after is None else revisit_after
+        latest = row[latest_in_post(pair[row], time[row], tag, sitting)]
+        order = stable_order(latest)
+        source_row, row, tag = row[order].astype(np.int32), latest[order], tag[order]
+    sizes = np.bincount(row, minlength=len(time))
+    if len(repeats := _repeats(row, tag, sizes)):
+        source_row = None if source_row is None else np.delete(source_row, repeats)
+        sizes -= np.bincount(row[repeats], minlength=len(time))
+        tag, table = (
+            np.delete(tag, repeats),
+            table.dropping(len(repeats), "tags repeated in a post"),
+        )
     if sizes.max() > MAX_TAGS_IN_POST:
-        rows.refuse(
-            int(sizes.argmax()),
+        table.refuse(
+            sizes.argmax(),
             f"this post has {sizes.max():,} tags, and the limit is {MAX_TAGS_IN_POST:,}. "
             "Check that the user, resource and tag columns are the right ones.",
         )
-    posts = np.flatnonzero(sizes)
-    if whole_posts and len(posts) < len(table):
-        dropped["posts without a tag"] = len(table) - len(posts)
-
-    return renumbered(
-        Posts(
-            user=user[posts],
-            resource=resource[posts],
-            time=time[posts],
-            offsets=offsets_of(sizes[posts]),
-            tag=tag,
-            users=users,
-            resources=resources,
-            tags=tags,
-            name=rows.source,
-            text=_texts(rows, posts),
-            dropped=dropped,
-            notes=(*rows.notes, *notes),
-        )
+    kept = np.flatnonzero(sizes)
+    posts = Posts(
+        user=user[kept],
+        resource=resource[kept],
+        time=time[kept],
+        offsets=offsets_of(sizes[kept]),
+        tag=tag,
+        users=users,
+        resources=resources,
+        tags=tags,
+        name=table.source,
+        text=_texts(table, kept),
+        files=table.files,
+        notes=(*table.notes, *notes),
+        source_row=source_row,
+        keeps_visits=revisit_after is not None,
     )
+    if whole_posts:
+        table = table.dropping(len(time) - len(kept), "posts without a tag")
+        by_text = posts.text is not None and "resource" not in table.columns
+        if len(twins := copies(posts, pair[kept], by_text=by_text)):
+            posts = posts.take(np.delete(np.arange(len(posts)), twins))
+            table = table.dropping(len(twins), "copies of a post")
+    return renumbered(attrs.evolve(posts, dropped=table.dropped))
+
+
+def copies(posts: Posts, pair: Ints, *, by_text: bool = False) -> Ints:
+    """The posts that repeat an earlier one's `pair` of user and resource, its time and its tags."""
+    rows = pl.DataFrame({"pair": pair, "time": posts.time})
+    if rows["pair"].is_unique().all():
+        return np.zeros(0, np.int64)
+    suspects = np.flatnonzero(rows.is_duplicated())
+    alike = posts.take(suspects)
+    keys = rows[suspects].with_columns(
+        alike.named()["tags"].list.sort(), text=alike.text if by_text else None
+    )
+    return suspects[~keys.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()]
 
 
 def _check_length(
-    rows: Rows, role: str, values: pl.Series, limit: int, row_of: Callable[[int], Any]
+    table: Table, role: str, values: pl.Series, limit: int, row_of: Callable[[int], Any]
 ) -> None:
     if len(long := (values.str.len_bytes() > limit).arg_true()):
-        rows.refuse(
-            int(row_of(long[0])),
+        table.refuse(
+            row_of(long[0]),
             f"the {role} is longer than the limit of {limit:,} bytes. Shorten it, or check the "
             "columns and the quotes.",
         )
 
 
-def _texts(rows: Rows, posts: Ints) -> pl.Series | None:
-    if "text" not in rows.table.columns:
+def _texts(table: Table, posts: Ints) -> pl.Series | None:
+    if "text" not in table.columns:
         return None
-    texts = rows.table["text"].cast(pl.String)
-    _check_length(rows, "text", texts, MAX_TEXT, int)
+    texts = table["text"].cast(pl.String).alias("text")
+    _check_length(table, "text", texts, MAX_TEXT, int)
     texts = texts if len(posts) == len(texts) else texts.gather(posts)
     return texts if texts.str.contains(r"\S").any() else None
 
@@ -184,24 +184,29 @@ def _normalise(
     return merged[ids], names
 
 
-def identify(rows: Rows, column: str, notes: list[str]) -> tuple[Ints, pl.Series]:
-    """The ids and tidy names of a column in which no name may be blank."""
-    ids, names = _normalise(rows.table[column], lambda names: names)
-    if (blank := names.index_of("")) is not None:
-        rows.refuse(
-            int(np.argmax(ids == blank)), f"there is no {column}. Add it, or remove the row."
-        )
-    _check_length(rows, column, names, MAX_NAME, lambda at: np.argmax(ids == at))
-    if len(spoilt := names.str.contains(_SPOILT).arg_true()):
-        name = names[spoilt[0]]
-        deed = "replaced" if name.startswith("#") else "rounded"
-        rows.refuse(
-            int(np.argmax(ids == spoilt[0])),
-            f"a spreadsheet has {deed} the {column}, which is now {name}, so that several may "
-            "look alike. Export the column again, as text.",
-        )
+def identify(table: Table, role: str, notes: list[str]) -> tuple[Ints, pl.Series]:
+    """The ids and tidy names of a column in which no name may be blank, or lost in rounding."""
+    column = table[role]
+    ids, names = _normalise(column, lambda names: names)
+
+    def refuse_any(bad: pl.Series, problem: str) -> None:
+        if len(found := bad.arg_true()):
+            table.refuse(np.argmax(ids == found[0]), problem.format(names[found[0]]))
+
+    refuse_any(names == "", f"there is no {role}. Add it, or remove the row.")
+    _check_length(table, role, names, MAX_NAME, lambda at: np.argmax(ids == at))
+    lost = (
+        f"the {role}, which is now {{}}, so that several may look alike. Export it again as text."
+    )
+    refuse_any(names.str.contains(_SPOILT), f"a spreadsheet has replaced {lost}")
+    rounded = names.str.contains(_ROUNDED)
+    if column.dtype.is_float():
+        rounded = names.cast(float).abs() >= (2**24 if column.dtype == pl.Float32 else 1e15)
+    elif (long := names.str.contains(r"^\d{17,}$")).sum() > 1:  # Excel turns the rest into zeros.
+        rounded |= long & names.filter(long).str.contains(r"^\d{15}0+$").all()
+    refuse_any(rounded, f"a spreadsheet or a float has rounded {lost}")
     if are_floats(names):
-        notes.append(f"The '.0' that a spreadsheet adds was removed from the {column}s.")
+        notes.append(f"The '.0' that a spreadsheet adds was removed from the {role}s.")
         merged, names = encode(names.str.replace(f"{_NOUGHTS}$", ""))
         ids = merged[ids]
     return ids, names
@@ -211,20 +216,6 @@ def are_floats(names: pl.Series) -> bool:
     """Whether every name is a whole number, and some look like `9.0`."""
     some = names.str.contains(f"{_NOUGHTS}$").any()
     return some and names.str.contains(rf"^-?\d+(?:{_NOUGHTS})?$").all()
-
-
-def _latest_in_post(user: Ints, resource: Ints, time: Floats, revisit_after: float | None) -> Ints:
-    """For each row, the latest row of its post: by time, and then by position."""
-    pair = pack(user, resource)
-    ordered = pl.DataFrame({"pair": pair, "time": time}).with_row_index()
-    order = ordered.sort("pair", "time", "index")["index"].to_numpy()
-    parted = np.diff(pair[order]) != 0
-    if revisit_after is not None:
-        parted |= np.diff(time[order]) > revisit_after
-    ends = np.append(np.flatnonzero(parted), len(order) - 1)
-    latest = np.empty(len(order), np.int64)
-    latest[order] = order[ends].repeat(np.diff(ends, prepend=-1))
-    return latest
 
 
 def _repeats(post: Ints, tag: Ints, sizes: Ints) -> Ints:

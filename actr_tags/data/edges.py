@@ -3,71 +3,85 @@
 from __future__ import annotations
 
 import re
-import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import attrs
 import polars as pl
 
-from actr_tags.data import tables
-from actr_tags.data.cleaning import Rows, identify
-from actr_tags.data.files import File, Text, bare_name, files_in, open_zip
-from actr_tags.data.frames import Frame, load
+from actr_tags.data.cleaning import identify
+from actr_tags.data.delimited import Header, fields_of, possible_headers, read_delimited
+from actr_tags.data.files import File, Text, path_of
+from actr_tags.data.sources import load, opened
+from actr_tags.data.tables import Table, listing, plain_name
 from actr_tags.errors import DataError
 
-KNOWN_FILES = ["user_friends.dat", "network.txt", "follows.csv", "network.csv"]
+KNOWN_FILES = [
+    *("user_friends.dat", "user_contacts-timestamps.dat", "user_contacts.dat"),
+    *("network.txt", "follows.csv", "network.csv"),
+]
 _ENDS = [
     *(("follower", other) for other in ("followee", "followed", "following", "friend", "user")),
-    *(("user", other) for other in ("followee", "follows", "following", "friend")),
+    *(("user", other) for other in ("followee", "follows", "following", "friend", "contact")),
     *[("source", "target"), ("from", "to"), ("src", "dst"), ("fromnode", "tonode")],
     ("ego", "alter"),
 ]
 """Usual names of the follower's and the followee's column. Either may end in "id"."""
-_WEIGHTS = ("weight", "weights", "strength")
 _ROLES = ("follower", "followee", "weight")
+_TIME_NAME = "time|date|created|since|year|^ts$"
+_TIME = r"^\s*(?:[1-9]\d{8,}(?:\.\d+)?\s*$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4})"
+_UNDIRECTED = r"(?im)^(?:% *sym\b|# *undirected\b)"
+"""The first line of KONECT's and of SNAP's files says so."""
 _LAYOUT = "Give a follower, a followee and perhaps a weight, or a header with those names."
 
 
-def read_file(file: File, encoding: str | None) -> tuple[pl.DataFrame, str]:
-    """The links in a file, or in a data set's folder or zip, and the file that was read."""
-    if file.is_dir():
-        files = files_in(file)
-        found = [one for one in files if bare_name(one) in KNOWN_FILES]
-        found = found or [one for one in files if one.name.lower().endswith(".zip")]
-        if len(found) != 1:
-            listing = ", ".join(one.name for one in files[:12]) or "no files"
-            raise DataError(f"Name the file in {file} that has the network. It has: {listing}.")
-        return read_file(found[0], encoding)
-    if isinstance(file, Path) and file.suffix.lower() == ".zip":
-        with open_zip(file) as archive:
-            return read_file(zipfile.Path(archive), encoding)[0], str(file)
-    return read_links(load(file, encoding, _named_header)), str(file)
+def read_file(path: File, encoding: str | None) -> tuple[pl.DataFrame, tuple[str, ...], str]:
+    """The links in a file, or in a data set's folder or zip, notes, and the file that was read."""
+    with opened(
+        path, KNOWN_FILES, lambda x: x.name.lower().endswith(".zip"), "the network"
+    ) as file:
+        return *read_links(load(file, encoding, _named_header)), path_of(file)
 
 
-def read_links(source: Frame | Text) -> pl.DataFrame:
-    """`follower`, `followee` and `weight`, with names cleaned as in posts."""
-    if isinstance(source, Text):
-        rows = _text_rows(source)
-    else:
-        positions = _by_name(source.names) or _by_position(source.names, source.source)
-        rows = tables.frame_columns(source, positions)
-    if rows.table.is_empty():
+def read_links(source: Table | Text) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """`follower`, `followee` and `weight`, with names cleaned as in posts, and notes."""
+    table = _table(source) if isinstance(source, Text) else source
+    names = list(table.columns)
+    if not (roles := _by_name(names)):
+        others = [name for name in names[2:] if not _holds_times(table, name)]
+        if len(others) < len(names[2:]):
+            table = table.noting(f"The times in {table.source} were ignored.")
+        roles = _by_position(names[:2] + [x for x in others if table[x].count()], table.source)
+    rows = table.select(roles)
+    if rows["follower"].is_empty():
         raise DataError(f"{rows.source} has no links.")
-    links = {}
-    for end in "follower", "followee":
-        ids, names = identify(rows, end, [])
-        links[end] = names.gather(ids)
-    return pl.DataFrame(links).with_columns(weight=_weights(rows))
-
-
-def _weights(rows: Rows) -> pl.Series | pl.Expr:
-    if "weight" not in rows.table.columns:
-        return pl.lit(1.0)
-    given = rows.table["weight"].cast(pl.String).str.strip_chars().fill_null("")
-    weights = given.str.replace(r"^(\d+),(\d\d?|\d{4,})$", "${1}.${2}").cast(
-        pl.Float64, strict=False
+    ends = {end: identify(rows, end, []) for end in _ROLES[:2]}
+    links = pl.DataFrame({end: names.gather(ids) for end, (ids, names) in ends.items()})
+    links = links.with_columns(weight=_weights(rows))
+    both_ways = pl.lit(
+        isinstance(source, Text) and bool(re.search(_UNDIRECTED, source.content[:999]))
     )
+    if kind := table.first("type"):  # as Gephi writes it
+        both_ways |= table[kind].cast(pl.String).str.to_lowercase() == "undirected"
+    back = links.filter(both_ways).select(follower="followee", followee="follower", weight="weight")
+    if len(back):
+        rows = rows.noting(f"The undirected links of {table.source} lead both ways.")
+    return pl.concat(
+        [links, back.join(links, _ROLES[:2], "anti", maintain_order="left")]
+    ), rows.notes
+
+
+def _holds_times(table: Table, name: str) -> bool:
+    cells = table[name].cast(pl.String)
+    return bool(
+        re.search(_TIME_NAME, name.lower()) or (cells.count() and cells.str.contains(_TIME).all())
+    )
+
+
+def _weights(rows: Table) -> pl.Series | pl.Expr:
+    if "weight" not in rows.columns:
+        return pl.lit(1.0)
+    given = rows["weight"].cast(pl.String).str.strip_chars().fill_null("")
+    weights = given.str.replace(r"^(\d+),(\d\d?|\d{4,})$", "${1}.${2}").cast(float, strict=False)
     if len(bad := (~(weights.is_finite() & (weights >= 0))).fill_null(True).arg_true()):
         rows.refuse(
             bad[0], f"a weight must be a number from 0 up, such as 0.5, not {given[bad[0]]!r:.40}."
@@ -75,69 +89,70 @@ def _weights(rows: Rows) -> pl.Series | pl.Expr:
     return weights
 
 
-def _named_header(text: Text) -> tuple[tables.Header, dict[str, int]] | None:
-    for header in tables.possible_headers(text):
-        if (positions := _by_name(header.names)) and not header.names[0].startswith("#"):
-            return header, positions
-    return None
-
-
-def _text_rows(text: Text) -> Rows:
-    if header := _named_header(text):
-        return tables.read_columns(text, *header)
-
-    # Comments become blank lines, so that the others keep their numbers.
-    text = attrs.evolve(text, content=re.sub(r"(?m)^[#%](?:[ #%].*)?$", "", text.content))
-    start = re.search(r"[^\s,;|].*", text.content)
-    if start is None:
-        raise DataError(f"{text.name} has no links.")
-    line, number = start[0], text.content.count("\n", 0, start.start()) + 1
-    if '"' in line:
-        line = text.content.split("\n", number)[number - 1]
-    separator = next((mark for mark in "\t,;|" if len(tables.fields_of(line, mark)) > 1), " ")
-    if separator == " ":
-        text = attrs.evolve(text, content=re.sub(r"(?m)^ +| +(?= |$)", "", text.content))
-    names = tables.fields_of(line, separator)
-    width = len(names)
-    while names and not names[-1].strip():
-        names.pop()
-    positions = _by_name(names) or _by_position(names, f"{text.name}, line {number},")
-    skip = number if _by_name(names) or _is_partly_named(names) else 0
-    rows = tables.read_columns(text, tables.Header(skip, separator, [""] * width), positions)
-    return rows if skip or not _starts_with_header(rows.table) else _without_first(rows)
-
-
-def _starts_with_header(table: pl.DataFrame) -> bool:
-    """Whether the first row has only words, above a column that has only numbers."""
-    numeric = table.drop("row").select(
-        pl.all().str.strip_chars().cast(pl.Float64, strict=False).is_not_null()
+def _named_header(text: Text) -> Header | None:
+    return next(
+        (x for x in possible_headers(text) if _by_name(x.names) and x.names[0][:1] != "#"), None
     )
-    if len(table) < 2 or any(numeric.row(0)):
+
+
+def _table(text: Text) -> Table:
+    if header := _named_header(text):
+        return read_delimited(text, header)
+    if re.match(r"% *bip\b|%%MatrixMarket", text.content):
+        raise DataError(f"{text.name} is a matrix or joins two kinds of things. {_LAYOUT}")
+    # Comments become blank lines, so that the others keep their numbers.
+    content = re.sub(r"(?m)^[#%](?:[ \t#%].*)?$", "", text.content)
+    if "}" in content:  # NetworkX ends a line with the attributes of the edge.
+        content = re.sub(
+            r"(?m)\{(?:.*'weight': (?:np\.\w+\()?([^,)}]*))?.*\} *$", lambda x: x[1] or "1", content
+        )
+    if (start := re.search(r"(?m)^.*?[^\s,;|].*", content)) is None:
+        raise DataError(f"{text.name} has no links.")
+    line, number = start[0], content.count("\n", 0, start.start()) + 1
+    separator = next((mark for mark in "\t,;|" if len(fields_of(line.strip(), mark)) > 1), " ")
+    if separator == " " or re.match(r"% *a?sym\b", text.content):  # KONECT mixes tabs and spaces.
+        separator = " "
+        line, content = (
+            re.sub(r"(?m)^[ \t]+|[ \t]+(?=[ \t]|$)", "", x).replace("\t", " ")
+            for x in (line, content)
+        )
+    text, names = attrs.evolve(text, content=content), fields_of(line, separator)
+    table = read_delimited(
+        text, Header(0, separator, [f"column {x + 1}" for x in range(len(names))])
+    )
+    is_named = _by_name(names) or any(_plain(x) in _ROLES for x in names)
+    if is_named or re.search(_TIME_NAME, "".join(names[2:]).lower()) or _starts_with_words(table):
+        return read_delimited(text, Header(number, separator, names))
+    return table
+
+
+def _starts_with_words(table: Table) -> bool:
+    """Whether the first row has no number, and stands above numbered users or weights."""
+    numeric = [
+        table[x].str.strip_chars().cast(float, strict=False).is_not_null() for x in table.columns
+    ]
+    if len(numeric[0]) < 2 or any(column[0] for column in numeric):
         return False
-    below = numeric.slice(1).select(pl.all().all()).row(0)
-    return below[2] if len(below) == 3 else all(below)
+    below = [column[1:].all() for column in numeric]
+    return all(below[:2]) or any(below[2:])
 
 
-def _without_first(rows: Rows) -> Rows:
-    return attrs.evolve(rows, table=rows.table.slice(1))
+def _plain(name: str) -> str:
+    return plain_name(name).removesuffix("id")
 
 
-def _by_name(names: Sequence[str]) -> dict[str, int] | None:
-    plain = [tables.plain_name(name).removesuffix("id") for name in names]
+def _by_name(names: Sequence[str]) -> dict[str, str] | None:
+    plain = {_plain(name): name for name in reversed(names)}
     for ends in _ENDS:
         if set(ends) <= set(plain):
-            wanted = [*ends, *(name for name in _WEIGHTS if name in plain)]
-            return dict(zip(_ROLES, map(plain.index, wanted), strict=False))
+            wanted = [*ends, *(name for name in ("weight", "weights", "strength") if name in plain)]
+            return dict(zip(_ROLES, map(plain.__getitem__, wanted), strict=False))
     return None
 
 
-def _is_partly_named(names: Sequence[str]) -> bool:
-    return any(tables.plain_name(name).removesuffix("id") in _ROLES for name in names)
-
-
-def _by_position(names: Sequence[str], source: str) -> dict[str, int]:
-    plain = [tables.plain_name(name).removesuffix("id") for name in names]
+def _by_position(names: Sequence[str], source: str) -> dict[str, str]:
+    plain = list(map(_plain, names))
     misplaced = any(role in plain and plain.index(role) != at for at, role in enumerate(_ROLES))
     if misplaced or len(names) not in (2, 3):
-        raise DataError(f"{source} has the columns {list(names[:8])!r:.120}. {_LAYOUT}")
-    return dict(zip(_ROLES, range(len(names)), strict=False))
+        raise DataError(f"{source} has the columns {listing(names)}. {_LAYOUT}")
+    return dict(zip(_ROLES, names, strict=False))

@@ -4,7 +4,7 @@ import random
 
 import polars as pl
 
-from actr_tags.data.cleaning import Rows
+from actr_tags.data.tables import Table
 
 _SYNTHETIC = "This data set is synthetic: a seeded program made it, and no person is in it."
 
@@ -24,7 +24,7 @@ _USERS, _ALBUMS = 80, 360
 _START, _DAY = 1_577_836_800, 86_400  # 2020-01-01
 
 
-def example_rows() -> Rows:
+def example_table() -> Table:
     """Each listener reuses her recent tags, describes the album, or adds a tag of her own."""
     rng = random.Random(2017)
     genres = list(_GENRES)
@@ -57,5 +57,5 @@ def example_rows() -> Rows:
             rows.append((f"user-{number + 1:02}", album, time, tags))
 
     table = pl.DataFrame(rows, ["user", "resource", "time", "tag"], orient="row")
-    table = table.sort("time", maintain_order=True).with_row_index("row")
-    return Rows(table, "example", lambda row: f"row {row}", notes=(_SYNTHETIC,))
+    columns = table.sort("time", maintain_order=True).to_dict()
+    return Table("example", {}, notes=(_SYNTHETIC,)).with_columns(columns)

@@ -1,9 +1,9 @@
-"""Text from files, whether they lie in a folder or in a zip."""
+"""Bytes and text from files, whether they lie in a folder or in a zip."""
 
 from __future__ import annotations
 
 import bz2
-import csv
+import codecs
 import gzip
 import io
 import lzma
@@ -11,13 +11,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import attrs
 import polars as pl
-from bs4.dammit import UnicodeDammit
 
 from actr_tags.errors import DataError
 
@@ -34,24 +32,26 @@ _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 UNREADABLE = (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
-_UNCLOSED_IN_TABS = re.compile(
-    r'"(?<![^\t\n]")(?!(?:(?:[^"\t]|"")*+|(?:[^"\n]|"")*+)"(?:[\t\n]|\Z))'
-)
-_USUAL = ["utf-8", "windows-1252"]
-"""Tried in turn, after a byte-order mark. Statistical detectors misread some valid UTF-8."""
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    **dict.fromkeys([codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE], "utf-32"),
+    **dict.fromkeys([codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE], "utf-16"),
+}
+_NAME_ENCODING = "name its encoding with --encoding (in Python, encoding=), such as windows-1252"
 
 
 @attrs.frozen
 class Text:
-    """A file's content, with every line end as a newline."""
+    """A file's content, whose lines end in a line feed."""
 
     name: str
     content: str = attrs.field(repr=False)
     notes: tuple[str, ...] = ()
     is_sheet: bool = False
 
-    def head(self, lines: int) -> list[str]:
-        return self.content[:200_000].split("\n")[:lines]
+    def head(self) -> list[str]:
+        """The lines among which a header or the first record must be."""
+        return self.content[:500_000].split("\n")[:30]
 
     def lines(self) -> pl.DataFrame:
         """The lines that are not blank: `row`, counted from 1, and `line`."""
@@ -60,94 +60,43 @@ class Text:
         return numbered.filter(pl.col("line") != "")
 
 
-@attrs.frozen
-class Delimited:
-    """The records of a text that follow its first `skip` lines, each of at most `width` fields."""
-
-    text: Text
-    separator: str
-    skip: int
-    width: int
-
-    def parse(self) -> pl.DataFrame:
-        """The records that are not empty: `row`, counted from 0, and the text of "0", "1", …"""
-        fields = [str(position) for position in range(self.width)]
-        try:
-            table = pl.read_csv(
-                self.text.content.encode(),
-                has_header=False,
-                separator=self.separator,
-                quote_char='"' if self.quoted else None,
-                skip_lines=self.skip,
-                schema=dict.fromkeys([*fields, "extra"], pl.String),
-                missing_columns="insert",
-            )
-        except pl.exceptions.PolarsError as error:
-            raise self._fault(str(error).splitlines()[0]) from None
-        filled = pl.col(pl.String).str.contains(r"\S").fill_null(False)
-        if table.select(pl.col("extra").str.contains(r"\S").any()).item():
-            raise self._fault("a row has too many fields")
-        return table.drop("extra").with_row_index("row").filter(pl.any_horizontal(filled))
-
-    def place(self, row: int) -> str:
-        """The line on which a record starts. A quoted field may span several."""
-        if self.text.is_sheet:
-            return f"row {self.skip + row + 1}"
-        return next(f"line {line}" for at, (line, _, _) in enumerate(self._walk()) if at == row)
-
-    @cached_property
-    def quoted(self) -> bool:
-        """Whether quotes enclose fields, or are plain text.
-
-        They are text if no field opens with one. Between tabs they need no escaping, so there
-        they are also text if any opening quote has no proper end.
-        """
-        content = self.text.content
-        if not (content.startswith('"') or '\n"' in content or f'{self.separator}"' in content):
-            return False
-        return self.separator != "\t" or not _UNCLOSED_IN_TABS.search(content)
-
-    def _walk(self) -> Iterator[tuple[int, list[str], str]]:
-        """Each record's first line, fields and text. Only for messages: polars names no lines."""
-        run = (
-            f'([^"\n{self.separator}]{{99}})[^"\n{self.separator}]+'  # csv limits a field's length
-        )
-        lines = io.StringIO(re.sub(run, r"\1", self.text.content)).readlines()[self.skip :]
-        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.separator, quoting=quoting, strict=True)
-        start = 0
-        try:
-            for fields in reader:
-                yield self.skip + start + 1, fields, "".join(lines[start : reader.line_num])
-                start = reader.line_num
-        except csv.Error:
-            raise self._stray_quote(self.skip + start + 1) from None
-
-    def _fault(self, otherwise: str) -> DataError:
-        for line, fields, record in self._walk():
-            if len(fields) > self.width + 1 or "".join(fields[self.width :]).strip():
-                return DataError(
-                    f"{self.text.name}, line {line}: there are {len(fields)} fields, not "
-                    f"{self.width}. Put a value that holds {self.separator!r} in double quotes."
-                )
-            if record.count('"') % 2 and self.quoted:
-                return self._stray_quote(line)
-        return DataError(f"{self.text.name} cannot be read as a table: {otherwise}.")
-
-    def _stray_quote(self, line: int) -> DataError:
-        return DataError(
-            f"{self.text.name}, line {line}: a double quote is unmatched or misplaced. "
-            'Write a value such as 12" vinyl as "12"" vinyl".'
-        )
-
-
 def read_text(file: File, encoding: str | None = None) -> Text:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, or in the encoding that is named."""
-    return decode(read_bytes(file), file, encoding)
+    return as_text(gathered(read_chunks(file)), str(file), encoding)
 
 
-def read_bytes(file: File) -> bytes:
-    return gathered(read_chunks(file))
+def as_text(data: bytes, source: str, encoding: str | None) -> Text:
+    """The first line shows how lines end. Any other carriage return is part of a value."""
+    content = "".join(decoded([data], source, encoding))
+    if not re.search(r"\S", content):
+        raise DataError(f"{source} is empty.")
+    if "\0" in content[:4]:
+        raise DataError(f"{source}, line 1: this is not UTF-8. If it is text, {_NAME_ENCODING}.")
+    end = re.search(r"\r*\n|\r", content)
+    return Text(source, content.replace(end[0], "\n") if end else content)
+
+
+def decoded(chunks: Iterable[bytes], source: str, encoding: str | None) -> Iterator[str]:
+    """Text in the encoding that a byte-order mark or the caller names, and otherwise in UTF-8."""
+    chunks, line = iter(chunks), 1
+    chunk = next(chunks, b"")
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
+    encoding = next(marked, encoding or "utf-8")
+    try:
+        b"\0\0\0\0".decode(encoding)  # This refuses codecs such as zip, which make no text.
+        decoder = codecs.getincrementaldecoder(encoding)()
+        while chunk:
+            following = next(chunks, b"")
+            yield (text := decoder.decode(chunk, final=not following))
+            line, chunk = line + (text.count("\n") if following else 0), following
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        line += before.count("\n") or before.count("\r")
+        raise DataError(
+            f"{source}, line {line}: the byte {error.object[error.start]:#x} cannot be read as "
+            f"{encoding.removesuffix('-sig')}. Mend that line, or {_NAME_ENCODING}."
+        ) from None
+    except (LookupError, UnicodeError) as error:
+        raise DataError(f"{source} cannot be read as {encoding!r}: {error}.") from None
 
 
 def gathered(chunks: Iterable[bytes]) -> bytes:
@@ -195,31 +144,9 @@ def bare_name(file: File) -> str:
     return re.sub(r"\.(?:gz|bz2|xz)$", "", file.name.lower())
 
 
-def decode(data: bytes, file: File, encoding: str | None) -> Text:
-    if not data:
-        raise DataError(f"{file} is empty.")
-    try:
-        decoded = UnicodeDammit(data.decode(encoding) if encoding else data, user_encodings=_USUAL)  # type: ignore[arg-type]
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise DataError(
-            f"{file}, line {line}: the byte {data[error.start]:#x} cannot be read as {encoding!r}. "
-            "Mend it, or name another encoding."
-        ) from None
-    except (LookupError, UnicodeError) as error:
-        raise DataError(f"{file} cannot be read as {encoding!r}: {error}.") from None
-    if decoded.contains_replacement_characters:
-        raise DataError(f"{file} is in no known format or encoding. Name one with --encoding.")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    content = newlines.decode(decoded.unicode_markup or "", final=True).removeprefix("\ufeff")
-    if not re.search(r"\S", content):
-        raise DataError(f"{file} is empty.")
-    found = decoded.original_encoding or "utf-8"
-    guessed = (
-        f"The text is not UTF-8, and was read as {found}. --encoding names another. "
-        "If letters look like Ã©, --encoding utf-8 finds the line that is at fault."
-    )
-    return Text(str(file), content, () if found.startswith("utf") else (guessed,))
+def path_of(file: File) -> str:
+    """The file on the disk: the file itself, or the zip that holds it."""
+    return str(file if isinstance(file, Path) else file.root.filename)
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:

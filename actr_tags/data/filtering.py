@@ -20,7 +20,9 @@ def machine_made(tags: pl.Series) -> pl.Series:
 def without_tags(posts: Posts, unwanted: Bools) -> Posts:
     """Without the tags whose ids are marked, and without the posts that this leaves empty."""
     kept = ~unwanted[posts.tag]
-    rest = attrs.evolve(posts, tag=posts.tag[kept], offsets=offsets_of(kept)[posts.offsets])
+    rows = None if posts.source_row is None else posts.source_row[kept]
+    offsets = offsets_of(kept)[posts.offsets]
+    rest = attrs.evolve(posts, tag=posts.tag[kept], offsets=offsets, source_row=rows)
     return rest if rest.sizes.all() else rest.take(rest.sizes > 0)
 
 

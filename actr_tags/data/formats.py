@@ -14,18 +14,21 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, pack, rows_of
-from actr_tags.data.cleaning import are_floats
+from actr_tags.data.cleaning import are_floats, copies
 from actr_tags.data.edges import read_links
 from actr_tags.data.files import Text
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
 from actr_tags.data.spreadsheets import spreadsheet_safe
+from actr_tags.data.tables import Table
+from actr_tags.data.tag_lists import likely_separators
 from actr_tags.data.times import as_datetimes, parse_times
+from actr_tags.data.visits import SITTING, latest_in_post
 from actr_tags.errors import DataError, Error, suggest
 
 _USE_IDS = "Write .jsonl, or integer ids and a legend with prepare --ids (in Python, ids=True)."
 _AS_WRITTEN = re.compile(
-    rb"user([,\t])resource\1tag\1time\r?\n.*\1-?(?:[\d.]+|[\d:.T-]+Z)\r?\n"
+    rb"user([,\t])resource\1tag\1time(?:\1post_number)?\r?\n.*\1-?(?:[\d.]+|[\d:.T-]+Z)\r?\n"
     rb'|\{"user":"[^"]*","resource":"[^"]*","time":(?:[-\d.]+|"[\d:.T-]+Z"),"tags":\['
     rb'|(?:"[^"]*";){2}"-?\d+";"[^"]*";""\n'
 )
@@ -63,7 +66,7 @@ class Format:
             )
         lines = (links["follower"] + "\t" + links["followee"]).str.join("\n").item()
         with contextlib.suppress(DataError):
-            if read_links(Text(network.name, lines)).equals(links):
+            if read_links(Text(network.name, lines))[0].equals(links):
                 return links.drop("weight")
         raise DataError(
             f"In TagRec's network file, a link of {network.name} would be taken for a header or a "
@@ -150,19 +153,21 @@ def _assignments(posts: Posts) -> pl.DataFrame:
 
 
 def _row_per_tag(posts: Posts) -> pl.DataFrame:
-    pairs = pl.Series(pack(posts.user, posts.resource))
-    if pairs.n_unique() < len(pairs):
-        post = posts[pairs.is_duplicated().arg_true()[0]]
-        raise DataError(
-            f"{post.user!r:.40} has several posts on {post.resource!r:.40}, which a table with a "
-            "row per tag would merge into one. Write .jsonl or .parquet, which keep them apart."
-        )
-    rows = rows_of(posts.sizes)
-    return _assignments(posts).hstack(_time_and_text(posts)[rows])
+    """The posts are numbered if reading would otherwise merge some, or ask about separators."""
+    rows, pair = rows_of(posts.sizes), pack(posts.user, posts.resource)
+    table = _assignments(posts).hstack(_time_and_text(posts)[rows])
+    as_read = latest_in_post(pair[rows], posts.time[rows], posts.tag, SITTING)
+    in_doubt = likely_separators(Table("", {}).with_columns(table.to_dict()), "tag")
+    if in_doubt or not np.array_equal(as_read, posts.offsets[1:][rows] - 1):
+        return table.with_columns(post_number=rows)
+    return table
 
 
 def _row_per_post(posts: Posts) -> pl.DataFrame:
-    return posts.named().with_columns(_time_and_text(posts))
+    """The posts are numbered if reading would otherwise take some for copies."""
+    table = posts.named().with_columns(_time_and_text(posts))
+    twins = copies(posts, pack(posts.user, posts.resource))
+    return table.with_columns(post_number=np.arange(len(posts))) if len(twins) else table
 
 
 def _time_and_text(posts: Posts) -> pl.DataFrame:
@@ -172,6 +177,8 @@ def _time_and_text(posts: Posts) -> pl.DataFrame:
 
 def _tagrec_posts(posts: Posts) -> pl.DataFrame:
     table = _row_per_post(posts)
+    if "post_number" in table.columns:
+        raise DataError(f"{posts.name} has posts that would be read as copies. Write .csv.")
     if table.schema["time"] != pl.Int64:
         raise DataError(
             f"TagRec's format holds whole seconds since 1970, but the times of {posts.name} have "
@@ -205,16 +212,14 @@ def _everywhere(pattern: str) -> dict[str, str]:
 
 
 _BARE_LINKS = _everywhere(r'[\t\r\n"]')
-# Reading turns every line end into \n, and takes a value that looks like whole rows for a slip.
-_CSV = _everywhere(r"\r|,.*\n.*,")
-_TSV = _everywhere(r'\r|(?s:\t.*\n|\n.*\t)|[\t\n]"')
+_TSV = _everywhere(r"(?s)\t.*\n|\n.*\t")  # Reading could take such a value for whole rows.
 _TAGREC = _everywhere(r'["\r\n]') | {"tag": r'[,"\r\n]'}
 _MYMEDIALITE = dict.fromkeys(["user", "resource"], r"[\s,:\[\]]")
 
 FORMATS = {
     format.name: format
     for format in (
-        Format("csv", (".csv",), _row_per_tag, _save_delimited(","), _CSV, holds_text=True),
+        Format("csv", (".csv",), _row_per_tag, _save_delimited(","), holds_text=True),
         Format("tsv", (".tsv", ".tab"), _row_per_tag, _save_delimited("\t"), _TSV),
         Format(
             "parquet",

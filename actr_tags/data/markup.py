@@ -8,10 +8,14 @@ import polars as pl
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _LINK = r"(?i)(?:https?://|\bwww\.|[a-z0-9]\.[a-z]{2,}/)\S*"
-# \w has combining marks and the zero-width joiners. Catalan, Hebrew, Tibetan and Japanese also
-# have punctuation within words. U+FE0F counts as a mark, but ends an emoji.
-_NAME = r"[\w&&\P{M}]\w*(?:[\u00b7\u05be\u05f3\u05f4\u0f0b\u30fb]\w+)*"
-_HASHTAG = rf"(?:^|[\W\ufe0f])[#\uff03]{_NAME}"
+# What a hashtag may hold, and what may stand before and after it, as in twitter-text 3.1.
+IN_HASHTAGS = (
+    r"\p{L}\p{M}\p{Nd}_\u200c\u200d\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb"
+    r"\u3003\u0f0b\u0f0c\u00b7"
+)
+_NAME = rf"[#\uff03][{IN_HASHTAGS}]+"
+_HASHTAG = rf"(?:^|[\ufe0e\ufe0f]|[^{IN_HASHTAGS}&]){_NAME}(?:[#\uff03]|://)?"
+_NO_HASHTAG = r"(?:[#\uff03]|://)$|[#\uff03][\ufe0f\u20e3]"
 _BLOCK = r"(?i)</?(?:p|br|hr|div|pre|li|[ou]l|h[1-6]|blockquote|t[dhr]|d[dt]|img)\b[^<>]*>"
 _INLINE = r"</?[A-Za-z][^<>]*>|<!--(?s:.*?)-->"
 
@@ -30,9 +34,15 @@ def hashtags_of(texts: pl.Series) -> pl.Series:
     >>> hashtags_of(pl.Series(["#1 in #Wien, a#b http://x.org/#top (#día)"])).to_list()
     [['Wien', 'día']]
     """
-    found = texts.str.replace_all(f"{_LINK}|{_ENTITY}", " ").str.extract_all(_HASHTAG)
-    name = pl.element().str.replace(r"(?s)^.*[#\uff03]", "").str.strip_chars("\u200c\u200d")
-    return found.list.eval(name.filter(name.str.contains(r"\p{L}")))
+    bare = texts.str.replace_all(rf"{_LINK}|{_ENTITY}|\\[nrt]\B", " ")
+    match = pl.element().filter(~pl.element().str.contains(_NO_HASHTAG))
+    name = match.str.replace(r"(?s)^.*[#\uff03]", "").str.strip_chars("\u200c\u200d")
+    return bare.str.extract_all(_HASHTAG).list.eval(name.filter(name.str.contains(r"\p{L}")))
+
+
+def without_cut_hashtags(texts: pl.Series) -> pl.Series:
+    """The texts without a last hashtag that runs into the ellipsis of a shortened tweet."""
+    return texts.str.replace(rf"{_NAME}\u2026\s*(?:https?://\S+\s*)?$", "")
 
 
 def without_markup(texts: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
 from actr_tags.data import edges
 from actr_tags.data.cleaning import clean_name
 from actr_tags.data.downloads import DATA_SETS
-from actr_tags.data.frames import as_frame
+from actr_tags.data.tables import frame_table
 from actr_tags.errors import DataError, suggest
 
 EXPOSURES = ("given", "equal", "status")
@@ -29,6 +29,8 @@ class Network:
     name: str
     files: tuple[str, ...] = ()
     """The files that were read."""
+    notes: tuple[str, ...] = ()
+    """How the source was interpreted, wherever that was not plain."""
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.links):,} links>"
@@ -71,12 +73,13 @@ class Network:
         names = self.users.replace(old, new).unique(maintain_order=True)
         return attrs.evolve(self, links=links, users=names), len(pairs)
 
+    def joining(self, users: pl.Series) -> pl.DataFrame:
+        """The links that a run uses: the first between each two of these users."""
+        return _distinct(self.links.filter(_both_in(users)))
+
     def describe(self, users: pl.Series) -> dict[str, int]:
         """How many links join these users, why the others do not, and who follows no one."""
-        known = self.links.filter(
-            pl.all_horizontal(pl.col("follower", "followee").is_in(users.implode()))
-        )
-        kept = _distinct(known)
+        known, kept = self.links.filter(_both_in(users)), self.joining(users)
         return {
             "links": len(kept),
             "with_unknown_users": len(self.links) - len(known),
@@ -97,14 +100,8 @@ class Network:
         One more follower comes last, who follows no one.
         """
         ids = pl.Series(np.arange(len(users), dtype=np.int32))
-        links = (
-            self.links.with_columns(
-                pl.col("follower", "followee").replace_strict(users, ids, default=None)
-            )
-            .drop_nulls()
-            .pipe(_distinct)
-            .sort("follower", "followee")
-        )
+        ends = pl.col("follower", "followee").replace_strict(users, ids)
+        links = self.joining(users).with_columns(ends).sort("follower", "followee")
         if links.is_empty():
             raise self.mismatch(users)
         degrees = np.bincount(links["follower"].to_numpy(), minlength=len(users) + 1)
@@ -118,6 +115,10 @@ class Network:
             f"{self.links['follower'].unique(maintain_order=True).head(3).to_list()}, "
             f"and the data has {users.head(3).to_list()}. Name them alike."
         )
+
+
+def _both_in(users: pl.Series) -> pl.Expr:
+    return pl.all_horizontal(pl.col("follower", "followee").is_in(users.implode()))
 
 
 def _distinct(links: pl.DataFrame) -> pl.DataFrame:
@@ -154,8 +155,9 @@ def read_network(
 def _read(source: Any, encoding: str | None) -> Network:
     if isinstance(source, Network):
         return source
-    if frame := as_frame(source):
-        return Network.of_links(edges.read_links(frame), frame.source)
+    if table := frame_table(source):
+        links, notes = edges.read_links(table)
+        return attrs.evolve(Network.of_links(links, table.source), notes=notes)
     if hasattr(source, "to_directed"):
         return Network.of_graph(source)
     if not isinstance(source, str | os.PathLike):
@@ -167,5 +169,5 @@ def _read(source: Any, encoding: str | None) -> Network:
         path = DATA_SETS["lastfm-2k"].fetch()
     if not os.path.exists(path) or source == "":
         raise DataError(f"There is no file or folder {str(source)!r} with a network.")
-    links, file = edges.read_file(path, encoding)
-    return Network.of_links(links, str(source), (file,))
+    links, notes, file = edges.read_file(path, encoding)
+    return attrs.evolve(Network.of_links(links, str(source), (file,)), notes=notes)

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
 from actr_tags.data.times import as_datetimes, show_time
 from actr_tags.errors import DataError
 
@@ -54,6 +54,12 @@ class Posts:
     """Each post's own text or its resource's, if the data has any."""
     network: Network | None = None
     """Who follows whom, if that was given."""
+    columns: Mapping[str, str] = attrs.field(factory=dict)
+    """For each role, the column of the source that took it."""
+    source_row: Ints | None = None
+    """The row from which each of `tag` came, so that joined visits keep the order of the file."""
+    keeps_visits: bool = False
+    """Whether `revisit_after` was given, so that the last-post protocol joins no visits."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -82,7 +88,8 @@ class Posts:
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
-        return f"<Posts {self.name!r}: {counts}>"
+        dropped = "".join(f"; dropped {n:,} {cause}" for cause, n in self.dropped.items())
+        return f"<Posts {self.name!r}: {counts}{dropped}>"
 
     @property
     def sizes(self) -> Ints:
@@ -102,13 +109,21 @@ class Posts:
 
     @property
     def digest(self) -> str:
-        """A SHA-256 of the cleaned posts, whatever format or larger set they came from."""
+        """A SHA-256 of the posts, texts and links, whatever format or larger set they came from."""
         digest, own = hashlib.sha256(), renumbered(self)
         for column in own.user, own.resource, own.offsets, own.tag:
             digest.update(column.astype("<u4").data)
         digest.update(own.time.astype("<f8").data)
         for names in own.users, own.resources, own.tags:
             digest.update(names.str.join("\0").item().encode() + b"\1")
+        texts = [] if self.text is None else [self.text.fill_null("")]
+        if self.network is not None:
+            links = self.network.joining(own.users).sort("follower", "followee")
+            texts += links.cast(pl.String).get_columns()
+        for text in texts:
+            digest.update(text.str.len_bytes().to_numpy().astype("<u4").data)
+            for start in range(0, len(text), 10_000):
+                digest.update(text.slice(start, 10_000).str.join("").item().encode())
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
@@ -162,6 +177,7 @@ class Posts:
         """The posts at these positions, or where a mask is true. Ids keep their meaning."""
         starts = self.offsets[:-1][rows]
         sizes = self.offsets[1:][rows] - starts
+        assignments = ranges(starts, sizes)
         return attrs.evolve(
             self,
             user=self.user[rows],
@@ -169,7 +185,8 @@ class Posts:
             time=self.time[rows],
             offsets=offsets_of(sizes),
             text=None if self.text is None else self.text.gather(np.arange(len(self))[rows]),
-            tag=self.tag[ranges(starts, sizes)],
+            tag=self.tag[assignments],
+            source_row=None if self.source_row is None else self.source_row[assignments],
         )
 
     def to_frame(self) -> pl.DataFrame:
@@ -206,10 +223,11 @@ def renumbered(posts: Posts) -> Posts:
 
 def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:
     """A column with a list of names for each row of a ragged array of ids."""
-    flat = pl.DataFrame({"row": rows_of(sizes), "name": names.gather(ids)})
-    lists = flat.set_sorted("row").group_by("row", maintain_order=True).agg("name")["name"]
-    with_empty = lists.append(pl.Series([[]], dtype=lists.dtype))
-    return with_empty.gather(np.where(sizes > 0, np.cumsum(sizes > 0) - 1, -1))
+    if not len(sizes):
+        return pl.Series("name", dtype=pl.List(names.dtype))
+    rows = pl.DataFrame({"start": offsets_of(sizes)[:-1], "size": sizes})
+    every = pl.lit(names.gather(ids).implode())
+    return rows.with_columns(name=every.list.slice("start", "size"))["name"]
 
 
 def encode(values: pl.Series) -> tuple[Ints, pl.Series]:

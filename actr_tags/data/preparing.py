@@ -77,6 +77,7 @@ def prepare(
     test_from: When | None = None,
     whole_seconds: bool = False,
     network: Any = None,
+    encoding: str | None = None,
     seed: int | None = None,
 ) -> Prepared:
     """Drop blacklisted tags, sample users, take the p-core and split: each if asked, in that order.
@@ -92,6 +93,7 @@ def prepare(
         test_from: Where the test posts of a split by date begin.
         whole_seconds: Round times down first, as TagRec's format needs.
         network: Anything that `read_network` takes. Its links among the remaining users are kept.
+        encoding: That of a blacklist's file, if it is not UTF-8.
         seed: Fixes the sample and a random split. Without one, a seed is picked and reported.
     """
     least = [core if one is None else one for one in (user_core, resource_core, tag_core)]
@@ -110,7 +112,7 @@ def prepare(
         data = attrs.evolve(data, time=np.floor(data.time))
     stages: dict[str, Callable[[Posts], Posts]] = {}
     if blacklist is not None:
-        unwanted, files = _blacklisted(data.tags, blacklist)
+        unwanted, files = _blacklisted(data.tags, blacklist, encoding)
         data = attrs.evolve(data, files=(*data.files, *files))
         stages["blacklist"] = lambda posts: filtering.without_tags(posts, unwanted.to_numpy())
     if sample_users is not None:
@@ -129,6 +131,7 @@ def prepare(
     train, test = None, None
     if splitter is not None:
         train, test = splitter(data)
+        notes += splitting.split_notes(data, test, own_file=False)
         notes += _describe_split(split or "date", train, test)
     if by_chance := sample_users is not None or split in ("random-post", "random-share"):
         notes.append(f"The seed is {seed}.")
@@ -167,7 +170,9 @@ def _check_whole(what: str, value: object, least: int) -> None:
         raise Error(f"{what} must be a whole number from {least} up, but got {value!r}.")
 
 
-def _blacklisted(tags: pl.Series, blacklist: Blacklist) -> tuple[pl.Series, list[str]]:
+def _blacklisted(
+    tags: pl.Series, blacklist: Blacklist, encoding: str | None
+) -> tuple[pl.Series, list[str]]:
     """Which of these tags are on the list, and the list's file if it has one."""
     if blacklist == "tagrec":
         return filtering.machine_made(tags), []
@@ -179,7 +184,7 @@ def _blacklisted(tags: pl.Series, blacklist: Blacklist) -> tuple[pl.Series, list
                 f"There is no file {str(blacklist)!r}. A blacklist is 'tagrec', a file with a tag "
                 "on each line, or in Python a list of tags."
             )
-        blacklist, files = read_text(path).lines()["line"], [str(path)]
+        blacklist, files = read_text(path, encoding).lines()["line"], [str(path)]
     return tags.is_in([clean_tag(str(tag)) for tag in blacklist]), files
 
 

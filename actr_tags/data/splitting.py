@@ -12,11 +12,16 @@ import polars as pl
 from actr_tags.arrays import Bools, Ints, offsets_of, stable_order
 from actr_tags.data.posts import Posts, encode
 from actr_tags.data.times import When, show_time, to_seconds
+from actr_tags.data.visits import join_visits
 from actr_tags.errors import DataError
 
 
 def split_last_post(posts: Posts) -> tuple[Posts, Posts]:
-    """Hold out the last post, by time and then by row, of each user with two or more."""
+    """Hold out the last post, by time and then by row, of each user with two or more.
+
+    As in the thesis, a user's visits to a resource are first joined, unless they share a tag.
+    """
+    posts = attrs.evolve(join_visits(posts), keeps_visits=True)
     latest = np.full(len(posts.users), -np.inf)
     np.maximum.at(latest, posts.user, posts.time)
     rows = np.flatnonzero(posts.time == latest[posts.user])
@@ -107,6 +112,16 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
         rest = train.take(np.delete(np.arange(len(train)), shared))
         train = attrs.evolve(rest, dropped=dropped)
     return train, test
+
+
+def split_notes(data: Posts, tested: Posts, *, own_file: bool) -> list[str]:
+    """What the account of `data` does not tell about the test posts, such as what was dropped."""
+    new = [
+        note
+        for note in tested.remarks()
+        if note not in (data.notes if own_file else data.remarks())
+    ]
+    return [f"{tested.name}: {note}" for note in new] if own_file else new
 
 
 def in_same_ids(train: Posts, test: Posts) -> tuple[Posts, Posts]:

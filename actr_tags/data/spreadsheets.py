@@ -21,12 +21,13 @@ def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def unguarded(table: pl.DataFrame) -> pl.DataFrame:
-    """The cells as they were before `spreadsheet_safe`."""
-    for column in table.select(pl.col(pl.String)):
-        if column.str.starts_with("'").any():
-            bare = column.str.strip_prefix("'")
-            table = table.with_columns(bare.zip_with(_is_risky(bare), column))
-    return table
+    """The cells as they were before `spreadsheet_safe`, if it could have made this table."""
+    texts = table.select(pl.col(pl.String))
+    marked = [x for x in texts if x.str.starts_with("'").any() and _is_risky(x).any()]
+    if not marked or any((_is_risky(x) & ~x.str.starts_with("'")).any() for x in texts):
+        return table
+    bare = [(column.str.strip_prefix("'"), column) for column in marked]
+    return table.with_columns(cells.zip_with(_is_risky(cells), column) for cells, column in bare)
 
 
 def _is_text(column: pl.Series) -> bool:

@@ -2,52 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NoReturn
 from xml.parsers import expat
 
-import attrs
 import polars as pl
 
-from actr_tags.data.cleaning import Rows
+from actr_tags.data.files import decoded
 from actr_tags.data.markup import without_markup
+from actr_tags.data.tables import Table
 from actr_tags.errors import DataError
 
-_FIELDS = {
-    "resource": "Id",
-    "kind": "PostTypeId",
-    "time": "CreationDate",
-    "user": "OwnerUserId",
-    "tag": "Tags",
-    "title": "Title",
-    "body": "Body",
-}
+TEXT = "Title and Body"
+_FIELDS = "Id", "PostTypeId", "CreationDate", "OwnerUserId", "Tags", "Title", "Body"
 _LONGEST_ROW = 2**24
+# XML 1.0 allows no control characters, but the dumps of 2024 refer to some.
+_CONTROL = re.compile(
+    r"&#(?:x0*(?:[0-8BCEF]|1[0-9A-F]|FFF[EF])|0*(?:[0-8]|1[124-9]|2\d|3[01]));", re.I
+)
 
 
-def export_columns(plain: Sequence[str]) -> dict[str, int] | None:
-    """The position of each field, if these plain column names are those of an export."""
-    found = {role: plain.index(x.lower()) for role, x in _FIELDS.items() if x.lower() in plain}
-    return found if {"user", "time", "tag"} <= set(found) else None
+def is_xml(start: bytes) -> bool:
+    return bool(re.match(rb"\W*<(?:\?xml|posts\b|!DOCTYPE|!--)", start[:200].replace(b"\0", b"")))
 
 
-def read_export(rows: Rows) -> Rows:
-    """From rows that have the `export_columns`."""
-    table = rows.table
-    if isinstance(table.schema["tag"], pl.List):
-        table = table.with_columns(pl.col("tag").cast(pl.List(pl.String)).list.join(","))
-    return _questions([table.with_columns(pl.exclude("row", "time").cast(pl.String))], rows)
+def declared(start: bytes) -> str | None:
+    """The encoding that XML names. If this can be read as ASCII, it is not UTF-16."""
+    found = re.match(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w.-]+)""", start)
+    return found and found[1].decode()
 
 
-def read_dump(chunks: Iterable[bytes], source: str) -> Rows:
+def read_dump(chunks: Iterable[bytes], source: str, encoding: str | None) -> Table:
     """Only the questions' plain texts are kept in memory, never the file."""
-    return _questions(_batches(chunks, source), Rows(pl.DataFrame(), source, "line {}".format))
+    batches = _batches(decoded(chunks, source, encoding), source)
+    plain = (x.drop("Title", "Body").hstack([_text(x["Title"], x["Body"])]) for x in batches)
+    frame = pl.concat(plain, rechunk=False)
+    lines = frame.drop_in_place("line")
+    return Table(source, {}, lambda at: f"line {lines[at]}").with_columns(frame.to_dict())
 
 
-def _batches(chunks: Iterable[bytes], source: str) -> Iterator[pl.DataFrame]:
-    parser = expat.ParserCreate()
-    schema = {"row": pl.Int64, **dict.fromkeys(_FIELDS, pl.String)}
-    names, unparsed = list(_FIELDS.values()), 0
+def _batches(texts: Iterable[str], source: str) -> Iterator[pl.DataFrame]:
+    parser, tail, unparsed = expat.ParserCreate(), "", 0
+    schema = {"line": pl.Int64, **dict.fromkeys(_FIELDS, pl.String)}
     rows: list[tuple[object, ...]] = []
 
     def refuse(*_: object) -> NoReturn:
@@ -58,56 +55,58 @@ def _batches(chunks: Iterable[bytes], source: str) -> Iterator[pl.DataFrame]:
             raise DataError(f"{source} holds <{name:.40}>. Give a Stack Exchange dump's Posts.xml.")
         parser.StartElementHandler = row
 
-    def row(_: str, fields: Mapping[str, str]) -> None:
-        rows.append((parser.CurrentLineNumber, *map(fields.get, names)))
+    def row(_: str, fields: dict[str, str]) -> None:
+        if fields.get("PostTypeId") == "2":
+            fields.pop("Body", None)
+        rows.append((parser.CurrentLineNumber, *map(fields.get, _FIELDS)))
 
     parser.StartDoctypeDeclHandler, parser.StartElementHandler = refuse, root
     try:
-        for chunk in chunks:
-            parser.Parse(chunk)
-            unparsed = 0 if rows else unparsed + len(chunk)
+        for text in texts:
+            text = _CONTROL.sub(" ", tail + text)
+            parser.Parse(text[:-16])
+            tail, unparsed = text[-16:], 0 if rows else unparsed + len(text)
             if unparsed > _LONGEST_ROW:
                 raise DataError(f"{source}, line {parser.CurrentLineNumber}: a row is over 16 MiB.")
             yield pl.DataFrame(rows, schema, orient="row")
             rows.clear()
-        parser.Parse(b"", True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        if isinstance(error, DataError):
-            raise
+        parser.Parse(tail, True)
+    except expat.ExpatError as error:
         raise DataError(f"{source} is damaged or incomplete XML: {error}.") from None
     yield pl.DataFrame(rows, schema, orient="row")
 
 
-def _questions(batches: Iterable[pl.DataFrame], rows: Rows) -> Rows:
-    parts, answers, others = [], 0, 0
-    for batch in batches:
-        if "kind" in batch.columns:
-            kind = batch["kind"].str.strip_chars().cast(pl.Float64, strict=False)
-            answers += int((kind == 2).sum())
-            others += int((~kind.is_in([1.0, 2.0])).sum())
-            batch = batch.filter((kind == 1).fill_null(True))
-        parts.append(batch.drop("kind", "title", "body", strict=False).hstack(_text(batch)))
-    table = pl.concat(parts, rechunk=False)
-    if table.is_empty():
-        raise DataError(f"{rows.source} has no questions, and only questions have tags.")
-    if "resource" not in table.columns:
-        table = table.with_columns(resource=pl.col("row").cast(pl.String))
-    owner = table["user"].str.strip_chars().str.strip_suffix(".0").replace(["", "NULL", "NA"], None)
-    table = table.with_columns(
-        user=pl.lit(owner).fill_null("anonymous-" + pl.col("resource").str.strip_chars()),
-        tag=pl.col("tag").str.extract_all(r"[^<>|,\s]+"),
-    )
-    notes = rows.notes
-    if ownerless := owner.null_count():
-        notes += (f"{ownerless:,} questions have no owner. Each is an anonymous user's only post.",)
-    dropped = {"answers": answers, "posts that are neither question nor answer": others}
-    return attrs.evolve(rows, table=table, notes=notes, dropped=dropped).without_copies()
+def questions(table: Table) -> Table:
+    """The questions, each with an owner, a list of tags and a plain text."""
+
+    def column(name: str) -> pl.Series:
+        return table[table.first(name)].cast(pl.String).str.strip_chars()
+
+    if table.first("PostTypeId"):
+        table = table.without(column("PostTypeId").cast(float, strict=False) == 2, "answers")
+        others = column("PostTypeId").cast(float, strict=False) != 1
+        table = table.without(others, "posts that are neither question nor answer")
+    owner = column("OwnerUserId").str.strip_suffix(".0").replace(["", "NULL", "NA", "NaN"], None)
+    if owner.is_empty():
+        raise DataError(f"{table.source} has no questions, and only questions have tags.")
+    ids = column("Id") if table.first("Id") else pl.Series(range(len(owner))).cast(pl.String)
+    changed = {
+        table.first("Id") or "Id": ids,
+        table.first("OwnerUserId"): owner.fill_null("anonymous-" + ids),
+    }
+    if not table[tags := table.first("Tags")].dtype.is_nested():
+        changed[tags] = column("Tags").str.extract_all(r"""[^<>|,\s\[\]'"]+""")
+    if table.first("Title", "Body"):
+        blank = owner.clear(len(owner))
+        changed[TEXT] = _text(*(column(x) if table.first(x) else blank for x in ("Title", "Body")))
+    if count := owner.null_count():
+        table = table.noting(
+            f"{count:,} questions have no owner. Each is an anonymous user's only post."
+        )
+    return table.with_columns(changed)
 
 
-def _text(batch: pl.DataFrame) -> list[pl.Series]:
-    """The title, a blank line and the body, if there is either."""
-    if not {"title", "body"} & set(batch.columns):
-        return []
-    blank = pl.repeat("", len(batch), eager=True)
-    title, body = (batch.get_column(x, default=blank).fill_null("") for x in ("title", "body"))
-    return [(title.str.strip_chars() + "\n\n" + without_markup(body)).alias("text")]
+def _text(title: pl.Series, body: pl.Series) -> pl.Series:
+    """The title, a blank line and the body without its markup."""
+    parts = title.fill_null("").str.strip_chars(), without_markup(body.fill_null(""))
+    return (parts[0] + "\n\n" + parts[1]).alias(TEXT)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import polars as pl
 
+from actr_tags.data.markup import IN_HASHTAGS
+
 # Wider than any hashtag, so that none of a post's own tags can be left among its words.
-_IN_HASHTAGS = (
-    r"\w\xb7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\ua67e\uff5e"
-)
-_NO_WORDS = rf"[#\uff03][{_IN_HASHTAGS}]\S*|(?:https?://|www\.)\S+"
+_NO_WORDS = rf"[#\uff03][\w{IN_HASHTAGS}]\S*|(?:https?://|www\.)\S+"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+"
 

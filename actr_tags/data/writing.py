@@ -121,7 +121,7 @@ def _joined(first: Posts, second: Posts) -> Posts:
     if first.text is not None or second.text is not None:
         blank = pl.Series("text", dtype=pl.String)
         text = pl.concat(blank.clear(len(x)) if x.text is None else x.text for x in (first, second))
-    return attrs.evolve(first, offsets=offsets, text=text, **columns)  # type: ignore[arg-type]
+    return attrs.evolve(first, offsets=offsets, text=text, source_row=None, **columns)  # type: ignore[arg-type]
 
 
 def _legend(posts: Posts) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
-from actr_tags.data.splitting import pair_up, split_last_post
+from actr_tags.data.splitting import pair_up, split_last_post, split_notes
 from actr_tags.data.words import are_retweets
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
@@ -36,7 +36,7 @@ class EarlierPosts:
     """
 
     def __init__(self, train: Posts, log: Log, seed: int) -> None:
-        self._train, self._log, self._seed = train, log, seed
+        self._train, self._log, self._seed = attrs.evolve(train, keeps_visits=True), log, seed
 
     def checkpoints(self, rows: slice, model: Policy) -> Ints:
         return np.zeros(rows.stop - rows.start, int)
@@ -90,6 +90,7 @@ def evaluate(
     else:
         train, tested = pair_up(data, read(test))
         data = train
+    about_split = split_notes(data, tested, own_file=test is not None)
     if scenario is not None:
         train, tested = _in_scenario(scenario, train, tested)
 
@@ -111,7 +112,7 @@ def evaluate(
         runs=runs,
         definitions=metrics,
         seed=seed,
-        notes=[*notes, *idle_in_runs(runs, requests)],
+        notes=[*about_split, *notes, *idle_in_runs(runs, requests)],
         seed_was_given=seed_was_given,
     )
 

@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Ints
-from actr_tags.data import tables
 from actr_tags.data.cleaning import are_floats, clean_name, clean_tag
-from actr_tags.data.frames import Frame, load
+from actr_tags.data.delimited import Header, possible_headers, read_delimited
 from actr_tags.data.posts import Posts, encode
+from actr_tags.data.sources import load
+from actr_tags.data.tables import Table, plain_name
 from actr_tags.errors import DataError
 from actr_tags.memory.parameters import Mechanism
 
@@ -32,11 +33,12 @@ class Outside(Mechanism):
     source: str
 
 
-def read_rankings(source: Any, items: str) -> pl.DataFrame:
+def read_rankings(source: Any, items: str, encoding: str | None = None) -> pl.DataFrame:
     """A row per ranked `item`, best first, with what tells its post, and perhaps the `truth`."""
     name = str(source) if isinstance(source, str | os.PathLike) else "the rankings"
     try:
-        table = source if isinstance(source, pl.DataFrame) else _parse(Path(source).expanduser())
+        is_frame = isinstance(source, pl.DataFrame)
+        table = source if is_frame else _parse(Path(source).expanduser(), encoding)
         table = _ordered(_listed(table.rename(lambda x: x.strip().lower()), items), name)
         keys = {"post"} if "post" in table.columns else {"user"} | {"resource"} & {*table.columns}
         columns = [
@@ -135,11 +137,11 @@ def _cleaned(values: pl.Series, clean: Any) -> pl.Series:
     return names.gather(ids)
 
 
-def _parse(path: Path) -> pl.DataFrame:
+def _parse(path: Path, encoding: str | None) -> pl.DataFrame:
     if not os.path.isfile(path):
         raise DataError(f"There is no file of rankings {str(path)!r}. Check the path.")
-    if isinstance(text := load(path, None), Frame):
-        return text.table
+    if isinstance(text := load(path, encoding), Table):
+        return _frame(text)
     lines = text.lines()
     for pattern in _MYMEDIALITE, _TAGREC, _TABBED, _SPACED:
         if lines["line"].head(1).str.contains(pattern).any():
@@ -154,12 +156,10 @@ def _parse(path: Path) -> pl.DataFrame:
             if pattern == _MYMEDIALITE:
                 listed = listed.list.eval(pl.element().str.replace(r":[^:]*$", ""))
             return table.with_columns(listed)
-    spaced = tables.Header(lines["row"][0], " ", lines["line"][0].split(" "))
-    named = (x for x in tables.possible_headers(text) if len(x.names) > 1)
-    header = next(
-        (x for x in named if {"user", "post"} & {*map(tables.plain_name, x.names)}), spaced
-    )
-    positions = {
-        name: at for at, name in enumerate(header.names) if name.strip() not in ("", "row")
-    }
-    return tables.read_columns(text, header, positions).table.drop("row")
+    spaced = Header(lines["row"][0], " ", lines["line"][0].split(" "))
+    named = (x for x in possible_headers(text) if {"user", "post"} & {*map(plain_name, x.names)})
+    return _frame(read_delimited(text, next(named, spaced)))
+
+
+def _frame(table: Table) -> pl.DataFrame:
+    return pl.DataFrame({x: table[x] for x in table.columns if plain_name(x) not in ("", "row")})

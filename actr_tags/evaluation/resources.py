@@ -11,7 +11,8 @@ import polars as pl
 from actr_tags.arrays import offsets_of, pack
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
-from actr_tags.data.splitting import pair_up, split_last_share
+from actr_tags.data.splitting import pair_up, split_last_share, split_notes
+from actr_tags.data.visits import join_visits
 from actr_tags.errors import ModelError, suggest
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
@@ -46,7 +47,10 @@ def evaluate_resources(
     given = naming.listed(_DEFAULT_MODELS if models is None else models)
     named = [(name, _model(model)) for name, model in given]
     seed, data = settle_seed(seed), read(posts)
-    train, held = split_last_share(data, test_share) if test is None else pair_up(data, read(test))
+    if test is None:
+        train, held = split_last_share(join_visits(data), test_share)
+    else:
+        train, held = pair_up(data, read(test))
     tested, runs = _by_user(held), []
     for name, model in named:
         run = Run(name, model, np.zeros(0, np.int32))  # type: ignore[arg-type]
@@ -67,6 +71,7 @@ def evaluate_resources(
         runs=runs,
         definitions=metrics,
         seed=seed,
+        notes=split_notes(data, held, own_file=test is not None),
     )
 
 
@@ -94,4 +99,5 @@ def _by_user(held: Posts) -> Posts:
         offsets=offsets_of(sizes),
         tag=(pairs & 0xFFFFFFFF).astype(np.int32),
         tags=held.resources,
+        source_row=None,
     )

@@ -185,7 +185,9 @@ class Results(Scorecard):
             runs=[run.part(rows) for run in self.runs],
         )
 
-    def with_rankings(self, source: Any, name: str | None = None) -> Results:
+    def with_rankings(
+        self, source: Any, name: str | None = None, *, encoding: str | None = None
+    ) -> Results:
         """These results, and those of an outside tool's rankings of the same tested posts.
 
         `source` is a file or a polars frame. A post that it has no list for scores 0.
@@ -194,7 +196,7 @@ class Results(Scorecard):
 
         name = name or ("outside" if isinstance(source, pl.DataFrame) else str(source))
         name += f" #{len(self.runs) + 1}" * any(run.name == name for run in self.runs)
-        rankings = read_rankings(source, self.items)
+        rankings = read_rankings(source, self.items, encoding)
         predicted, names = as_predictions(rankings, self.tested, self.length)
         missing = int((predicted[:, 0] < 0).sum())
         note = (

@@ -145,6 +145,7 @@ def blank(posts: Posts, rng: np.random.Generator) -> Posts:
         tags=pl.Series([tag_name(0)]),
         name=f"simulation like {posts.name}",
         text=None if posts.text is None else without_hashtags(posts.text),
+        source_row=None,
         dropped={},
         notes=(),
     )

@@ -23,7 +23,7 @@ from actr_tags.data.posts import Posts
 from actr_tags.policies.inputs import INSTALLED, stamp, version_of
 from actr_tags.policies.marks import Marks
 
-_LABELS = "name", "files", "dropped", "notes"
+_LABELS = "name", "files", "dropped", "notes", "columns"
 _BOOKKEEPING = ("__attrs_", "_abc_", "__dataclass_", "__annotat", "__slotnames", "__firstlineno")
 
 

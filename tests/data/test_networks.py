@@ -27,6 +27,11 @@ def read(tmp_path):
         "userID\tfriendID\n007\tNA\nNA\tbob\n",
         "source target\n007 NA\nNA bob\n",
         "who,whom,how much\n007,NA,1\nNA,bob,1\n",
+        "who,whom,since\n007,NA,2011\nNA,bob,2012\n",
+        "007 NA 1310000059\nNA bob 1310000060\n",
+        "007,NA,2011-03-01\nNA,bob,2011-03-02\n",
+        "% asym positive\n007\tNA 1 1310000059\nNA\tbob 1 1310000060\n",
+        "007 NA {'colour': 'red', 'weight': 1.0}\nNA bob {}\n",
     ],
 )
 def test_edge_lists(text, read):
@@ -46,6 +51,18 @@ def test_edge_lists(text, read):
 def test_bad_edge_lists(text, message, read):
     with pytest.raises(at.DataError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "% sym posweighted\na b 2\n",
+        "# Undirected graph: friends.txt\n# FromNodeId\tToNodeId\na\tb\t2\nb\ta\t2\n",
+        "Source,Target,Type,Weight\na,b,Undirected,2\n",
+    ],
+)
+def test_a_file_that_says_that_it_is_undirected_leads_both_ways(text, read):
+    assert read(text) == [("a", "b", 2), ("b", "a", 2)]
 
 
 def test_numbered_users_are_no_header(read):

@@ -106,5 +106,5 @@ def test_the_command_keeps_the_links_of_those_who_remain(tmp_path, monkeypatch):
     command = "prepare in.csv --user-core 2 --network links.csv --whole-seconds -o out.txt --json"
     answer = json.loads(CliRunner().invoke(main, command.split()).stdout)
     assert (answer["data"]["posts"], answer["steps"][1]["removed_users"]) == (4, 1)
-    assert at.read("out.txt").digest == answer["data"]["digest"]
+    assert at.read("out.txt", network="out_network.txt").digest == answer["data"]["digest"]
     assert (tmp_path / "out_network.txt").read_text() == "a\tb\n"

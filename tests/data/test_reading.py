@@ -28,7 +28,8 @@ SPELLINGS = {
     "cr": CLEAN.replace("\n", "\r"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "windows": CLEAN.encode("cp1252"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "two carriage returns": CLEAN.replace("a; b", '"a; b"').replace("\n", "\r\r\n"),
     "decomposed": CLEAN.replace("é", "e\u0301"),
     "no-break space": CLEAN.replace("a; b", "a;\u00a0b"),
     "semicolons": CLEAN.replace("a; b", '"a; b"').replace(",", ";"),
@@ -78,8 +79,8 @@ def test_gaps_in_a_list_are_not_tags():
 
 
 def test_a_post_is_dated_by_its_latest_row_and_cleaned(read):
-    posts = read("user,item,tag,time\nann,p, Jazz ,9\nbob,p,x,2\nann,p,JAZZ,3\nann,p,,50\n")
-    assert list(posts) == [("ann", "p", 9, ("jazz",)), ("bob", "p", 2, ("x",))]
+    posts = read("user,item,tag,time\nann,p, Jazz ,9\nbob,p,x,2\nann,p,JAZZ,9\nann,p,,50\n")
+    assert list(posts) == [("bob", "p", 2, ("x",)), ("ann", "p", 9, ("jazz",))]
     assert posts.dropped == {"blank tags": 1, "tags repeated in a post": 1}
 
 
@@ -183,14 +184,19 @@ FAULTS = {
     "'date' and 'time' could each be": "user,tag,date,time\na,b,2011-01-01,1293840000\n",
     "separated by ',' or ';'": 'user,tags,time\na,"b,c;d",1\n',
     "or be one to a row": 'user,tags,time\na,"good, bad",1\na,ugly,1\n',
-    "line 5: a double quote opens": CLEAN + '9,10,"great,1\n9,10,old,2\n9,10,movie",3\n',
     "could be dates with times": with_times(*["200903011200"] * 3),
     "all are blank": "user,tag,time\na, ,1\n",
-    "no known format": "ann,p,jazz,1300000000\n",
-    "no known format:": b"\x89PNG\r\n\x1a\n\x00\x00",
+    "needs a header.*has 'ann', 'p'": "ann,p,jazz,1300000000\n",
+    "no known format": "Dear diary\n",
+    "line 1: the byte 0x89.*--encoding": b"\x89PNG\r\n\x1a\n\x00\x00",
+    "line 1: this is not UTF-8.*--encoding": "user,tag,time\na,b,1".encode("utf-16-le"),
+    "line 2: the byte 0xe9": CLEAN.replace("\n", "\r").encode("cp1252"),
     "line 2: a line of MovieLens": "1::2::a::5\n1::2::5\n",
-    "line 2: a post for TagRec": '"a";"p";"1";"x";""\n"a";"q";"2"\n',
+    "line 2: a line of TagRec": '"a";"p";"1";"x";""\n"a";"q";"2"\n',
     "line 1: there is no time": '"a";"p";"";"x";""\n',
+    "200,000 tags, and the limit": 'user,tags,time\na,"'
+    + ",".join(map(str, range(200_000)))
+    + '",1\n',
     "the limit is 10,000": "user,tags,time\na," + "|".join(map(str, range(10_001))) + ",1\n",
 }
 
@@ -224,7 +230,10 @@ def test_sources_that_are_not_data(read, tmp_path):
 )
 def test_windows_text(read, tags):
     content = "user,resource,tag,time\n" + "".join(f"7,10,{tag},1\n" for tag in tags)
-    assert read(content.encode("cp1252"))[0].tags == tuple(map(str.lower, tags))
+    with pytest.raises(at.DataError, match=r"line 2: .*--encoding"):
+        read(content.encode("cp1252"))
+    posts = read(content.encode("cp1252"), encoding="windows-1252")
+    assert posts[0].tags == tuple(map(str.lower, tags))
 
 
 @pytest.mark.parametrize(

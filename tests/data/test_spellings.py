@@ -87,7 +87,7 @@ def test_what_a_spreadsheet_makes_of_ids(read):
     posts = read("user,item,tag,time\n9,1.0,a,1\n9.0,1,b,1\n10,2.00,2.0,1\n")
     assert list(posts) == [("9", "1", 1, ("a", "b")), ("10", "2", 1, ("2.0",))]
     assert list(read("user,tag,time\n1.0,a,1\n1.5,a,1\n").users) == ["1.0", "1.5"]
-    with pytest.raises(at.DataError, match="line 2: a spreadsheet has rounded the resource"):
+    with pytest.raises(at.DataError, match="line 2: a spreadsheet or a float has rounded"):
         read("user,item,tag,time\n9,1.23457E+17,a,1\n")
 
 
@@ -148,7 +148,7 @@ DUMPS = {
 }
 SAVINGS = {
     "plain": str.encode,
-    "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "title": lambda text: f"Tags by user, date\nExported 2011\n\n{text}\n\n".encode("utf-8-sig"),
     "partly floats": lambda text: text.replace("11|", "11.0|").replace(":11:", ":11.0:").encode(),
@@ -173,7 +173,7 @@ def test_a_title_is_told_from_a_header_and_from_a_faulty_record(read):
     with pytest.raises(at.DataError, match="line 1: a line of MovieLens"):
         read("7::10\n" + DUMPS["movielens"])
     for unclear in "film,who,when,word,x\n1,2,1300043160,a,\n", "ann|p|2011-03-13|jazz\n":
-        with pytest.raises(at.DataError, match="no known format"):
+        with pytest.raises(at.DataError, match="needs a header"):
             read(unclear)
 
 

@@ -24,6 +24,10 @@ def read(tmp_path, text, **options):
         ("tags", '"{rock,pop}"', "{jazz}"),
         ("tags", "\"('rock', 'pop')\"", "\"('jazz',)\""),
         ("tag", "\"['rock', 'pop']\"", "['jazz']"),
+        ("tags", "\"[u'rock', None, u'pop']\"", "[u'jazz']"),
+        ("tags", "['rock' 'pop']", "['jazz']"),
+        ("tags", '"c(""rock"", ""pop"")"', "jazz"),
+        ("hashtags", "rock pop", "jazz"),
     ],
 )
 def test_several_tags_in_a_row(tmp_path, header, both, one):
@@ -33,10 +37,12 @@ def test_several_tags_in_a_row(tmp_path, header, both, one):
 
 
 @pytest.mark.parametrize("column", ["title", "comment"])
-def test_a_stray_quote_swallows_no_row(tmp_path, column):
+def test_a_quoted_value_that_looks_like_rows_is_read_with_a_warning(tmp_path, column):
     rows = ['a,1,x,2011-01-01,"Weird Al', "a,2,y,2011-01-02,ok", 'a,3,y,2011-01-03,Mix 12"']
-    with pytest.raises(at.DataError, match="line 2: a double quote"):
-        read(tmp_path, "\n".join([f"user,item,tag,time,{column}", *rows]))
+    with pytest.warns(at.DataWarning, match="2 lines that look like rows"):
+        posts = read(tmp_path, "\n".join([f"user,item,tag,time,{column}", *rows]))
+    assert len(posts) == 1
+    assert "stray quote" in posts.notes[0]
 
 
 def test_an_item_column_wins_over_an_id(tmp_path):
@@ -64,3 +70,35 @@ def test_a_title_may_be_the_resource(tmp_path):
 def test_times(tmp_path, time, format):
     posts = read(tmp_path, f"user,item,tag,time\na,1,x,{time}\n", time_format=format)
     assert posts.time.tolist() == [1_300_043_160]
+
+
+def with_cells(tmp_path, name, cells, **options):
+    rows = "".join(f'a,{at},"{cell}",{at}\n' for at, cell in enumerate(cells))
+    return read(tmp_path, f"user,item,{name},time\n{rows}", tag=name, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("tags", " "), ("tag", ","), ("tag", " "), ("genre", "|"), ("tags", "/")]
+)
+def test_cells_that_may_hold_several_tags_raise_a_question(tmp_path, name, mark):
+    lists = [("moss", "fern"), ("fern", "kelp"), ("kelp", "moss", "reed")]
+    cells = list(map(mark.join, lists))
+    with pytest.raises(at.DataError, match="--tag-separator"):
+        with_cells(tmp_path, name, cells)
+    assert [x.tags for x in with_cells(tmp_path, name, cells, tag_separator=mark)] == lists
+    whole = with_cells(tmp_path, name, cells, tag_separator="")
+    assert list(whole.tags) == cells
+    assert at.read(*at.write(whole, tmp_path / "again.csv")).digest == whole.digest
+
+
+def test_titles_of_tracks_are_not_taken_for_lists(tmp_path):
+    cells = ["the wet moss", "the tall fern", "moss, again", "the wet fern"]
+    assert list(with_cells(tmp_path, "track", cells).tags) == cells
+
+
+@pytest.mark.parametrize("gap", ["[]", "NA", "None", "{}"])
+@pytest.mark.parametrize("both", ["a,b", "['a', 'b']", "#a #b", "[a, b]"])
+def test_a_gap_in_a_column_of_lists_is_no_tag(tmp_path, both, gap):
+    posts = with_cells(tmp_path, "tags", [both, gap])
+    assert [post.tags for post in posts] == [("a", "b")]
+    assert posts.dropped == {"posts without a tag": 1}

@@ -52,7 +52,7 @@ def saved(tmp_path):
         ("#1 a#b &#39; &amp;#x27; http://x.org/#top x.org/a?#top #\ufe0f\u20e3go #_", []),
         ("#हिन्दी, \uff03東京 #cafe\u0301!", ["हिन्दी", "東京", "cafe\u0301"]),
         ("#می\u200cروم #2020vision", ["می\u200cروم", "2020vision"]),
-        ("#a/#b&amp;#c ❤\ufe0f#d\n#e's", list("abcde")),
+        ("#a/#b&amp; #c &#x #y#z #http://x ❤\ufe0f#d\n#e's", list("abcde")),
     ],
 )
 def test_hashtags(text, tags):
@@ -104,7 +104,7 @@ def test_a_post_takes_its_latest_text():
     posts, bare = at.read(pl.DataFrame(rows)), at.read(pl.DataFrame(rows), text="")
     assert posts.to_frame()["text"].to_list() == ["new"]
     assert bare.text is None
-    assert bare.digest == posts.digest
+    assert bare.digest != posts.digest
 
 
 @pytest.mark.parametrize("tags", ["&lt;c++&gt;&lt;.net&gt;", "|c++|.net|", "c++,.net"])
@@ -188,7 +188,7 @@ def test_info(saved):
 
 @pytest.mark.parametrize(
     ("name", "posts"),
-    [("senators", 48_118), ("se-cardano", 1042), ("se-datascience-meta", 257), ("se-ai", 2151)],
+    [("senators", 48_116), ("se-cardano", 1042), ("se-datascience-meta", 257), ("se-ai", 2151)],
 )
 def test_real_sets(name, posts, real_data):
     assert at.read(real_data / name).describe()["with_text"] == posts

@@ -69,10 +69,16 @@ def test_layouts(tmp_path):
 
 def test_returns_to_a_resource_stay_apart(tmp_path):
     posts = posts_of(("a", "r", 1, ["x"]), ("a", "r", 2, ["y"]))
-    with pytest.raises(at.DataError, match="would merge"):
-        at.write(posts, tmp_path / "posts.csv")
-    for suffix in SUFFIXES[2:]:
+    for suffix in SUFFIXES:
         assert list(at.read(*at.write(posts, tmp_path / f"posts.{suffix}"))) == list(posts)
+
+
+def test_posts_that_look_like_copies_come_back(tmp_path):
+    twice = posts_of(("a", "r", 1, ["x"])).take([0, 0])
+    for suffix in SUFFIXES[:4]:
+        assert list(at.read(*at.write(twice, tmp_path / f"posts.{suffix}"))) == list(twice)
+    with pytest.raises(at.DataError, match="copies"):
+        at.write(twice, tmp_path / "posts.txt")
 
 
 def test_a_split_for_tagrec_with_ids_and_a_legend(tmp_path):
@@ -116,7 +122,7 @@ def test_no_formula_is_left_and_the_guard_comes_off(texts):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"user":"a","time":1,"tag":"x"}\n\n{"user":', "line 3: JSON Lines"),
+        (b'{"user":"a","time":1,"tag":"x"}\n\n{"user":', "line 3: this is not JSON"),
         (b'{"user":"a","time":1,"tag":"x"}\n\n{"time":1,"tag":"x"}', "line 3: there is no user"),
         (b"PAR1 nothing PAR1", "damaged Parquet"),
     ],
