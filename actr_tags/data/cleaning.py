@@ -209,6 +209,13 @@ def identify(table: Table, role: str, notes: list[str]) -> tuple[Ints, pl.Series
         notes.append(f"The '.0' that a spreadsheet adds was removed from the {role}s.")
         merged, names = encode(names.str.replace(f"{_NOUGHTS}$", ""))
         ids = merged[ids]
+    if names.str.contains(r"[^a-z0-9_ /:-]").any():
+        plain = names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+        if len(alike := names.filter(plain.is_duplicated())):
+            notes.append(
+                f"{len(alike):,} {role}s are spelt almost alike, and were kept apart: "
+                f"{', '.join(f'{name!r:.40}' for name in alike.head(6))}."
+            )
     return ids, names
 
 

@@ -41,7 +41,9 @@ def read_json(text: Text, start: int) -> Table:
 
 def _records(document: Any, alone: bool) -> Iterator[Any]:
     if isinstance(document, list):
-        yield from (x["tweet"] if type(x) is dict and {*x} == {"tweet"} else x for x in document)
+        yield from (record for item in document for record in _records(item, alone=False))
+    elif len(document) == 1 and "tweet" in document:
+        yield document["tweet"]
     elif "search_metadata" in document:
         yield from document.get("statuses", [])
     elif ("data" in document or "meta" in document) and _is_page(document):

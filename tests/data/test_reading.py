@@ -254,3 +254,8 @@ def test_lastfm_names_as_a_spreadsheet_saves_them(read, tmp_path, names):
 def test_an_error_cell_is_no_name(read, cell):
     with pytest.raises(at.DataError, match="line 4: a spreadsheet has replaced the user"):
         read(CLEAN.replace("\n8,", f"\n{cell},"))
+
+
+def test_users_who_are_spelt_almost_alike_are_pointed_out(read):
+    posts = read("user,item,tag,time\nAnn,r,a,1\nbob,r,a,2\nann,r,a,3\n")
+    assert (len(posts.users), posts.notes[0][-13:]) == (3, "'Ann', 'ann'.")

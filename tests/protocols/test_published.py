@@ -1,5 +1,7 @@
 """Accuracy on real data against figures from elsewhere: the thesis' F1@5, MRR, MAP and nDCG."""
 
+import math
+
 import pytest
 
 import actr_tags as at
@@ -55,10 +57,12 @@ def headline(results):
 )
 def test_publishers_files(real_data, name, last_post, replay):
     posts = at.read(real_data / name)
-    replayed = at.replay(posts, "bll_ac+mp_r", metrics="thesis")
+    merged = at.read(real_data / name, revisit_after=math.inf)  # as that implementation reads
+    assert at.evaluate(posts, "mr_u").by_post().equals(at.evaluate(merged, "mr_u").by_post())
+    replayed = at.replay(merged, "bll_ac+mp_r", metrics="thesis")
     assert headline(replayed) == pytest.approx(replay, abs=0.003)
     # Those figures break ties by time. We go by the file, as TagRec does: see docs/results.md.
-    by_time = at.evaluate(posts.take(posts.time_order()), "bll_ac+mp_r", metrics="thesis")
+    by_time = at.evaluate(merged.take(merged.time_order()), "bll_ac+mp_r", metrics="thesis")
     assert headline(by_time) == pytest.approx(last_post, abs=0.003)
     by_file = at.evaluate(posts, "bll_ac+mp_r", metrics="thesis")
     assert headline(by_file) == pytest.approx(last_post, abs=0.004)
@@ -67,9 +71,9 @@ def test_publishers_files(real_data, name, last_post, replay):
 @pytest.mark.parametrize(
     ("name", "counts"),
     [
-        ("lastfm-2k/hetrec2011-lastfm-2k.zip", (71064, 1892, 12523, 9749, 186479)),
-        ("ml-10m/tags.dat", (55484, 4009, 7601, 15238, 95574)),
-        ("ml-latest-small", (1775, 58, 1572, 1475, 3683)),
+        ("lastfm-2k/hetrec2011-lastfm-2k.zip", (85028, 1892, 12523, 9749, 186479)),
+        ("ml-10m/tags.dat", (62197, 4009, 7601, 15238, 95574)),
+        ("ml-latest-small", (1802, 58, 1572, 1475, 3683)),
     ],
 )
 def test_sizes(real_data, name, counts):
