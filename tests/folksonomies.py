@@ -20,7 +20,7 @@ streams = st.lists(posts, min_size=4, max_size=25, unique_by=lambda post: post[:
 def from_posts(rows):
     rows = [(user, resource, float(time), list(tags)) for user, resource, time, tags in rows]
     table = pl.DataFrame(rows, ["user", "resource", "time", "tags"], orient="row")
-    return at.read(table, time_format="s")
+    return at.read(table, time_format="s", revisit_after=0)  # so that `evaluate` joins none
 
 
 def predictions(results):

@@ -59,15 +59,19 @@ def _starts(group: Ints, time: Floats, tag: Ints, sitting: float) -> Bools:
 def join_visits(posts: Posts) -> Posts:
     """Make one post of a user's visits to a resource, at the time of the last, and add a note.
 
-    Visits stay apart if they share a tag, since joining them would drop a use of it. They all do
-    if the posts were read with `revisit_after`.
+    Visits stay apart if they share a tag, since joining them would drop a use of it. If several
+    do, and over a tenth of all, nothing is joined: which visits stay in the training set would
+    then tell about the tags of test posts. Nor is anything joined after `revisit_after`.
     """
     pair, distinct = encode(pl.Series(pack(posts.user, posts.resource)))
     if posts.keeps_visits or len(distinct) == len(posts):
         return posts
     post = rows_of(posts.sizes)
     repeated = pl.Series(pack(pair[post], posts.tag)).is_duplicated().to_numpy()
-    pair = np.where(np.isin(pair, pair[post[repeated]]), -1 - np.arange(len(posts)), pair)
+    sharing = np.unique(pair[post[repeated]])
+    if len(sharing) > max(1, np.count_nonzero(np.bincount(pair) > 1) / 10):
+        return posts
+    pair = np.where(np.isin(pair, sharing), -1 - np.arange(len(posts)), pair)
     latest = latest_in_post(pair, posts.time, pair, math.inf)[post]
     sizes = np.bincount(latest, minlength=len(posts))
     if sizes.all():

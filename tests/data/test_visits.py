@@ -87,6 +87,13 @@ def test_the_last_post_protocol_joins_visits_and_says_so():
     assert [post.tags for post in merged] == [("y",), ("x", "z")]
 
 
+def test_a_log_of_repeated_uses_is_not_joined():
+    plays = [(user, "r", tag, 1e5 * at) for user in "ab" for at, tag in enumerate("xx")]
+    plays += [("c", "r", "x", 0), ("c", "r", "y", 1e5)]
+    results = at.evaluate(posts_of(plays), "bll")
+    assert [post.tags for post in results.tested] == [("x",), ("x",), ("y",)]
+
+
 def test_returns_to_a_resource_do_not_bias_the_decay():
     rng, rows = np.random.default_rng(1), []
     for user in range(60):
