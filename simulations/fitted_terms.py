@@ -1,7 +1,7 @@
 """What does each term of `fitted` add, and how far is the whole ahead of the thesis' model?
 
 Terms are judged on validation posts, each user's last but one, by fitting without them. The gains
-of the whole are on the test posts, with intervals that resample users.
+of the whole are on the test posts, with intervals that resample users. Each model is also replayed.
 
 python simulations/fitted_terms.py [DATA ...]
 """
@@ -15,6 +15,7 @@ import numpy as np
 import actr_tags as at
 
 THESIS = "bll_ac+mp_r"
+FITTED_THESIS = f"{THESIS}(decay=fit, beta=fit)"
 
 
 def ndcg(results: at.Results) -> at.Floats:
@@ -29,7 +30,7 @@ def gains(posts: at.Posts) -> None:
         for d, b in product((0.1, 0.3, 0.5, 0.8), (0.2, 0.3, 0.4, 0.5, 0.6, 0.7))
     ]
     searched = grid[ndcg(at.evaluate(training, grid, metrics="thesis")).mean(axis=1).argmax()]
-    models = [THESIS, f"{THESIS}(decay=fit, beta=fit)", searched, "fitted", "boosted"]
+    models = [THESIS, FITTED_THESIS, searched, "fitted", "boosted"]
     results = at.evaluate(posts, models, metrics="thesis")
     scores, f1 = ndcg(results), results.summary()["f1@5"]
     draws = np.random.default_rng(0).integers(scores.shape[1], size=(2000, scores.shape[1]))
@@ -38,6 +39,14 @@ def gains(posts: at.Posts) -> None:
         low, high = np.quantile(means[row] / means[0] - 1, [0.025, 0.975])
         gain = f"{scores[row].mean() / scores[0].mean() - 1:+.1%} ({low:+.1%}, {high:+.1%})"
         print(f"| {posts.name} | `{model}` | {f1[row]:.4f} | {scores[row].mean():.4f} | {gain} |")
+
+
+def replays(posts: at.Posts) -> None:
+    for model in THESIS, FITTED_THESIS, "fitted", "boosted":
+        results = at.replay(posts, model, metrics="thesis", seed=1)
+        f1, per_post = results.summary().select("f1@5", "ndcg@10").row(0)
+        per_user = results.summary(per="user")["ndcg@10"][0]
+        print(f"| {posts.name} | `{model}` | {f1:.4f} | {per_post:.4f} | {per_user:.4f} |")
 
 
 def ablate(posts: at.Posts, single_terms: bool = True) -> dict[str, float]:
@@ -63,6 +72,9 @@ def main(*sources: str) -> None:
     print("| Data | Model | F1@5 | nDCG@10 | Gain (95% interval) |\n" + "|---" * 5 + "|")
     for posts in data:
         gains(posts)
+    print("\n| Replay of | Model | F1@5 | nDCG@10 | nDCG@10 per user |\n" + "|---" * 5 + "|")
+    for posts in data:
+        replays(posts)
     changes = [ablate(posts) for posts in data]
     print(
         f"\n| Without | {' | '.join(posts.name for posts in data)} |\n"

@@ -140,7 +140,7 @@ def main(tweets: str, network: str, figure: str = "spreading.png") -> None:
     networks, about = networks_of(real), real.describe()
     print(real, about["first"], "to", about["last"], networks["real"])
     streams = {"people": [real]}
-    heading("Agents' network", "own decay", "followees' decay", "weight of her own memory")
+    heading("Agents' network", "own decay", "followees' decay", "weight of the agent's own memory")
     for name, links in {**networks, "none": None}.items():
         posts = attrs.evolve(real, network=links, text=None)
         taggers = at.fit_taggers(posts, calibrate=False)

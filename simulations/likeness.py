@@ -51,7 +51,7 @@ def draw_recency(real: at.Posts, runs: list[at.Posts], path: str) -> None:
     axes = figure.subplots()
     axes.fill_between(days[solid], rates.min(0), rates.max(0), color="C1", label="simulated")
     axes.loglog(days[solid], curve["rate"].to_numpy()[solid], "o", markersize=4, label="real")
-    axes.set(xlabel="days since she last used the tag", ylabel="chance of reuse in a post")
+    axes.set(xlabel="days since the user last gave the tag", ylabel="chance of reuse in a post")
     axes.legend(frameon=False)
     figure.savefig(path, dpi=130)
     errors = abs(rates.mean(0) / curve["rate"].to_numpy()[solid] - 1)

@@ -30,7 +30,7 @@ def main(data: Path, path: Path) -> None:
     )
     for draw, ax in zip(curves, row, strict=True):
         draw(analysis, ax).label_outer()
-    figure.suptitle("How often a user's last post reuses one of her tags")
+    figure.suptitle("How often a user's last post reuses one of that user's earlier tags")
     figure.supxlabel(CREDIT, fontsize="x-small", color="0.35")
     figure.savefig(path, dpi=130)
     print(analysis.table("reuse_fits"))

@@ -13,7 +13,7 @@ import actr_tags as at
 Schedule = list[list[tuple[float, int]]]
 """For each agent, the time and the number of tags of each post, in time order."""
 Law = Callable[[int, at.Floats], at.Floats]
-"""From an agent and the lags of her uses to their strengths."""
+"""From an agent and the lags of its uses to their strengths."""
 
 COINING = 0.1
 
@@ -55,7 +55,7 @@ def live(
 ) -> at.Posts:
     """Each tag is newly coined, or else one of the agent's own, in proportion to its strength.
 
-    With several `topics`, she stays on one for about ten posts, and other topics' tags barely come
+    With several `topics`, it stays on one for about ten posts, and other topics' tags barely come
     to mind. With `shuffle`, a post's tags are not listed in the order in which they were drawn.
     """
     rng = np.random.default_rng(seed)

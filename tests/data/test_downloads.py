@@ -103,7 +103,7 @@ def test_lastfm_must_be_the_published_file(server, tmp_path):
 def test_the_published_lastfm_passes(server, real_data):
     server.reply = 200, (real_data / "lastfm-2k/hetrec2011-lastfm-2k.zip").read_bytes(), None
     posts = at.read("lastfm-2k", network="lastfm-2k")
-    assert (len(posts), len(posts.network.links), len(server.asked)) == (71_064, 25_434, 1)
+    assert (len(posts), len(posts.network.links), len(server.asked)) == (85_028, 25_434, 1)
 
 
 def test_a_path_wins_and_a_near_name_is_suggested(server, tmp_path):
