@@ -199,6 +199,10 @@ def identify(table: Table, role: str, notes: list[str]) -> tuple[Ints, pl.Series
         f"the {role}, which is now {{}}, so that several may look alike. Export it again as text."
     )
     refuse_any(names.str.contains(_SPOILT), f"a spreadsheet has replaced {lost}")
+    refuse_any(
+        names.str.contains(r"""^\{u?['"]\w+['"]: |^\[u?['"].*['"], u?['"].*\]$"""),
+        f"the {role} is a whole record or list, {{:.60}}. Give the JSON that it came from.",
+    )
     rounded = names.str.contains(_ROUNDED)
     if column.dtype.is_float():
         rounded = names.cast(float).abs() >= (2**24 if column.dtype == pl.Float32 else 1e15)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -33,11 +34,13 @@ def fields_of(line: str, separator: str) -> list[str]:
 
 def possible_headers(text: Text) -> Iterator[Header]:
     """Each early line that a separator splits, up to any value that runs over several lines."""
-    for number, line in enumerate(text.head(), start=1):
-        for separator in "\t,;|":
+    line = ""
+    for number, part in enumerate(text.head(), start=1):
+        line, was_open = f"{line} {part}" if line.count('"') % 2 else part, line.count('"') % 2
+        for separator in "\t,;|" * (not line.count('"') % 2):
             if len(names := fields_of(line, separator)) > 1 and any(map(str.strip, names)):
                 yield Header(number, separator, [name.strip() for name in names])
-        if line.count('"') % 2:
+        if was_open and not line.count('"') % 2:
             return
 
 
@@ -60,9 +63,9 @@ def read_delimited(text: Text, header: Header) -> Table:
     try:
         cells = _quoted_cells(body, header, text.name)
     except _StrayQuoteError:
-        if not may_be_plain:
-            raise
-        cells = _cells(_tidied(body, header, text.name, csv.QUOTE_NONE), header)
+        mended = body if may_be_plain else _inner_quotes_doubled(body, header.separator)
+        quoting = csv.QUOTE_NONE if may_be_plain else csv.QUOTE_MINIMAL
+        cells = _cells(_tidied(mended, header, text.name, quoting), header)
     if '"' in body and (lines := _lines_as_rows(body, header, len(cells))) is not None:
         if may_be_plain:
             cells, notes = lines, (*notes, "Double quotes were read as part of the values.")
@@ -141,6 +144,15 @@ def _tidied(body: str, header: Header, source: str, quoting: int) -> str:
     finally:
         csv.field_size_limit(limit)
     return tidy.getvalue()
+
+
+def _inner_quotes_doubled(body: str, mark: str) -> str:
+    """Some scrapers put a text in quotes, and leave the quotes within it as they are."""
+
+    def mend(field: re.Match[str]) -> str:
+        return '"' + field[1].replace('""', '"').replace('"', '""') + '"'
+
+    return re.sub(rf'(?m)(?<![^{mark}\n])"(.{{0,2000}}?)"(?=[{mark}]|$)', mend, body)
 
 
 def _lines_as_rows(body: str, header: Header, records: int) -> pl.DataFrame | None:

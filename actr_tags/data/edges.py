@@ -23,11 +23,11 @@ _ENDS = [
     *(("follower", other) for other in ("followee", "followed", "following", "friend", "user")),
     *(("user", other) for other in ("followee", "follows", "following", "friend", "contact")),
     *[("source", "target"), ("from", "to"), ("src", "dst"), ("fromnode", "tonode")],
-    ("ego", "alter"),
+    *[("ego", "alter"), ("followers", "user"), ("followedby", "user")],
 ]
 """Usual names of the follower's and the followee's column. Either may end in "id"."""
 _ROLES = ("follower", "followee", "weight")
-_TIME_NAME = "time|date|created|since|year|^ts$"
+_TIME_NAME = r"(?i)(?:^|[\W_])(?:(?:date)?time(?:stamp)?|date|created|since|year|ts)(?:$|[\W_]|at$)"
 _TIME = r"^\s*(?:[1-9]\d{8,}(?:\.\d+)?\s*$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4})"
 _UNDIRECTED = r"(?im)^(?:% *sym\b|# *undirected\b)"
 """The first line of KONECT's and of SNAP's files says so."""
@@ -45,7 +45,7 @@ def read_file(path: File, encoding: str | None) -> tuple[pl.DataFrame, tuple[str
 def read_links(source: Table | Text) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """`follower`, `followee` and `weight`, with names cleaned as in posts, and notes."""
     table = _table(source) if isinstance(source, Text) else source
-    names = list(table.columns)
+    names = [x for x in table.columns if not re.fullmatch(r"|unnamed\d+", plain_name(x))]
     if not (roles := _by_name(names)):
         others = [name for name in names[2:] if not _holds_times(table, name)]
         if len(others) < len(names[2:]):
@@ -60,8 +60,8 @@ def read_links(source: Table | Text) -> tuple[pl.DataFrame, tuple[str, ...]]:
     both_ways = pl.lit(
         isinstance(source, Text) and bool(re.search(_UNDIRECTED, source.content[:999]))
     )
-    if kind := table.first("type"):  # as Gephi writes it
-        both_ways |= table[kind].cast(pl.String).str.to_lowercase() == "undirected"
+    if (kind := table.first("type")) and not table[kind].dtype.is_nested():  # as Gephi writes it
+        both_ways |= table.text(kind).str.to_lowercase() == "undirected"
     back = links.filter(both_ways).select(follower="followee", followee="follower", weight="weight")
     if len(back):
         rows = rows.noting(f"The undirected links of {table.source} lead both ways.")
@@ -71,10 +71,8 @@ def read_links(source: Table | Text) -> tuple[pl.DataFrame, tuple[str, ...]]:
 
 
 def _holds_times(table: Table, name: str) -> bool:
-    cells = table[name].cast(pl.String)
-    return bool(
-        re.search(_TIME_NAME, name.lower()) or (cells.count() and cells.str.contains(_TIME).all())
-    )
+    cells = table.text(name)
+    return bool(re.search(_TIME_NAME, name) or (cells.count() and cells.str.contains(_TIME).all()))
 
 
 def _weights(rows: Table) -> pl.Series | pl.Expr:
@@ -101,7 +99,7 @@ def _table(text: Text) -> Table:
     if re.match(r"% *bip\b|%%MatrixMarket", text.content):
         raise DataError(f"{text.name} is a matrix or joins two kinds of things. {_LAYOUT}")
     # Comments become blank lines, so that the others keep their numbers.
-    content = re.sub(r"(?m)^[#%](?:[ \t#%].*)?$", "", text.content)
+    content = re.sub(r"(?m)^[#%](?:[ \t#%].*|[^\s,;|]*)$", "", text.content)
     if "}" in content:  # NetworkX ends a line with the attributes of the edge.
         content = re.sub(
             r"(?m)\{(?:.*'weight': (?:np\.\w+\()?([^,)}]*))?.*\} *$", lambda x: x[1] or "1", content
@@ -116,12 +114,19 @@ def _table(text: Text) -> Table:
             re.sub(r"(?m)^[ \t]+|[ \t]+(?=[ \t]|$)", "", x).replace("\t", " ")
             for x in (line, content)
         )
+    comment = ["", *text.content.split("\n", number)][number - 1].lstrip("#% ")
     text, names = attrs.evolve(text, content=content), fields_of(line, separator)
+    if len(named := re.split(r"[\s,;|]+", comment.strip())) == len(names) and _by_name(named):
+        return read_delimited(text, Header(0, separator, named))
     table = read_delimited(
         text, Header(0, separator, [f"column {x + 1}" for x in range(len(names))])
     )
-    is_named = _by_name(names) or any(_plain(x) in _ROLES for x in names)
-    if is_named or re.search(_TIME_NAME, "".join(names[2:]).lower()) or _starts_with_words(table):
+    is_named = (
+        _by_name(names)
+        or (len(names) > 2 and not names[0])
+        or any(_plain(x) in _ROLES for x in names)
+    )
+    if is_named or re.search(_TIME_NAME, " ".join(names[2:])) or _starts_with_words(table):
         return read_delimited(text, Header(number, separator, names))
     return table
 

@@ -43,7 +43,7 @@ def _whole_tweets(table: Table) -> Table:
     """Twitter cuts `text` at 140 characters, and keeps the whole in another field."""
     if table.first("delete.status.id", "limit.track") and table.first("created_at"):
         table = table.without(table.coalesced("created_at").is_null(), "notices from Twitter")
-    if not (name := table.first("full_text", "text")):
+    if not (name := table.first("full_text", "text")) or table[name].dtype.is_nested():
         return table
     fields = "note_tweet.text", "extended_tweet.full_text", "full_text", "text"
     own = pl.lit(table.coalesced(*fields))
@@ -63,7 +63,7 @@ def _whole_tweets(table: Table) -> Table:
 
 def _twarc(table: Table) -> Table:
     """twarc gives a retweet the original's text. Its second version escapes line breaks."""
-    text = table[name := table.first("text")].cast(pl.String)
+    text = table.text(name := table.first("text"))
     if table.first("tweet_type"):
         retweets = table[table.first("tweet_type")] == "retweet"
     else:

@@ -39,7 +39,7 @@ class Layout:
         if self.name == "TagRec":  # It splits a line at ";" and escapes nothing.
             if re.search(r'" +;|; +"', text.content[:1000]):
                 line = line.str.replace_all(r'" *; *"', '";"')
-            bare = line.str.strip_chars_end("; ").str.strip_prefix('"').str.strip_suffix('"')
+            bare = line.str.replace(r'"(?: *;[^"]*)?$', "").str.strip_prefix('"')
             fields = bare.str.split_exact(self.separator, len(self.columns) - 1)
         elif self.name == "MovieLens":  # A tag may hold colons, even at its ends.
             fields = line.str.extract_groups(r"^([^:]*)::([^:]*)::(.*)::([^:]+(?::\d[^:]*)*|)$")

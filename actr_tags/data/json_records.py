@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from actr_tags.data.files import Text
@@ -13,6 +14,7 @@ from actr_tags.errors import DataError
 
 START = re.compile(r'\s*(?:window\.YTD\.[\w.]+ *= *)?(?=(?:\[\s*)?\{\s*")')
 """The archive that Twitter gives a user is JSON after a line of JavaScript."""
+_PAGE = {"data", "includes", "meta", "errors", "matching_rules", "__twarc"}
 _SPACE = re.compile(r"\s*")
 # Decimals stay text, so that a rounded id shows. Python writes NaN for a gap.
 _DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -27,7 +29,7 @@ def read_json(text: Text, start: int) -> Table:
             documents.append(document)
             starts.append(start)
             start = _SPACE.match(content, end).end()  # type: ignore[union-attr]
-        records = [x for one in documents for x in _records(one, alone=len(documents) == 1)]
+        records = _records(documents)
         columns = named_apart(flattened(records))
     except json.JSONDecodeError as error:
         line = content.count("\n", 0, min(error.pos, len(content.rstrip()))) + 1
@@ -39,32 +41,51 @@ def read_json(text: Text, start: int) -> Table:
     return Table(text.name, columns, lambda x: f"line {content.count(chr(10), 0, starts[x]) + 1}")
 
 
-def _records(document: Any, alone: bool) -> Iterator[Any]:
-    if isinstance(document, list):
-        yield from (record for item in document for record in _records(item, alone=False))
-    elif len(document) == 1 and "tweet" in document:
-        yield document["tweet"]
-    elif "search_metadata" in document:
-        yield from document.get("statuses", [])
-    elif ("data" in document or "meta" in document) and _is_page(document):
-        yield from _page(document.get("data", []), document.get("includes", {}))
-    elif not alone or any(re.search("time|date|created", key, re.I) for key in document):
-        by_column = alone and all(type(x) is dict for x in document.values())  # pandas' default
-        rows = dict.fromkeys(row for x in document.values() for row in x) if by_column else ()
-        yield from [{k: x.get(row) for k, x in document.items()} for row in rows] or [document]
-    else:
-        lists = [x for x in document.values() if type(x) is list and x and type(x[0]) is dict]
-        yield from lists[0] if len(lists) == 1 else [document]
+def _records(documents: list[Any]) -> list[Any]:
+    """The first object shows whether the objects are records, or wrap them."""
+    objects = chain.from_iterable(x if type(x) is list else [x] for x in documents)
+    first, *_ = objects = [x for x in objects if x is not None]
+    alone = len(objects) == 1 and type(documents[0]) is dict
+    if {*first} <= _PAGE:
+        return [x for page in objects for x in _page(page.get("data"), page.get("includes", {}))]
+    if {*first} == {"tweet"}:
+        return [x["tweet"] for x in objects]
+    if alone and (rows := _from_pandas(first)):
+        return rows
+    if alone and (key := next((x for x in ("links", "edges") if x in first), None)):
+        kind = {} if first.get("directed", True) else {"type": "undirected"}
+        return [link | kind for link in first[key]]  # NetworkX writes a graph so.
+    lists = [key for key, x in first.items() if type(x) is list and x and type(x[0]) is dict]
+    timed = [key for key in lists if _has_time(first[key][0])]
+    if len(timed) == 1 and (alone or not _has_time(first | {timed[0]: None})):
+        return [x for page in objects for x in page.get(timed[0]) or []]
+    return first[lists[0]] if alone and len(lists) == 1 and not _has_time(first) else objects
 
 
-def _is_page(document: dict[str, Any]) -> bool:
-    return {*document} <= {"data", "includes", "meta", "errors", "matching_rules", "__twarc"}
+def _has_time(record: dict[str, Any]) -> bool:
+    return any(
+        re.search("time|date|creat|^ts$", key, re.I) or (type(x) is dict and _has_time(x))
+        for key, x in record.items()
+    )
+
+
+def _from_pandas(frame: dict[str, Any]) -> list[Any]:
+    """The rows of a frame that was written by column, by index or split, or else none."""
+    if {"columns", "data"} <= {*frame}:
+        return [dict(zip(frame["columns"], row, strict=True)) for row in frame["data"]]
+    kinds = set(map(type, frame.values()))
+    if kinds == {list} and len(set(map(len, frame.values()))) == 1 and len(frame) > 1:
+        return [dict(zip(frame, row, strict=True)) for row in zip(*frame.values(), strict=True)]
+    if kinds != {dict} or all(key.isdigit() for key in frame):
+        return list(frame.values()) if kinds == {dict} else []
+    index = dict.fromkeys(chain.from_iterable(frame.values()))
+    return [{name: column.get(row) for name, column in frame.items()} for row in index]
 
 
 def _page(data: Any, includes: dict[str, Any]) -> Iterator[Any]:
     """Twitter's API v2 lists the authors and the retweeted tweets apart from the tweets."""
     users, tweets = ({x.get("id"): x for x in includes.get(k, [])} for k in ("users", "tweets"))
-    for tweet in data if isinstance(data, list) else [data]:
+    for tweet in data if isinstance(data, list) else [data] * bool(data):
         if tweet.get("author_id") in users:
             tweet["author"] = users[tweet["author_id"]]
         for reference in tweet.get("referenced_tweets") or []:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import html
 
 import polars as pl
@@ -26,6 +27,19 @@ def unescaped(texts: pl.Series) -> pl.Series:
     if found.is_empty():
         return texts
     return texts.str.replace_many(found.to_list(), [html.unescape(entity) for entity in found])
+
+
+def as_typed(texts: pl.Series) -> pl.Series:
+    r"""Undo what Python writes for bytes, `b'caf\xc3\xa9'`, and R for a letter, `<U+00E9>`."""
+
+    def from_bytes(literal: str) -> str:
+        escaped = literal[2:-1].encode("ascii", "replace")
+        return codecs.decode(escaped, "unicode_escape").encode("latin-1").decode(errors="replace")
+
+    of_bytes = r"""^b['"](?:[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*['"]$"""
+    if texts.count() and texts.str.contains(of_bytes).all():
+        return texts.map_elements(from_bytes, pl.String)
+    return texts.str.replace_all(r"<U\+(?:00)?([0-9A-F]{4}|[0-9A-F]{6})>", "&#x${1};")
 
 
 def hashtags_of(texts: pl.Series) -> pl.Series:

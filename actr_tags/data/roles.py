@@ -9,7 +9,13 @@ import attrs
 import polars as pl
 
 from actr_tags.data import exports
-from actr_tags.data.markup import hashtags_of, unescaped, without_cut_hashtags, without_markup
+from actr_tags.data.markup import (
+    as_typed,
+    hashtags_of,
+    unescaped,
+    without_cut_hashtags,
+    without_markup,
+)
 from actr_tags.data.tables import Table, first_in_group, listing, plain_name
 from actr_tags.data.tag_lists import is_plural, split_tags
 from actr_tags.errors import DataError
@@ -49,6 +55,9 @@ def with_roles(
                 chosen[role] = name
     table, chosen = _with_date_and_time_joined(table, chosen)
     roles = _filled(table, chosen, ask=export is None)
+    if export is exports.TWEETS and table[roles["tag"] or roles["text"]].dtype == pl.String:
+        lost = roles["tag"] and table[roles["tag"]].str.contains(r"#(?:\s|$)").any()
+        roles["tag"] = "" if lost else roles["tag"]  # Some scrapers keep only ASCII letters.
     more = _more_tags(table, roles)
     numbered = {"post_number": "post_number" if "post_number" in table.columns else ""}
     found = table.select(roles | numbered | {name: name for name in more if name not in roles})
@@ -67,6 +76,9 @@ def with_roles(
         roles["tag"] = f"the hashtags in {roles['text']}"
         found = _with_hashtags(found, roles["text"])
     else:
+        if roles["resource"]:
+            empty = found["tag"].is_null() & found["resource"].is_null()
+            found = found.without(empty, "rows without a tag or a resource")
         found = split_tags(found, roles["tag"], more, tag_separator)
     return found, {role: roles[role] for role in USUAL_NAMES if roles[role]}
 
@@ -108,7 +120,7 @@ def _with_date_and_time_joined(
     rivals = _usual(table, "time", chosen)
     if "time" in chosen or list(map(plain_name, rivals)) != ["time", "date"]:
         return table, chosen
-    clock, day = (table[name].cast(pl.String).str.strip_chars() for name in rivals)
+    clock, day = (table.text(name).str.strip_chars() for name in rivals)
     clock, day = clock.str.replace(r"^1899-\S+ ", ""), day.str.replace(r"[ T]00:00:00[.0]*$", "")
     if not clock.str.contains(r"^\d\d?:\d\d").all():
         return table, chosen
@@ -173,7 +185,7 @@ def _more_tags(table: Table, roles: Mapping[str, str]) -> list[str]:
 
 
 def _with_hashtags(table: Table, name: str) -> Table:
-    text = unescaped(table["text"].cast(pl.String))
+    text = unescaped(as_typed(table["text"].cast(pl.String)))
     tags = hashtags_of(whole := without_cut_hashtags(text))
     shortened = (whole != text).fill_null(False)
     cut = int(

@@ -80,7 +80,7 @@ def questions(table: Table) -> Table:
     """The questions, each with an owner, a list of tags and a plain text."""
 
     def column(name: str) -> pl.Series:
-        return table[table.first(name)].cast(pl.String).str.strip_chars()
+        return table.text(table.first(name)).str.strip_chars()
 
     if table.first("PostTypeId"):
         table = table.without(column("PostTypeId").cast(float, strict=False) == 2, "answers")

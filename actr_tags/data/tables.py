@@ -45,6 +45,10 @@ class Table:
             (names[plain] for plain in map(plain_name, wanted) if plain in names.keys() - {""}), ""
         )
 
+    def text(self, name: str) -> pl.Series:
+        """A column as text. One that holds lists is refused."""
+        return self.select({repr(name): name})[repr(name)].cast(pl.String)
+
     def coalesced(self, *names: str) -> pl.Series:
         """For each row, the first value that it has in these columns. Some may be missing."""
         columns = [self[name] for name in map(self.first, names) if name]
@@ -193,7 +197,8 @@ def _paths(values: list[Any], path: tuple[str, ...]) -> Iterator[tuple[str, ...]
 
 def _under(value: Any, key: str) -> Any:
     if isinstance(value, _LISTS):
-        return [_under(item, key) for item in value]
+        found = (_under(item, key) for item in value)
+        return [x for one in found for x in (one if type(one) is list else [one])]
     return value.get(key) if type(value) is dict else None
 
 

@@ -14,11 +14,13 @@ from actr_tags.data.tables import Table, plain_name
 from actr_tags.errors import DataError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_WRITTEN = rf"^(?:[\[({{]|c\()(?:\s*(?:u?(?:{_QUOTED})|None|nan|null|NA)\s*,?)+\s*[\])}}]$"
-"""A list as Python, NumPy, R or JSON writes it."""
-_BRACKETED = r"^(?:\[([^\[\]]*)\]|\{([^{}]*)\})$"
+_WRITTEN = rf"^(?:[\[({{]|c\()\s*(?:u|np\.str_\()?(?:{_QUOTED})(?s:.*[\])}}])$"
+"""A list of texts as Python, NumPy, R or JSON writes it."""
+_BRACKETED = rf"{_WRITTEN}|^\[[^\[\]]*\]$|^\{{[^{{}}]*\}}$"
+_ITEM = rf"(?:u|np\.str_\()?(?:{_QUOTED})\)?|[^,;\s][^,;]*"
 _MARKED = {r"^(?:#[^\s#,;|]+[\s,;|]*)+$": r"[^\s#,;|]+", r"^(?:<[^<>]+>)+$": r"[^<>]+"}
-_MISSING = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None", "[]", "{}", "()", "set()"]
+_MISSING = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "None"]
+_MISSING += ["[]", "{}", "()", "set()", "character(0)", "[none]"]
 _MARKS = ",;|\n\t"
 
 
@@ -39,51 +41,57 @@ def split_tags(table: Table, name: str, more: Sequence[str], separator: str | No
 
 
 def _lists(table: Table, given: pl.Series, name: str, separator: str | None) -> pl.Series:
-    several = is_plural(name) or separator is not None
     sample = given.head(10_000).str.strip_chars()
-    if not (several or _all_like(sample, _WRITTEN)):
+    if not (is_plural(name) or separator or _all_like(sample, _WRITTEN)):
         if "post_number" not in table.columns and (marks := likely_separators(table, name)):
             raise _question(table, name, marks)
         return given
     cells = given.str.strip_chars()
     cells = cells.set(cells.is_in(_MISSING), None)
-    if separator and not (_all_like(sample, _WRITTEN) or _all_like(sample, _BRACKETED)):
-        return cells.str.split(separator)
     if len(nested := cells.str.contains(r"""^\[\s*\{\s*u?["']""").arg_true()):
         table.refuse(
             nested[0],
             f"the column {name!r} holds records, not tags. Give the JSON that it came from. To "
             "take the hashtags in a text, give --tag-column (in Python, tag=) the empty name ''.",
         )
-    written = cells.str.contains(_WRITTEN)
-    if written.any() and not cells.filter(~written).str.contains(r"[,;|\n\[]").any():
-        bare = pl.element().str.slice(1).str.head(-1)
-        escaped = pl.when(pl.element().str.contains("\\", literal=True)).then(pl.element())
-        unquoted = escaped.map_elements(_unquote, pl.String).fill_null(bare)
-        lists = cells.str.extract_all(_QUOTED).list.eval(unquoted)
-        return lists.zip_with(written, cells.str.extract_all(r"(?s).+"))
-    for layout, tag in _MARKED.items():
-        if (
-            separator is None
-            and _all_like(cells, layout)
-            and cells.str.count_matches(tag).max() != 1
-        ):
+    if cells.str.contains(_WRITTEN).any() or _all_like(cells, _BRACKETED):
+        listed = cells.str.contains(_BRACKETED)  # R writes a single tag without brackets.
+        if separator is None and cells.filter(~listed).str.contains(f"[{_MARKS}]").any():
+            raise _question(table, name, [","])
+        return _items(cells).zip_with(listed, cells.str.split(separator or ","))
+    for layout, tag in () if separator else _MARKED.items():
+        if _all_like(cells, layout) and cells.str.count_matches(tag).max() != 1:
             return cells.str.extract_all(tag)
-    if _all_like(cells, _BRACKETED) and not written.any():
-        bare_cells = cells.str.replace(_BRACKETED, "$1$2").str.replace_all('"', "", literal=True)
-        return bare_cells.str.split(separator or ",")
-    if plain_name(name).endswith("hashtags") and not written.any():  # A hashtag has no space.
-        lists = cells.str.extract_all(r"[^\s#,;|]+")
-        return lists if (lists.list.len() > 1).any() else lists.list.first()
+    if not (separator := separator or _separator(table, cells, name)):
+        return cells if "hashtag" in name.lower() else given.replace("[]", None)
+    lists = cells.str.split(separator)
+    if cells.str.contains('"', literal=True).any():
+        return lists.list.eval(pl.element().str.replace(r'^\s*"([^"]*)"\s*$', "$1"))
+    return lists
+
+
+def _separator(table: Table, cells: pl.Series, name: str) -> str | None:
+    """The one mark that separates tags, or None if a cell holds one tag."""
     marks = [mark for mark in _MARKS if cells.str.contains(mark, literal=True).any()]
-    marked = cells.str.contains(f"[{_MARKS}]")
-    shared = _share_posts(table, "user", "resource", "time")
+    marked, shared = cells.str.contains(f"[{_MARKS}]"), _share_posts(table, "time")
     if not shared and (cells.str.contains(" ") & ~marked).sum() > 2 * marked.sum():
         marks.append(" ")
     marks = marks or likely_separators(table, name)
-    if len(marks) > 1 or (marks and (shared or written.any() or marks[0] not in _MARKS)):
+    clear = _MARKS + " " * ("hashtag" in name.lower())
+    if len(marks) > 1 or (marks and (shared or marks[0] not in clear)):
         raise _question(table, name, marks)
-    return cells.str.split(marks[0]) if marks else given.replace("[]", None)
+    return marks[0] if marks else None
+
+
+def _items(cells: pl.Series) -> pl.Series:
+    """The items of written lists, with or without quotes."""
+    inner = cells.str.replace(r"(?s)^c?.(.*).$", "$1")
+    inner = inner.str.replace_all(r"\s+", ",").zip_with(inner.str.contains(r"^[\d\s]+$"), inner)
+    item = pl.element().filter(~pl.element().str.strip_chars().is_in(_MISSING))
+    literal = item.str.extract(rf"^(?:u|np\.str_\()?({_QUOTED})\)?$")
+    escaped = pl.when(literal.str.contains("\\", literal=True)).then(literal)
+    unquoted = escaped.map_elements(_unquote, pl.String), literal.str.slice(1).str.head(-1)
+    return inner.str.extract_all(_ITEM).list.eval(pl.coalesce(*unquoted, item))
 
 
 def likely_separators(table: Table, name: str) -> list[str]:
@@ -91,15 +99,19 @@ def likely_separators(table: Table, name: str) -> list[str]:
     cells = table["tag"].head(10_000).cast(pl.String).drop_nulls().unique()
 
     def is_likely(mark: str) -> bool:
-        if len(cells) < 3 or 3 * cells.str.contains(mark, literal=True).sum() <= len(cells):
-            return False
-        pieces = cells.str.split(mark).list.unique().explode(empty_as_null=False).str.strip_chars()
+        parts = cells.str.split(mark).list.eval(pl.element().str.strip_chars()).list.unique()
+        every = parts.explode(empty_as_null=False)
+        pieces = parts.filter(several := parts.list.len() > 1).explode(empty_as_null=False)
         pieces = pieces.filter(pieces.str.contains(r"\w\w"))
-        return 2 * pieces.is_duplicated().sum() > len(pieces)
+        recurring = pieces.is_in(every.filter(every.is_duplicated()).implode()).sum()
+        return several.sum() > max(1, len(cells) / 10) and 2 * recurring > len(pieces)
 
-    marks = list(filter(is_likely, _MARKS + "/ " if "tag" in plain_name(name) else _MARKS))
-    by_word = marks in (["/"], [" "], ["/", " "])
-    return [] if by_word and _share_posts(table, "user", "resource") else marks
+    # Titles have words and slashes too, and so do tags that have a row each.
+    about_tags = re.search("tag|keyword|label|subject|topic|categor", name.lower())
+    by_word = about_tags and (is_plural(name) or not _share_posts(table))
+    marks = [x for x in _MARKS + "/ " * bool(by_word) if cells.str.contains(x, literal=True).any()]
+    marks = list(filter(is_likely, marks))
+    return [mark for mark in marks if mark in _MARKS] or marks
 
 
 def _all_like(cells: pl.Series, pattern: str) -> bool:
@@ -107,11 +119,11 @@ def _all_like(cells: pl.Series, pattern: str) -> bool:
     return len(filled) > 0 and filled.str.contains(pattern).all()
 
 
-def _share_posts(table: Table, *roles: str) -> bool:
-    """Whether different rows agree in these columns, as they do where a row holds one tag."""
-    roles = roles if "resource" in table.columns else ("user", "time")
-    rows = pl.DataFrame({role: table[role] for role in (*roles, "tag")})
-    return rows.n_unique(roles) < rows.n_unique()
+def _share_posts(table: Table, *also: str) -> bool:
+    """Whether many rows agree in user and resource, as they do where a row holds one tag."""
+    roles = ("user", "resource", *also) if "resource" in table.columns else ("user", "time")
+    rows = pl.DataFrame({role: table[role].head(100_000) for role in (*roles, "tag")})
+    return rows.n_unique(roles) < 0.9 * rows.n_unique()
 
 
 def _question(table: Table, name: str, marks: Sequence[str]) -> DataError:

@@ -27,6 +27,10 @@ def read(tmp_path):
         "userID\tfriendID\n007\tNA\nNA\tbob\n",
         "source target\n007 NA\nNA bob\n",
         "who,whom,how much\n007,NA,1\nNA,bob,1\n",
+        ",u,v\n0,007,NA\n1,NA,bob\n",
+        "#links\n# followee, follower, time\nNA,007,20\nbob,NA,40\n",
+        '{"nodes": [{"id": 1}], "links": [{"source": "007", "target": "NA"}, '
+        '{"source": "NA", "target": "bob"}]}',
         "who,whom,since\n007,NA,2011\nNA,bob,2012\n",
         "007 NA 1310000059\nNA bob 1310000060\n",
         "007,NA,2011-03-01\nNA,bob,2011-03-02\n",
@@ -58,6 +62,7 @@ def test_bad_edge_lists(text, message, read):
     [
         "% sym posweighted\na b 2\n",
         "# Undirected graph: friends.txt\n# FromNodeId\tToNodeId\na\tb\t2\nb\ta\t2\n",
+        "x,y,sentiment\na,b,2\nb,a,2\n",
         "Source,Target,Type,Weight\na,b,Undirected,2\n",
     ],
 )

@@ -212,3 +212,31 @@ def test_every_command_says_what_was_dropped(line, example, tmp_path):
     result = CliRunner().invoke(main, [word.format(file) for word in line.split()])
     assert result.exit_code == 0, result.output
     assert "7 copies of a post" in " ".join(result.output.split())
+
+
+ROWS = {"user": ["a", "a"], "item": [1, 2], "tag": ["x", "y"], "ts": [5, 6]}
+RECORDS = pd.DataFrame(ROWS).to_dict("records")
+SHAPES = {
+    **{x: pd.DataFrame(ROWS).to_json(orient=x) for x in ("split", "index", "columns", "table")},
+    "lists": json.dumps(ROWS),
+    "wrapped": json.dumps({"date": "2021-03-01", "posts": RECORDS}),
+    "pages": json_lines(*({"cursor": "c", "feed": [record]} for record in RECORDS)),
+    "array of pages": json.dumps([{"data": RECORDS}, {"data": None}]),
+    "gap": json.dumps([*RECORDS, None, {"user": "a", "ts": 7}]),
+    "broken header": 'user,item,tag,ts,"a\nremark"\na,1,x,5,\na,2,y,6,\n',
+    "unescaped quotes": 'user;id;ts;text\na;1;5;"a "fine" #x"\na;2;6;"12" of #y"\n',
+    "bytes": "user,id,ts,text\na,1,5,b'a\\n#x #cu\\xe2\\x80\\xa6'\na,2,6,b'#y'\n",
+    "lossy hashtags": "user,id,ts,text,hashtags\na,1,5,#x,#\na,2,6,#y,#y\n",
+    "unquoted rating": '"a";"1";"5";"x";;4\n"a";"2";"6";"y";;\n',
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_other_shapes_of_the_same_posts(read, shape):
+    assert list(read(SHAPES[shape])) == [("a", "1", 5, ("x",)), ("a", "2", 6, ("y",))]
+
+
+def test_a_record_in_a_cell_is_no_user(read):
+    frame = pd.DataFrame(ROWS | {"user": [{"name": "a", "followers": n} for n in (1, 2)]})
+    with pytest.raises(at.DataError, match="line 2: the user is a whole record"):
+        read(frame.to_csv())

@@ -28,6 +28,10 @@ def read(tmp_path, text, **options):
         ("tags", "['rock' 'pop']", "['jazz']"),
         ("tags", '"c(""rock"", ""pop"")"', "jazz"),
         ("hashtags", "rock pop", "jazz"),
+        ("tags", '"{""rock"",pop}"', "{jazz}"),
+        ("tags", "[rock; pop]", "[jazz]"),
+        ("tags", "\"[np.str_('rock'), np.str_('pop')]\"", "[np.str_('jazz')]"),
+        ("tags", '"rock|""pop"""', "jazz"),
     ],
 )
 def test_several_tags_in_a_row(tmp_path, header, both, one):
@@ -89,6 +93,12 @@ def test_cells_that_may_hold_several_tags_raise_a_question(tmp_path, name, mark)
     whole = with_cells(tmp_path, name, cells, tag_separator="")
     assert list(whole.tags) == cells
     assert at.read(*at.write(whole, tmp_path / "again.csv")).digest == whole.digest
+
+
+def test_a_few_rows_of_one_post_do_not_silence_the_question(tmp_path):
+    rows = "".join(f"a,{max(at, 1)},w{at} v{at},5\n" for at in range(40))
+    with pytest.raises(at.DataError, match="--tag-separator"):
+        read(tmp_path, f"user,item,tags,time\n{rows}")
 
 
 def test_titles_of_tracks_are_not_taken_for_lists(tmp_path):
