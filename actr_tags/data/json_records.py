@@ -43,9 +43,9 @@ def read_json(text: Text, start: int) -> Table:
 
 def _records(documents: list[Any]) -> list[Any]:
     """The first object shows whether the objects are records, or wrap them."""
-    objects = chain.from_iterable(x if type(x) is list else [x] for x in documents)
-    first, *_ = objects = [x for x in objects if x is not None]
-    alone = len(objects) == 1 and type(documents[0]) is dict
+    items = chain.from_iterable(x if type(x) is list else [x] for x in documents)
+    objects = [x for x in items if x is not None]
+    first, alone = objects[0], len(objects) == 1 and type(documents[0]) is dict
     if {*first} <= _PAGE:
         return [x for page in objects for x in _page(page.get("data"), page.get("includes", {}))]
     if {*first} == {"tweet"}:
