@@ -19,6 +19,7 @@ from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.memory.retrieval import Retrieve
 
 _MAGNITUDES = 10.0 ** np.arange(-12, 13)
+_NEARBY = np.array([0.2, 5])
 _ROUNDS = 4
 _ALIKE = 0.8
 """The correlation above which two changes of the activations count as the same kind of change."""
@@ -106,16 +107,23 @@ def _explore(likelihood: Likelihood) -> list[Point]:
                 best = point if point.height > best.height.plus(TIE) else best
         if best.height.covered > 0:
             break
-    ends = [best := _climbed(likelihood, best.values)]
+    # The scans are greedy, so with several parameters the start itself may lead higher.
+    starts = [best.values, start][: 1 + (np.count_nonzero(~space.auxiliary) > 1)]
+    ends = [_climbed(likelihood, values) for values in starts]
+    best = max(ends, key=lambda end: end.height)
     for _ in range(_ROUNDS):
         centre = best
         for at, powers in _directions(likelihood, centre.values, searched):
             scanned = list(_scan(likelihood, centre, at, powers))
-            highest = max(scanned, key=lambda pair: pair[0].height, default=(centre,))[0]
-            for point, is_new in scanned:
-                if is_new or (point is highest and point.height > centre.height.plus(TIE)):
-                    ends.append(end := _climbed(likelihood, point.values))
-                    best = end if end.height > best.height.plus(TIE) else best
+            starts = [point.values for point, is_new in scanned if is_new]
+            highest = max([centre, *(point for point, _ in scanned)], key=lambda x: x.height)
+            starts += [highest.values] * (highest.height > centre.height.plus(TIE))
+            if len(starts) > 1 and powers is None and centre.values[at]:  # peaks may lie closer
+                nearby = np.clip(centre.values[at] * _NEARBY, space.low[at], space.high[at])
+                starts += [_moved(centre.values, at, value) for value in nearby]
+            for values in {values.tobytes(): values for values in starts}.values():
+                ends.append(end := _climbed(likelihood, values))
+                best = end if end.height > best.height.plus(TIE) else best
         if centre.height.plus(0.1) >= best.height:
             break
     return ends
