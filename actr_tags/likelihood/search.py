@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -97,26 +98,49 @@ def train(likelihood: Likelihood, tolerance: float) -> Retrieve:
 
 
 def _explore(likelihood: Likelihood) -> list[Point]:
-    """The ends of all climbs. None of them depends on the model's values, unless it has to."""
+    """The ends of all climbs. None of them depends on the model's values, unless it has to.
+
+    Auxiliary parameters may take over another's part, and hide what that does at other magnitudes.
+    So if they have moved, and several others are free, the search runs again with them held at 0.
+    """
+    space, ends = likelihood.space, _restarted(likelihood, _first_climbs(likelihood))
+    start, best = np.where(space.auxiliary, space.neutral, space.centre), _highest(ends)
+    if np.count_nonzero(~space.auxiliary) < 2 or (best.values == start)[space.auxiliary].all():
+        return ends
+    for end in _explore(likelihood.holding(list(compress(space.names, space.auxiliary)), start)):
+        values = start.copy()
+        values[~space.auxiliary] = end.values
+        ends.append(Point(end.height, values))
+    if _highest(ends).height > best.height.plus(0.1):
+        ends += _restarted(likelihood, [_climbed(likelihood, _highest(ends).values)])
+    return ends
+
+
+def _first_climbs(likelihood: Likelihood) -> list[Point]:
+    """From the neutral start, with each parameter in turn moved to its best magnitude."""
     space = likelihood.space
-    searched = np.flatnonzero(space.precision == 0).tolist()
+    searched = np.flatnonzero((space.precision == 0) & ~space.auxiliary).tolist()
     for start in space.neutral, space.centre:
         best = _at(likelihood, start)
-        for at in (at for at in searched if not space.auxiliary[at]):
+        for at in searched:
             for point, _ in _scan(likelihood, best, at):
                 best = point if point.height > best.height.plus(TIE) else best
         if best.height.covered > 0:
             break
-    # The scans are greedy, so with several parameters the start itself may lead higher.
-    starts = [best.values, start][: 1 + (np.count_nonzero(~space.auxiliary) > 1)]
-    ends = [_climbed(likelihood, values) for values in starts]
-    best = max(ends, key=lambda end: end.height)
+    # Those moves are greedy, so with several parameters the start itself may lead higher.
+    return [_climbed(likelihood, x) for x in [best.values, start][: 1 + (len(searched) > 1)]]
+
+
+def _restarted(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
+    """Climb from other magnitudes of each parameter, for as long as that finds higher peaks."""
+    space, best = likelihood.space, _highest(ends)
+    searched = np.flatnonzero(space.precision == 0).tolist()
     for _ in range(_ROUNDS):
         centre = best
         for at, powers in _directions(likelihood, centre.values, searched):
-            scanned = list(_scan(likelihood, centre, at, powers))
-            starts = [point.values for point, is_new in scanned if is_new]
-            highest = max([centre, *(point for point, _ in scanned)], key=lambda x: x.height)
+            points = list(_scan(likelihood, centre, at, powers))
+            starts = [point.values for point, is_new in points if is_new]
+            highest = _highest([centre, *(point for point, _ in points)])
             starts += [highest.values] * (highest.height > centre.height.plus(TIE))
             if len(starts) > 1 and powers is None and centre.values[at]:  # peaks may lie closer
                 nearby = np.clip(centre.values[at] * _NEARBY, space.low[at], space.high[at])
@@ -140,7 +164,7 @@ def _directions(
     information = likelihood.derivatives(values)[1] * np.outer(values, values)  # of logarithms
     covariance = np.linalg.pinv(information + 1e-2 * np.eye(len(values)), hermitian=True)
     doubts = np.diag(covariance) * (np.diag(information) > 1)
-    if doubts[at := max(searched, key=lambda at: doubts[at])] > 1:
+    if searched and doubts[at := max(searched, key=lambda at: doubts[at])] > 1:
         yield at, covariance[at] / covariance[at, at]
 
 
@@ -201,6 +225,10 @@ def _ladder(low: float, high: float) -> Floats:
         rungs.append(low + (high - low) * np.array([0.1, 0.5, 0.9, 0.99]))
     ladder = np.unique(np.concatenate(rungs))
     return ladder[(low <= ladder) & (ladder <= high) & np.isfinite(ladder)]
+
+
+def _highest(points: list[Point]) -> Point:
+    return max(points, key=lambda point: point.height)
 
 
 def _moved(values: Floats, at: int, value: float) -> Floats:

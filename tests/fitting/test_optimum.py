@@ -18,6 +18,11 @@ FORMULAS = {
     "shifted": (lambda t, a, b: (t + a) ** -b, {"low": 0}, {"low": 0}),
     "undeclared": (lambda t, a, b: (1 + t / a) ** -b, {}, {}),
     "half-life": (lambda t, a, b: 0.5 ** (t / a) + b, {"low": 0}, {"low": 0}),
+    "in days": (
+        lambda t, a, b: b + (1 - b) * np.exp(-t / 86_400 / a),
+        {"above": 0},
+        {"low": 0, "high": 1},
+    ),
     "stretched": (lambda t, a, b: np.exp(-((t / a) ** b)), {"above": 0}, {"above": 0, "high": 2}),
 }
 
