@@ -20,8 +20,8 @@ import numpy as np
 
 import actr_tags as at
 from actr_tags.analysis.summary import summary
-from actr_tags.generative import classic
-from actr_tags.generative.classic.sampling import coined, distinct, luck_from, turns
+from actr_tags.simulation import classic
+from actr_tags.simulation.classic.sampling import coined, distinct, luck_from, turns
 
 STATISTICS = ("vocabulary", "zipf", "used_once", "top_ten", "own_repeats", "resource_repeats")
 SEED = 1

@@ -8,11 +8,11 @@ import types
 import pytest
 
 from actr_tags import caches
-from actr_tags.memory.shared import kernel_cache
+from actr_tags.memory.population import kernel_cache
 
 CALLEE = """
 from typing import NamedTuple
-from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.population.compiling import kernel
 STEP = 1
 class Pair(NamedTuple):
     left: int
@@ -22,7 +22,7 @@ def grown(x):
     return x + STEP
 """
 CALLER = """
-from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.population.compiling import kernel
 @kernel
 def outer(pair):
     return 10 * callee.grown(pair.left)

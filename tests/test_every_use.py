@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import actr_tags as at
-from actr_tags.policies.naming import MODELS
+from actr_tags.models.registry import MODELS
 
 MINE = str(Path(__file__).parent.parent / "models" / "hyperbolic.py")
 ALONE = {MINE, "mp", "mp_u", "mr_u", "ac_u", "bll", "bll_ac", "girp", "mp_i", "mr_i", "bll_i"}

@@ -4,7 +4,7 @@ import pytest
 
 import actr_tags as at
 from actr_tags.seeds import in_order
-from actr_tags.sweeping.planning import points_of
+from actr_tags.sweeps.planning import points_of
 from folksonomies import from_posts
 
 WORDS = list("abcdefghijkl")

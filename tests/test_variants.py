@@ -13,7 +13,7 @@ import memory_laws
 import paired_associates
 import recovery
 import synthetic_agents
-from actr_tags.policies.naming import MODELS
+from actr_tags.models.registry import MODELS
 
 VARIANTS = sorted((Path(__file__).parent.parent / "models").glob("*.py"))
 OTHERS = [

@@ -10,7 +10,7 @@ from actr_tags.arrays import Floats, Ints, ranges, stable_order
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError
-from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.population.compiling import kernel
 
 
 def lags(posts: Posts, seed: int) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from actr_tags.arrays import Ints, rows_of
 from actr_tags.data.network import Network
-from actr_tags.memory.shared.compiling import kernel
+from actr_tags.memory.population.compiling import kernel
 
 
 def rewired(network: Network, seed: int = 0) -> Network:

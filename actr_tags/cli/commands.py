@@ -129,7 +129,7 @@ def models() -> None:
     Example:
       actr-tags models
     """
-    from actr_tags.policies.naming import MODELS, SUMMARIES
+    from actr_tags.models.registry import MODELS, SUMMARIES
 
     table = new_table()
     for heading in "model", "ranks tags by", "parameters":

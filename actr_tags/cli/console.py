@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     import actr_tags as at
     from actr_tags.evaluation.tables import Shown
-    from actr_tags.policies.running import Progress
+    from actr_tags.models.runs import Progress
 
 
 def show_json(posts: at.Posts | None, **content: Any) -> None:

@@ -92,10 +92,13 @@ def fit(
         import attrs
 
         from actr_tags.fitting.observed import shared_sample
-        from actr_tags.fitting.showing import labelled, side_by_side
-        from actr_tags.policies import naming
+        from actr_tags.fitting.tables import labelled, side_by_side
+        from actr_tags.models import registry
 
-        posts, named = options.read(data, reading), naming.listed(options.labelled(models) or "bll")
+        posts, named = (
+            options.read(data, reading),
+            registry.listed(options.labelled(models) or "bll"),
+        )
         tables = [table, *([beside(table, "users")] if table and per_user else [])]
         check_all([out], posts.files, models, tables=tables, plots=plots, figures=figures)
         fits, by_user = [], []

@@ -50,7 +50,7 @@ def grid(context: click.Context, option: click.Parameter, texts: Sequence[str]) 
 
 
 def points(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> list[Any]:
-    from actr_tags.policies.naming import parse
+    from actr_tags.models.registry import parse
 
     parsed = [parse(f"point({text})")[1] for text in texts]
     return [{name.replace("__", "."): x for name, x in point.items()} for point in parsed]

@@ -40,7 +40,7 @@ def check_all(
             figure_of(path, figures)
     inputs, seen = [*inputs, *click.get_current_context().meta.get("using", ())], set()
     for model in models:
-        from actr_tags.policies.naming import file_of
+        from actr_tags.models.registry import file_of
 
         inputs.append(file_of(model))
     for path in (path for path in (*paths, *tables, *plots) if path is not None):

@@ -80,8 +80,8 @@ def simulate(
             import attrs
 
             from actr_tags.analysis.summary import summary
-            from actr_tags.generative.scenarios import load
-            from actr_tags.generative.simulating import replicate
+            from actr_tags.simulation.scenarios import load
+            from actr_tags.simulation.simulate import replicate
 
             run, named = (
                 (_given(schedule=at.Schedule(**sizes) if sizes else None), [])
@@ -151,7 +151,7 @@ def _format(out: str, run: Mapping[str, Any]) -> str:
     import numpy as np
 
     from actr_tags.data.formats import choose_format
-    from actr_tags.generative.schedules import blank
+    from actr_tags.simulation.schedules import blank
 
     format, rng = choose_format(out, None, lax=True), np.random.default_rng(0)
     if "like" in run:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import polars as pl
 
-from actr_tags.container import checks
-from actr_tags.container.archive import digest
-from actr_tags.container.checks import State
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
+from actr_tags.saving import checks
+from actr_tags.saving.archive import digest
+from actr_tags.saving.checks import State
 
 _ABOUT = "name", "files", "dropped", "notes"
 

@@ -9,9 +9,9 @@ import numpy as np
 from actr_tags.analysis.users import user_types
 from actr_tags.arrays import Bools, Ints
 from actr_tags.data.posts import Posts
+from actr_tags.folksonomy.logs import RESOURCE
+from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.requests import OWN
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.folksonomy import RESOURCE
 
 
 def kinds(train: Posts, tested: Posts, requests: Batch | None) -> Iterator[tuple[str, Bools]]:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from actr_tags.arrays import Ints, spread_over
+from actr_tags.choice.choices import Examples
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post, split_notes
@@ -15,15 +16,14 @@ from actr_tags.data.words import are_retweets
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
-from actr_tags.likelihood.choices import Examples
-from actr_tags.memory.shared.log import Log
-from actr_tags.policies import naming
-from actr_tags.policies.folksonomy import chosen_in, held_out_requests
-from actr_tags.policies.idle import idle_in_runs
-from actr_tags.policies.naming import Models
-from actr_tags.policies.origins import visits_in
-from actr_tags.policies.running import Policy, Progress, Run
-from actr_tags.policies.training import Teacher
+from actr_tags.folksonomy.logs import chosen_in, held_out_requests
+from actr_tags.memory.population.log import Log
+from actr_tags.models import registry
+from actr_tags.models.idle_terms import idle_in_runs
+from actr_tags.models.leak_guard import visits_in
+from actr_tags.models.registry import Models
+from actr_tags.models.runs import Policy, Progress, Run
+from actr_tags.models.training import Teacher
 from actr_tags.seeds import settle_seed
 
 _MOST_ROUNDS = 16
@@ -95,7 +95,7 @@ def evaluate(
         train, tested = _in_scenario(scenario, train, tested)
 
     visits = visits_in(tested, train, data) if test is None else tested
-    named, notes = naming.for_predicting(visits, models, train)
+    named, notes = registry.for_predicting(visits, models, train)
     requests = held_out_requests(train, tested, seed)
     curriculum = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]

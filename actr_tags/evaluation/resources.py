@@ -16,9 +16,9 @@ from actr_tags.data.visits import join_visits
 from actr_tags.errors import ModelError, suggest
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
-from actr_tags.policies import naming
-from actr_tags.policies.resources import TABLE, ResourceModel
-from actr_tags.policies.running import Progress, Run
+from actr_tags.models import registry
+from actr_tags.models.resources import TABLE, ResourceModel
+from actr_tags.models.runs import Progress, Run
 from actr_tags.seeds import settle_seed
 
 LIST_LENGTH = 20
@@ -44,7 +44,7 @@ def evaluate_resources(
         posts, models, test, metrics, seed, progress: As for `evaluate`, with resource models.
     """
     check_definitions(metrics)
-    given = naming.listed(_DEFAULT_MODELS if models is None else models)
+    given = registry.listed(_DEFAULT_MODELS if models is None else models)
     named = [(name, _model(model)) for name, model in given]
     seed, data = settle_seed(seed), read(posts)
     if test is None:
@@ -78,7 +78,9 @@ def evaluate_resources(
 def _model(given: Any) -> ResourceModel:
     if isinstance(given, ResourceModel):
         return given
-    name, parameters = naming.parse(given) if isinstance(given, str) else (type(given).__name__, {})
+    name, parameters = (
+        registry.parse(given) if isinstance(given, str) else (type(given).__name__, {})
+    )
     if name.lower() not in TABLE:
         raise ModelError(f"There is no resource recommender {name!r}. {suggest(name, TABLE)}")
     return TABLE[name.lower()][1].with_parameters(parameters)

@@ -24,10 +24,10 @@ from actr_tags.evaluation.scorecard import Metrics, Per, Scorecard
 from actr_tags.evaluation.significance import holm, t_test
 from actr_tags.evaluation.tables import HEADINGS, Shown
 from actr_tags.memory.retrieval import Retrieve
+from actr_tags.models.leak_guard import trained_on
+from actr_tags.models.runs import Run, find_run
 from actr_tags.output import replacing
 from actr_tags.phrases import NO_DIFFERENCE, counted, p_value
-from actr_tags.policies.origins import trained_on
-from actr_tags.policies.running import Run, find_run
 from actr_tags.seeds import in_order
 
 

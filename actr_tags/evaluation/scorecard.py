@@ -15,8 +15,8 @@ from actr_tags.data.posts import Posts
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation import metrics as accuracy
 from actr_tags.evaluation.metrics import Definitions
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.policies.running import Run
+from actr_tags.memory.population.batch import Batch
+from actr_tags.models.runs import Run
 from actr_tags.seeds import in_order
 
 Per: TypeAlias = Literal["post", "user"]

@@ -8,10 +8,10 @@ from __future__ import annotations
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, offsets_of, pack, picked
+from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Candidates
-from actr_tags.memory.shared.batch import Batch
-from actr_tags.memory.shared.compiling import kernel
-from actr_tags.policies.folksonomy import RESOURCE
+from actr_tags.memory.population.batch import Batch
+from actr_tags.memory.population.compiling import kernel
 
 
 def diversity(predicted: Ints, item: Ints, feature: Ints, thesis: bool) -> Floats:

@@ -13,14 +13,14 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.significance import half_widths
+from actr_tags.evaluation.stream import Ties
 from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.fit import Fit, fit_rows, score
 from actr_tags.fitting.individuals import Variation, main_parameter
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import on_one_clock
-from actr_tags.policies import naming
-from actr_tags.policies.running import Progress
-from actr_tags.simulation.stream import Ties
+from actr_tags.models import registry
+from actr_tags.models.runs import Progress
 
 _LEAST_MARGIN = 0.2
 """Two fits of one model may differ by this much, since a climb stops just short of its peak."""
@@ -106,7 +106,7 @@ class Comparison:
 
 def compare(
     posts: Any,
-    models: naming.Models,
+    models: registry.Models,
     *,
     test_share: float = 0.25,
     individual: bool = False,
@@ -131,8 +131,8 @@ def compare(
     """
     if not 0 < test_share < 1:
         raise Error(f"test_share must lie between 0 and 1, but got {test_share!r}.")
-    posts, (names, given) = read(posts, network=network), zip(*naming.listed(models), strict=True)
-    starts = dict(zip(naming.distinct(names), on_one_clock(given, posts), strict=True))
+    posts, (names, given) = read(posts, network=network), zip(*registry.listed(models), strict=True)
+    starts = dict(zip(registry.distinct(names), on_one_clock(given, posts), strict=True))
     observed = Observed(posts, [start.model for start in starts.values()], ties, where, sample)
     time, user = (
         column[observed.rows] for column in (observed.stream.posts.time, observed.stream.posts.user)

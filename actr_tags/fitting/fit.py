@@ -14,8 +14,10 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
+from actr_tags.choice.choices import MODEL, Backoff
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
+from actr_tags.evaluation.stream import Ties
 from actr_tags.evaluation.tables import Shown
 from actr_tags.fitting.observed import (
     Observed,
@@ -24,24 +26,22 @@ from actr_tags.fitting.observed import (
     require_independence,
     sources_of,
 )
-from actr_tags.fitting.showing import side_by_side
 from actr_tags.fitting.starts import Start, clocks_of, prepare
+from actr_tags.fitting.tables import side_by_side
 from actr_tags.fitting.uncertainty import (
     Estimate,
     estimates,
     redundant,
     tabulate,
 )
-from actr_tags.likelihood.choices import MODEL, Backoff
 from actr_tags.likelihood.estimation import Likelihood
 from actr_tags.likelihood.search import TIE, Optimum, find_optimum
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies import naming, saving
-from actr_tags.policies.idle import idle_terms
-from actr_tags.policies.origins import Origin
-from actr_tags.policies.running import Progress
-from actr_tags.simulation.stream import Ties
+from actr_tags.models import fit_files, registry
+from actr_tags.models.idle_terms import idle_terms
+from actr_tags.models.leak_guard import Origin
+from actr_tags.models.runs import Progress
 
 
 @attrs.frozen(repr=False, kw_only=True)
@@ -120,7 +120,7 @@ class Fit:
                 f"A fit is JSON, and {path} would be taken for a script. Name it .json."
             )
         content = {"actr_tags": __version__, "fit": self.to_dict()}
-        saving.write(path, self.model, content)
+        fit_files.write(path, self.model, content)
 
     @property
     def clock(self) -> str:
@@ -136,7 +136,7 @@ class Fit:
 
 def fit(
     posts: Any,
-    model: naming.Model = "bll",
+    model: registry.Model = "bll",
     *,
     free: Iterable[str] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
@@ -167,7 +167,7 @@ def fit(
     posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, bounds)
     observed = Observed(posts, [start.model], ties, where, sample)
-    return fit_rows(naming.label(model), start, observed, observed.rows, progress)
+    return fit_rows(registry.label(model), start, observed, observed.rows, progress)
 
 
 @np.errstate(all="ignore")  # the optimum may lie where a law of the user's underflows
@@ -300,7 +300,7 @@ def score(fit: Fit, observed: Observed, rows: Ints) -> Floats:
 
 def load_fit(path: str | os.PathLike[str]) -> Fit:
     """Read what `Fit.save` wrote. No code is run, so a user's own classes must be defined first."""
-    with saving.reading(path) as (model, content):
+    with fit_files.reading(path) as (model, content):
         saved = content["fit"]
         found = {
             name: Estimate(

@@ -17,6 +17,7 @@ from scipy.special import expit, log_softmax, logit, logsumexp
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.data.reading import read
 from actr_tags.errors import ModelError
+from actr_tags.evaluation.stream import Ties
 from actr_tags.evaluation.tables import Shown, with_interval
 from actr_tags.fitting.fit import Fit, fit_rows
 from actr_tags.fitting.observed import Observed
@@ -24,9 +25,8 @@ from actr_tags.fitting.starts import prepare
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies import naming
-from actr_tags.policies.running import Progress
-from actr_tags.simulation.stream import Ties
+from actr_tags.models import registry
+from actr_tags.models.runs import Progress
 
 _EVALUATED, _INTERPOLATED, _WIDENINGS = 21, 401, 4
 Scale: TypeAlias = Literal["linear", "log", "logit"]
@@ -228,7 +228,7 @@ def main_parameter(pooled: Fit) -> str | None:
 
 def fit_users(
     posts: Any,
-    model: naming.Model = "bll",
+    model: registry.Model = "bll",
     parameter: str | None = None,
     *,
     free: Iterable[str] | None = None,
@@ -249,7 +249,7 @@ def fit_users(
     posts = read(posts, network=network)
     start = prepare(model, posts, free, fixed, {**also_free, **(bounds or {})})
     observed = Observed(posts, [start.model], ties, where, sample)
-    pooled = fit_rows(naming.label(model), start, observed, observed.rows, progress)
+    pooled = fit_rows(registry.label(model), start, observed, observed.rows, progress)
     name = start.model.full_name(parameter) if parameter else main_parameter(pooled)
     if name is None or not can_vary(pooled, name):
         raise ModelError(

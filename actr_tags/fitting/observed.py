@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, spread_over
+from actr_tags.choice.choices import Backoff, Sources
 from actr_tags.data.posts import Posts
 from actr_tags.errors import DataError, Error, ModelError
+from actr_tags.evaluation.stream import Stream, Ties
 from actr_tags.fitting.starts import prepare
-from actr_tags.likelihood.choices import Backoff, Sources
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.policies.running import check_independence
-from actr_tags.simulation.stream import Stream, Ties
+from actr_tags.models.runs import check_independence
 
 _FEWEST_USERS = 10
 _STRETCHES = 30

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError
+from actr_tags.folksonomy.logs import roles_of
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.term import Term
-from actr_tags.policies import naming
-from actr_tags.policies.folksonomy import roles_of
-from actr_tags.policies.training import Tuned
+from actr_tags.models import registry
+from actr_tags.models.training import Tuned
 
 _LEAST_NOISE = 1e-3
 
@@ -25,7 +25,7 @@ class Start(NamedTuple):
 
 
 def prepare(
-    given: naming.Model,
+    given: registry.Model,
     posts: Posts,
     free: Iterable[str] | None = None,
     fixed: Mapping[str, Any] | Iterable[str] = (),
@@ -36,7 +36,7 @@ def prepare(
     """A fit keeps its free parameters. It goes on from its estimates, unless it starts `afresh`."""
     if isinstance(given, list):
         raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
-    model, prior, held = naming.model(given), False, tuple[str, ...]()
+    model, prior, held = registry.model(given), False, tuple[str, ...]()
     if isinstance(model, Tuned):
         free = model.free if free is None else free
         bounds = dict(model.within) | dict(bounds or {})
@@ -44,7 +44,7 @@ def prepare(
         model = model.suited(roles_of(posts)).model
     if not isinstance(model, Retrieve):
         raise ModelError(
-            f"{naming.label(given)} trains itself in its own way and has no likelihood. So it "
+            f"{registry.label(given)} trains itself in its own way and has no likelihood. So it "
             "cannot be fitted, and agents cannot tag by it. Try 'fitted', sweep its parameters, or "
             "show it to agents as suggestions."
         )
@@ -72,7 +72,7 @@ def clocks_of(model: Retrieve) -> set[str]:
     return {term.clock for term in model.activation.terms() if isinstance(term, Term)}
 
 
-def on_one_clock(given: Sequence[naming.Model], posts: Posts) -> list[Start]:
+def on_one_clock(given: Sequence[registry.Model], posts: Posts) -> list[Start]:
     """Starts for a comparison, in which built-in models count lags as the other models do.
 
     A clock stays as it is if the user chose it, or may have: in a model of the user's own, in a
@@ -80,7 +80,7 @@ def on_one_clock(given: Sequence[naming.Model], posts: Posts) -> list[Start]:
     a clock keeps its usual one, since the user then compares clocks.
     """
     starts = [prepare(model, posts, afresh=True) for model in given]
-    parsed = [naming.parse(model) if isinstance(model, str) else ("", {}) for model in given]
+    parsed = [registry.parse(model) if isinstance(model, str) else ("", {}) for model in given]
     keys = [name.lower().replace(" ", "") for name, _ in parsed]
     with_clock = {
         key
@@ -90,7 +90,7 @@ def on_one_clock(given: Sequence[naming.Model], posts: Posts) -> list[Start]:
     movable, chosen = [], set[str]()
     for at, (key, (_, written)) in enumerate(zip(keys, parsed, strict=True)):
         holds = "fit" in written.values() and any(x != "fit" for x in written.values())
-        if key in naming.MODELS and key not in with_clock and not holds:
+        if key in registry.MODELS and key not in with_clock and not holds:
             movable.append(at)
         else:
             chosen |= clocks_of(starts[at].model)

@@ -1,1 +1,1 @@
-"""The choice rule, and maximising the likelihood of observed choices under it."""
+"""The likelihood of observed choices as a function of parameters, and its maximum."""

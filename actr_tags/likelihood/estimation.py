@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats, Ints, offsets_of, ranges, spread_over
+from actr_tags.choice.choices import Choices, Examples, difference
 from actr_tags.errors import ModelError
-from actr_tags.likelihood.choices import Choices, Examples, difference
 from actr_tags.likelihood.optimiser import Problem, maximise, one_thread
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.candidates import Candidates
+from actr_tags.memory.population.batch import BLOCK_LOAD, Batch
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.memory.shared.batch import BLOCK_LOAD, Batch
 
 KEPT_LOAD = 40_000_000
 """So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""

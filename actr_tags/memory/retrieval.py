@@ -11,12 +11,12 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.errors import Error, ModelError
 from actr_tags.memory import choice
-from actr_tags.memory.blame import FINITE
 from actr_tags.memory.candidates import Ranking, Scores
 from actr_tags.memory.chunks import ByChunk
 from actr_tags.memory.expressions import Expression, Log, an_expression, require_expression
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.requests import Population, Requests
+from actr_tags.memory.user_code_errors import FINITE
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,7 +16,7 @@ from actr_tags.memory.chunks import several
 from actr_tags.report.drawing import axes, shortened
 
 if TYPE_CHECKING:
-    from actr_tags.memory.lone.memory import Memory
+    from actr_tags.memory.single.memory import Memory
     from actr_tags.simulation.agent_memory import AgentMemory
 
 _SHOWN = 6

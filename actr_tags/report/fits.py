@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from actr_tags.errors import Error
 from actr_tags.fitting.fit import Fit
 from actr_tags.fitting.individuals import UserFits
-from actr_tags.fitting.showing import labelled
-from actr_tags.memory.lone.memory import Memory
+from actr_tags.fitting.tables import labelled
 from actr_tags.memory.requests import OWN
+from actr_tags.memory.single.memory import Memory
 from actr_tags.memory.terms.term import Term
 from actr_tags.phrases import SPANS
 from actr_tags.report.drawing import COLOURS, GREY, axes, finish, plain, series, shortened

@@ -1,1 +1,1 @@
-"""The SimPy world: agents that live through a stream of posts."""
+"""Agents on SimPy's clock, who replay real posts or choose their own tags."""

@@ -14,13 +14,13 @@ from actr_tags.arrays import Floats, locate, pack, picked
 from actr_tags.data.cleaning import clean_tag
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
+from actr_tags.evaluation.stream import Stream
 from actr_tags.memory.chunks import several
+from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.requests import OWN, Uses
 from actr_tags.memory.retrieval import Method, Retrieval, Retrieve
-from actr_tags.memory.shared.batch import Batch
 from actr_tags.read_only import ReadOnly
 from actr_tags.seeds import in_order
-from actr_tags.simulation.stream import Stream
 
 
 class AgentMemory(ReadOnly):

@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 import simpy
 
+from actr_tags.evaluation.stream import Stream
 from actr_tags.read_only import ReadOnly
 from actr_tags.simulation.agent_memory import AgentMemory
-from actr_tags.simulation.stream import Stream
 
 
 class Agent(ReadOnly):

@@ -6,8 +6,6 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from actr_tags.container import checks
-from actr_tags.container.checks import State
 from actr_tags.data import states
 from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
@@ -15,15 +13,17 @@ from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
-from actr_tags.memory.encoding import Codec
+from actr_tags.evaluation.stream import Stream, Ties
+from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.parameters import Mechanism
-from actr_tags.policies import naming
-from actr_tags.policies.idle import idle_in_runs
-from actr_tags.policies.naming import Models
-from actr_tags.policies.running import Progress
+from actr_tags.models import registry
+from actr_tags.models.idle_terms import idle_in_runs
+from actr_tags.models.registry import Models
+from actr_tags.models.runs import Progress
+from actr_tags.saving import checks
+from actr_tags.saving.checkpoints import Checkpoint, refuse_observers
+from actr_tags.saving.checks import State
 from actr_tags.seeds import settle_seed
-from actr_tags.simulation.checkpoints import Checkpoint, refuse_observers
-from actr_tags.simulation.stream import Stream, Ties
 from actr_tags.simulation.world import Posted, World
 
 
@@ -62,7 +62,7 @@ class Replay(World):
         self.seed, self._seed_was_given = settle_seed(seed), seed is not None
         self.posts = read(posts, network=network)
         self._definitions = metrics
-        named, self._notes = naming.for_predicting(self.posts, models)
+        named, self._notes = registry.for_predicting(self.posts, models)
         self._until: float | None = None
         super().__init__(Stream(self.posts, named, ties, self.seed, progress))
 
@@ -109,7 +109,7 @@ class Replay(World):
         self, posts = cls.__new__(cls), states.posts_from(state["posts"])
         checks.distinct_in_rows(posts.offsets, posts.tag)
         named = [
-            (str(name), naming.model(codec.decode_as(Mechanism, model)))  # type: ignore[arg-type]
+            (str(name), registry.model(codec.decode_as(Mechanism, model)))  # type: ignore[arg-type]
             for name, model in state["models"]
         ]
         check_definitions(state["metrics"])

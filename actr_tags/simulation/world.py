@@ -14,16 +14,16 @@ import numpy as np
 import polars as pl
 import simpy
 
-from actr_tags.container import archive, checks
-from actr_tags.container.checks import State
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
-from actr_tags.memory.encoding import Codec
+from actr_tags.evaluation.stream import Stream
+from actr_tags.memory.json_codec import Codec
+from actr_tags.models.runs import find_run
 from actr_tags.output import check_output
-from actr_tags.policies.running import find_run
 from actr_tags.read_only import ReadOnly
+from actr_tags.saving import archive, checks
+from actr_tags.saving.checks import State
 from actr_tags.simulation.agents import Agent, Agents
-from actr_tags.simulation.stream import Stream
 
 
 @attrs.frozen(eq=False)

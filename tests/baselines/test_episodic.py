@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import actr_tags as at
-from actr_tags.policies.baselines.topics import resource_topics
+from actr_tags.models.baselines.topics import resource_topics
 
 
 def shares(values):

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import digamma
 
 import actr_tags as at
-from actr_tags.policies.baselines import frozen, topics
+from actr_tags.models.baselines import topics, trained_ids
 from folksonomies import from_posts, predictions
 
 TRAINED = {
@@ -110,7 +110,9 @@ def test_lda_sums_over_the_topics_of_the_user_and_of_the_resource(stream):
 
 def test_models_of_one_run_share_their_topics(stream, monkeypatch):
     calls = []
-    monkeypatch.setattr(frozen, "sample", lambda *a, **k: calls.append(1) or topics.sample(*a, **k))
+    monkeypatch.setattr(
+        trained_ids, "sample", lambda *a, **k: calls.append(1) or topics.sample(*a, **k)
+    )
     at.evaluate(from_posts(stream), ["lda(sweeps=1)", "3l(sweeps=1)"])
     assert len(calls) == 2  # of users and of resources
     at.replay(from_posts(stream), ["3l(sweeps=1)", "3lt+mp_r(sweeps=1)"])

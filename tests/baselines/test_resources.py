@@ -6,8 +6,8 @@ import attrs
 import numpy as np
 import pytest
 
-from actr_tags.policies.resources import TABLE
-from actr_tags.policies.resources.library import Library
+from actr_tags.models.resources import TABLE
+from actr_tags.models.resources.library import Library
 from folksonomies import from_posts
 
 USERS, RESOURCES, TAGS, TOPICS, NEAR, DAY = 9, 30, 12, 4, 3, 86_400

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_tags.likelihood.draws import Draws
+from actr_tags.choice.draws import Draws
 from actr_tags.memory.candidates import Candidates
 
 

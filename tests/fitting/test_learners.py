@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import actr_tags as at
-from actr_tags.memory.shared import batch
-from actr_tags.policies import training
+from actr_tags.memory.population import batch
+from actr_tags.models import training
 from folksonomies import from_posts, predictions, streams, tag_sets
 
 LEARNERS = ["fitted", "boosted(leaves=4)", "bll+mp_r(decay=fit, beta=fit)"]
@@ -124,7 +124,7 @@ def test_an_agent_answers_with_the_model_as_trained_so_far(example):
 
 def test_later_posts_change_no_bit_of_a_trained_model(example, monkeypatch):
     """With many blocks, of which a fit first takes a part."""
-    monkeypatch.setattr("actr_tags.memory.shared.batch.BLOCK_LOAD", 10_000)
+    monkeypatch.setattr("actr_tags.memory.population.batch.BLOCK_LOAD", 10_000)
     short, long = (at.replay(example[:posts], "fitted").runs[0].trained for posts in (260, 500))
     assert short[256] == long[256]
 

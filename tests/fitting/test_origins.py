@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import actr_tags as at
-from actr_tags.memory.encoding import Codec
+from actr_tags.memory.json_codec import Codec
 
 
 @pytest.fixture(scope="module")

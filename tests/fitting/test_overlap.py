@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import actr_tags as at
-from actr_tags.policies.marks import Marks
-from actr_tags.policies.overlap import overlap
+from actr_tags.models.overlap import overlap
+from actr_tags.models.post_hashes import Marks
 from folksonomies import from_posts
 
 MONTH = 30 * 86_400

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 
 import actr_tags as at
 import naive
-from actr_tags.memory.shared import batch, cooccurrence
+from actr_tags.memory.population import batch, cooccurrence
 from folksonomies import from_posts, predictions, streams
 
 

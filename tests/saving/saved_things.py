@@ -126,7 +126,7 @@ KINDS = {
 }
 
 if __name__ == "__main__":
-    from actr_tags.container.archive import VERSION
+    from actr_tags.saving.archive import VERSION
 
     (folder := Path(__file__).with_name(f"format_{VERSION}")).mkdir()
     sequels = {}

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 
 import actr_tags as at
 from actr_tags.cli.commands import main
-from actr_tags.generative import casting, generation
-from actr_tags.memory.shared import batch
+from actr_tags.memory.population import batch
 from actr_tags.output import check_output, replacing
+from actr_tags.simulation import generated_stream, population
 from saving.saved_things import small_posts
 
 SIMULATE = "simulate --posts 500 --replications 2 --suggest mp_r --out {}.csv"
@@ -24,9 +24,9 @@ REPLAY = "replay example -m bll(noise=0.5) -m mp_r --predictions {}-1.csv"
 STOPPING = """
 import os, sys
 from actr_tags.cli import run
-from actr_tags.container import archive
-from actr_tags.memory.shared import batch
-from actr_tags.simulation import checkpoints
+from actr_tags.saving import archive
+from actr_tags.memory.population import batch
+from actr_tags.saving import checkpoints
 
 checkpoints.INTERVAL, batch.BLOCK_LOAD = 0, 5000
 number, write, saves = int(sys.argv.pop(1)), archive.write, []
@@ -74,7 +74,7 @@ def test_a_stopped_process_resumes_to_the_same_bytes(command, name, tmp_path, mo
 
 def test_an_interrupt_inside_a_block_loses_only_that_block(tmp_path, monkeypatch):
     options = {"taggers": "bll_is", "like": small_posts(), "seed": 1}
-    expected, write = list(at.simulate(**options)), generation.Generation._write
+    expected, write = list(at.simulate(**options)), generated_stream.Generation._write
 
     def interrupted(self, rows):
         if rows.start > 40:
@@ -82,10 +82,10 @@ def test_an_interrupt_inside_a_block_loses_only_that_block(tmp_path, monkeypatch
         write(self, rows)
 
     with monkeypatch.context() as patch:
-        patch.setattr(generation.Generation, "_write", interrupted)
+        patch.setattr(generated_stream.Generation, "_write", interrupted)
         with pytest.raises(KeyboardInterrupt):
             at.simulate(**options, checkpoint=tmp_path / "run")
-    monkeypatch.setattr(casting, "fit_taggers", None)  # it is not fitted again
+    monkeypatch.setattr(population, "fit_taggers", None)  # it is not fitted again
     assert list(at.simulate(**options, checkpoint=tmp_path / "run")) == expected
 
 

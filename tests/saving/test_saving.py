@@ -16,8 +16,8 @@ import numpy as np
 import pytest
 
 import actr_tags as at
-from actr_tags.memory.encoding import Codec
-from actr_tags.policies.naming import MODELS
+from actr_tags.memory.json_codec import Codec
+from actr_tags.models.registry import MODELS
 from saving import saved_things as things
 
 OLD = Path(__file__).with_name("format_1")

@@ -15,8 +15,8 @@ from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import FOLLOWEES, OWN, Population, Requests
-from actr_tags.memory.terms.leading import Leading
-from actr_tags.memory.terms.tables import Table
+from actr_tags.memory.terms.stated_index import Table
+from actr_tags.memory.terms.top_k import Leading
 
 
 @attrs.frozen(repr=False)

@@ -11,9 +11,9 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
-from actr_tags.memory.blame import call
 from actr_tags.memory.expressions import ln
 from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.user_code_errors import call
 
 
 class Decay(Mechanism, ABC):

@@ -10,11 +10,11 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
-from actr_tags.memory.blame import blame_callable
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Requests
+from actr_tags.memory.user_code_errors import blame_callable
 
 Similarity: TypeAlias = Callable[[Any, Any], float | None] | Mapping[tuple[Any, Any], float]
 

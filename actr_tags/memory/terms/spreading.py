@@ -11,14 +11,14 @@ import numpy as np
 
 from actr_tags.arrays import Floats, Ints, locate, pack, ranges
 from actr_tags.errors import ModelError
-from actr_tags.memory.blame import FINITE, call
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Cues, Population, Requests
 from actr_tags.memory.terms.association import Association, Jaccard
-from actr_tags.memory.terms.tables import Table
+from actr_tags.memory.terms.stated_index import Table
+from actr_tags.memory.user_code_errors import FINITE, call
 
 _PORTION = 1 << 20
 

@@ -9,13 +9,13 @@ from typing import ClassVar
 import attrs
 
 from actr_tags.arrays import Floats
-from actr_tags.memory.blame import call
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.requests import FOLLOWEES, OWN, Clock, Population, Requests
-from actr_tags.memory.terms.leading import Leading
+from actr_tags.memory.terms.top_k import Leading
 from actr_tags.memory.traces import Traces
+from actr_tags.memory.user_code_errors import call
 
 
 @attrs.frozen(kw_only=True, repr=False)

@@ -1,1 +1,0 @@
-"""The file in which things are saved. It knows nothing of what they are."""

@@ -1,0 +1,271 @@
+"""The state of a replay: what has been posted, remembered and predicted so far."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Floats, Ints
+from actr_tags.choice.choices import Examples
+from actr_tags.data.posts import Post, Posts
+from actr_tags.errors import Error, ModelError
+from actr_tags.folksonomy.logs import chosen_in, log_for, memories, noise_streams
+from actr_tags.memory.json_codec import Codec
+from actr_tags.memory.population.batch import Batch
+from actr_tags.memory.population.index import NOBODY
+from actr_tags.memory.population.log import MAX_USES, Log
+from actr_tags.memory.requests import OWN
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.models import registry
+from actr_tags.models.runs import Policy, Progress, Run, find_run
+from actr_tags.models.training import Learner, Teacher, later_half
+from actr_tags.saving import checks
+from actr_tags.saving.checks import State
+
+Ties: TypeAlias = Literal["hidden", "file"]
+_MOST_FORGETTING, _FIRST_TRAINING = 10**8, 64
+
+
+class Lesson(NamedTuple):
+    """Tags that a script taught to a memory, once so many posts had happened."""
+
+    after: int
+    memory: int
+    time: float
+    tags: list[int]
+
+
+class Stream:
+    """Posts in time order, of which the first `posted` have happened.
+
+    Predictions do not feed back, so posts are written to the log and predicted in blocks, when
+    something is read. Writing freezes what each request may see: a horizon in the log, and the
+    memory that its user had then. Forgetting gives the user a new one.
+    """
+
+    def __init__(
+        self,
+        posts: Posts,
+        models: Sequence[tuple[str, Policy]],
+        ties: Ties,
+        seed: int,
+        progress: Progress | None,
+    ) -> None:
+        if ties not in ("hidden", "file"):
+            raise Error(f"ties must be 'hidden' or 'file', but got {ties!r}.")
+        self.posts = posts.take(posts.time_order())
+        self.tags: list[str] = posts.tags.to_list()
+        self.posted = 0
+        self.models = models
+        self._runs = [Run.start(name, model, len(posts)) for name, model in models]
+        self.ties, self.progress = ties, progress
+        self._streams = noise_streams(self.posts, seed)
+        self._log, [self._text] = log_for(self.tags, self.posts)
+        self._logged = 0
+        self._lessons: list[Lesson] = []
+        self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
+        self._memories = len(posts.users)
+        self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
+        self._probes: Counter[int] = Counter()
+
+    def model_now(self, given: Any, user: int) -> Retrieve:
+        """A user's model as it stands: one of the run's by name, with None its first, or any."""
+        if given is None or (
+            isinstance(given, str) and any(run.name == given for run in self._runs)
+        ):
+            run = find_run(self._runs, given)
+            return run.as_of(_checkpoints(np.array([self.posted]), run.model).item(), self)
+        model = registry.model(given)
+        if isinstance(model, Learner):
+            raise ModelError(f"{given} trains itself, so it must be one of the replay's models.")
+        return model
+
+    def checkpoints(self, rows: slice, model: Policy) -> Ints:
+        return _checkpoints(self._visible(rows), model)
+
+    def teacher(self, checkpoint: int) -> Teacher:
+        log = self.log()
+        horizon = self._position.item(checkpoint - 1) + 1 if checkpoint else 0
+        return Teacher(
+            log,
+            horizon,
+            self._streams.seed,
+            lambda wanted: [self.examples(later_half(checkpoint, wanted))],
+        )
+
+    def examples(self, rows: Ints) -> Examples:
+        return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))
+
+    def log(self) -> Log:
+        """The log, with every post so far."""
+        if self._logged < self.posted:
+            self._write(slice(self._logged, self.posted))
+        return self._log
+
+    def post(self, row: int) -> Post:
+        """One that has happened."""
+        posts = self.posts
+        tags = posts.tag[posts.offsets[row] : posts.offsets[row + 1]].tolist()
+        return Post(
+            posts.users[posts.user.item(row)],
+            posts.resources[posts.resource.item(row)],
+            posts.time.item(row),
+            tuple(self.tags[tag] for tag in tags),
+        )
+
+    def runs(self) -> list[Run]:
+        """Each model's predictions for every post so far."""
+        frozen = cache(lambda row: self.requests(slice(row, self.posted)))
+        for run in self._runs:
+            if run.done < self.posted:
+                requests = frozen(run.done)
+                with run.measured():
+                    run.predict(requests, run.done, self, self.progress)
+        return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
+
+    def requests(self, rows: slice | Ints) -> Batch:
+        """The requests of posts that have happened, as they were frozen."""
+        self.log()
+        return self._frozen(rows)
+
+    def so_far(self) -> Posts:
+        """The posts that have happened, with the names of any tags that a script taught."""
+        tags = pl.Series(self.tags, dtype=pl.String)
+        return attrs.evolve(self.posts.take(slice(self.posted)), tags=tags)
+
+    def forget(self, user: int) -> None:
+        self.log()
+        self._memory_of[user] = self._memories
+        self._memories += 1
+
+    def teach(self, user: int, tags: Iterable[str], time: float) -> None:
+        """Add an episode to a user's own memory alone."""
+        ids = self.log().enrolled(tags)
+        self._learn(Lesson(self._logged, self._memory_of.item(user), float(time), ids))
+
+    def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:
+        """Requests outside the stream, each of which sees all up to its time.
+
+        They are numbered downwards, so that their noise is not that of any post.
+        """
+        log, size = self.log(), len(times)
+        self._probes[user] += noisy
+        known = (
+            len(self.posts.resources) if resource is None else self._resource_ids.get(str(resource))
+        )
+        if known is None:
+            raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
+        users = np.full(size, user, np.int32)
+        on_it = self._text[self.posts.resource == known][:1] if log.texts else self._text[:0]
+        text = np.full(size, on_it[0] if len(on_it) else NOBODY, np.int32)
+        owners = memories(self._memory_of[users], np.full(size, known, np.int32), users, text)
+        streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))
+        return Batch(log, times, log.before(times, inclusive=True), owners, streams)
+
+    def state(self, codec: Codec) -> State:
+        """What has been done, without the posts and models. It causes no work that is still due."""
+        return {
+            "posted": self.posted,
+            "tags": self.tags[len(self.posts.tags) :],
+            "own": self._own[: self._logged],
+            "memory_of": self._memory_of,
+            "memories": self._memories,
+            "lessons": self._lessons,
+            "probes": list(self._probes.items()),
+            "runs": [run.state(codec) for run in self._runs],
+        }
+
+    def restore(self, state: State, codec: Codec) -> None:
+        """Take up a state in a new stream of the same posts and models."""
+        posts, whole = self.posts, checks.whole
+        self.tags += checks.texts(state["tags"])
+        self.posted = whole(state["posted"], len(posts))
+        logged = whole(len(state["own"]), self.posted)
+        self._memories = whole(state["memories"], len(posts.users) + _MOST_FORGETTING)
+        self._memory_of = checks.ids(state["memory_of"], self._memories, len(posts.users))
+        self._own[:logged] = checks.ids(state["own"], self._memories)
+        self._probes.update({whole(user): whole(count, 2**62) for user, count in state["probes"]})
+        lessons = [
+            Lesson(
+                whole(after, logged),
+                whole(memory, self._memories - 1),
+                float(time),
+                checks.ids(np.array(tags), len(self.tags)).tolist(),
+            )
+            for after, memory, time, tags in state["lessons"]
+        ]
+        checks.ordered(np.array([lesson.after for lesson in lessons]), "lessons")
+        for run, saved in zip(self._runs, state["runs"], strict=True):
+            run.restore(saved, codec, self, self.posted, len(self.tags))
+        self._rebuild(logged, lessons)
+
+    def _rebuild(self, posts: int, lessons: Sequence[Lesson]) -> None:
+        """Enter so many posts again, with the lessons between them."""
+        log = self._log
+        for lesson in *lessons, None:
+            if (stop := lesson.after if lesson else posts) > self._logged:
+                self._enter(slice(self._logged, stop))
+            if lesson:
+                self._learn(lesson)
+        checks.ordered(log.time[: log.size], "times")
+        checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
+
+    def _learn(self, lesson: Lesson) -> None:
+        owners = {role: np.array([NOBODY]) for role in self._log.owners}
+        owners[OWN] = np.array([lesson.memory])
+        time, tags = np.array([lesson.time]), np.array(lesson.tags)
+        self._log.extend(time, np.array([len(tags)]), tags, owners)
+        self._lessons.append(lesson)
+
+    def _write(self, rows: slice) -> None:
+        self._own[rows] = self._memory_of[self.posts.user[rows]]
+        self._enter(rows)
+
+    def _enter(self, rows: slice) -> None:
+        posts, log = self.posts, self._log
+        offsets = posts.offsets[rows.start : rows.stop + 1]
+        self._position[rows] = np.arange(log.size, log.size + len(offsets) - 1)
+        self._horizon[rows] = self._position[self._visible(rows)]
+        tags = posts.tag[offsets[0] : offsets[-1]]
+        log.extend(posts.time[rows], offsets[1:] - offsets[:-1], tags, self._owners(rows))
+        self._logged = rows.stop
+
+    def _owners(self, rows: slice | Ints) -> dict[str, Ints]:
+        posts = self.posts
+        return memories(self._own[rows], posts.resource[rows], posts.user[rows], self._text[rows])
+
+    def _frozen(self, rows: slice | Ints) -> Batch:
+        time, streams = self.posts.time[rows], self._streams.part(rows)
+        return Batch(self._log, time, self._horizon[rows], self._owners(rows), streams)
+
+    def _visible(self, rows: slice) -> Ints:
+        """How many posts each of these may see."""
+        if self.ties == "file":
+            return np.arange(rows.start, rows.stop)
+        return self.posts.time.searchsorted(self.posts.time[rows])
+
+    @cached_property
+    def _resource_ids(self) -> dict[str, int]:
+        return {name: id for id, name in enumerate(self.posts.resources)}
+
+
+def _checkpoints(visible: Ints, model: Policy) -> Ints:
+    """How many posts a model was last trained on, when so many are visible."""
+    if not isinstance(model, Learner):
+        return np.zeros_like(visible)
+    sizes = _training_sizes(model.retrain_after)
+    return sizes[sizes.searchsorted(visible, "right") - 1]
+
+
+@cache
+def _training_sizes(growth: float) -> Ints:
+    steps = np.arange(math.log(MAX_USES / _FIRST_TRAINING, 1 + growth) + 1)
+    sizes = np.minimum(_FIRST_TRAINING * (1.0 + growth) ** steps, MAX_USES)
+    return np.unique(np.append(0, sizes.round())).astype(int)

@@ -1,0 +1,125 @@
+"""Looking beyond one's own traces: whole episodes, and the memories that resemble one's own."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
+from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.expressions import shares
+from actr_tags.memory.population.batch import Batch
+from actr_tags.memory.population.holder_counts import Census
+from actr_tags.memory.population.index import NOBODY
+from actr_tags.memory.population.lists import counts_below, latest_below
+from actr_tags.memory.population.selecting import collect
+from actr_tags.memory.population.uses import LoggedUses
+from actr_tags.memory.requests import EVERYONE
+
+
+class Episodes:
+    """The latest episodes of the memory behind each request's `uses`, end to end."""
+
+    def __init__(self, uses: LoggedUses, latest: int) -> None:
+        self.uses, log = uses, uses.log
+        self.per_request = np.minimum(uses.bound, latest)
+        self.offsets, self.request = offsets_of(self.per_request), rows_of(self.per_request)
+        ordinals = ranges(uses.bound - self.per_request, self.per_request)
+        self.id = uses.episodes(self.request, ordinals)
+        self.ago = (uses.bound[self.request] - ordinals).astype(float)
+        self.time, self.size = log.time[self.id], log.offsets[self.id + 1] - log.offsets[self.id]
+
+    def total(self, values: Floats | Bools) -> Floats:
+        """For each candidate, the sum of a value over those of these episodes that hold it."""
+        return self.uses.sum_by_episode(np.ascontiguousarray(values, float), self.per_request)
+
+    def chunks(self) -> Candidates:
+        """The chunks of each request's episodes, with repeats."""
+        return self.uses.log.contents(self.id).joined(self.offsets)
+
+
+class Neighbourhood:
+    """The other memories of one role, as seen from each request's own memory in that role.
+
+    Two memories resemble each other by the cosine of their root counts. On the asking side, each
+    count is weighted by the squared inverse document frequency of its chunk across the role.
+    """
+
+    def __init__(self, requests: Batch, role: str, uses: LoggedUses) -> None:
+        log = requests.log
+        self._requests, self._role = requests, role
+        self._index = log.index(role, complete=True)
+        self._census = log.derived(Census, role)
+        held = uses.candidates
+        memories = self._census.memories(requests.horizon)[held.request]
+        rarity = np.log((memories + 1.5) / np.maximum(self.holders(held), 1))
+        weights = np.sqrt(uses.count) * rarity**2
+        self._profile = Scores(held, weights / np.sqrt(held.across(np.add, weights**2)), 0.0)
+
+    def holders(self, chunks: Candidates) -> Floats:
+        """How many memories hold each chunk."""
+        return self._census.holders(chunks.chunk, self._requests.horizon[chunks.request]).astype(
+            float
+        )
+
+    def most_held(self, best: int) -> Scores:
+        """The number of holders, for at least the `best` chunks with the most."""
+        requests = self._requests
+        leaders = self._census.leaders(requests.horizon, best)
+        offsets = np.arange(len(requests) + 1) * len(leaders)
+        everywhere = Candidates(offsets, leaders[None].repeat(len(requests), axis=0).ravel())
+        counts = self.holders(everywhere)
+        return Scores(everywhere.where(counts > 0), counts[counts > 0], 0.0)
+
+    def resemblance(self, episodes: Episodes) -> Floats:
+        """For each episode: that of its owner in this role to the request's."""
+        return self._resemblance(Candidates(episodes.offsets, self._owners(episodes.id)))
+
+    def sizes_of(self, episodes: Episodes) -> Floats:
+        """For each episode: how many its owner in this role has, at least 1."""
+        owners, lists = self._owners(episodes.id), self._index.episodes
+        horizon = self._requests.horizon[episodes.request]
+        sizes = counts_below(lists.table, lists.items, np.maximum(owners, 0), horizon)
+        return np.where(owners == NOBODY, 1.0, sizes)
+
+    def counts_in(self, episodes: Episodes, chunks: Candidates) -> Ints:
+        """For each of the episodes' `chunks`: its uses in the memory of that episode's owner."""
+        owners = self._owners(episodes.id).repeat(episodes.size)
+        return self._census.counts(owners, chunks.chunk, self._requests.horizon[chunks.request])
+
+    def recall(self, cues: int, sightings: int, neighbours: int, episodes: int) -> Scores:
+        """Each chunk's share of what the most similar other memories hold.
+
+        The request's most telling `cues` lead, through their latest `sightings`, to `neighbours`.
+        Each of those gives its latest `episodes`, weighted by its squared resemblance.
+        """
+        requests, log = self._requests, self._requests.log
+        everyone, horizon = log.index(EVERYONE), requests.horizon
+        telling, weights, _ = requests.best(self._profile, cues)
+        public = requests.bound(EVERYONE)[telling.request]
+        entries = everyone.entry_of[telling.chunk]
+        bounds, ordinals = latest_below(
+            everyone.uses.table, everyone.uses.items, entries, public, sightings
+        )
+        found = bounds[1:] - bounds[:-1]
+        owners = Candidates(bounds[telling.offsets], self._owners(everyone.episodes[0][ordinals]))
+        votes = Scores(owners, (weights / np.maximum(found, 1)).repeat(found), 0.0)
+        met, votes_for, _ = collect(votes, len(self._index.episodes.table))
+        others = met.chunk != requests.owners[self._role][met.request]
+        near = requests.best(
+            Scores(met.where(others), votes_for[others], 0.0), neighbours
+        ).candidates
+
+        lists = self._index.episodes
+        bounds, ids = latest_below(
+            lists.table, lists.items, near.chunk, horizon[near.request], episodes
+        )
+        theirs = log.contents(ids).joined(bounds)
+        chunks, sizes = theirs.joined(near.offsets), theirs.sizes
+        strengths = ((self._resemblance(near) ** 2 + 1e-9) / sizes).repeat(sizes)
+        return shares(collect(Scores(chunks, strengths, 0.0), len(log.names)))
+
+    def _owners(self, episodes: Ints) -> Ints:
+        return self._requests.log.owners[self._role][episodes]
+
+    def _resemblance(self, others: Candidates) -> Floats:
+        return self._census.overlaps(self._profile, others, self._requests.horizon)

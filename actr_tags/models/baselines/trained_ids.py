@@ -1,0 +1,88 @@
+"""What models that are frozen at a checkpoint share: their ids, and their topics."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Hashable
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Ints, spread_over
+from actr_tags.errors import ModelError
+from actr_tags.folksonomy.logs import RESOURCE
+from actr_tags.folksonomy.training_posts import Past
+from actr_tags.memory.population.batch import Batch
+from actr_tags.memory.population.log import Log
+from actr_tags.memory.requests import OWN, Requests
+from actr_tags.models.baselines.topics import FLOOR, MOST, Chain, sample
+from actr_tags.models.training import Teacher
+
+_WITNESSES = 16
+
+
+@attrs.frozen(eq=False, repr=False)
+class Known:
+    """The users, resources and tags of the training posts, by their rows in a trained model."""
+
+    tags: Ints
+    _rows: dict[str, Ints]
+    _witnesses: dict[int, Hashable]
+    """A few tags' names, by which other data is told from this."""
+
+    @classmethod
+    def of(cls, past: Past, log: Log) -> Known:
+        rows = {}
+        for role, ids in (OWN, past.users), (RESOURCE, past.resources):
+            rows[role] = np.full(ids.max(initial=-1) + 2, -1, np.int32)
+            rows[role][ids] = np.arange(len(ids))
+        some = past.tags[spread_over(len(past.tags), _WITNESSES)].tolist()
+        return cls(past.tags, rows, {id: log.names[id] for id in some})
+
+    def rows(self, role: str, owners: Ints) -> Ints:
+        """The row of each user or resource, or -1 for one that had no training post."""
+        return self._rows[role][np.minimum(owners, len(self._rows[role]) - 1)]
+
+    def batch(self, requests: Requests) -> Batch:
+        """The requests, if they are about the posts that the model was trained on."""
+        requests = Batch.of(requests)
+        names = requests.log.names
+        if any(id >= len(names) or names[id] != name for id, name in self._witnesses.items()):
+            raise ModelError(
+                "This model was trained on other posts, and knows only their users, resources and "
+                "tags. Give it untrained, by its name, so that it is trained on these."
+            )
+        return requests
+
+
+@attrs.frozen(eq=False, repr=False)
+class KnownTopics:
+    """A topic model whose documents are the known users, or the known resources."""
+
+    known: Known
+    chain: Chain
+
+    @cached_property
+    def features(self) -> Ints:
+        """Each document's leading topics, padded with -1. Row -1 is for an unknown document."""
+        found = self.chain.last.leading(FLOOR).candidates
+        table = np.full((len(found.sizes), MOST), -1, np.int32)
+        table[np.arange(MOST) < found.sizes[:, None]] = found.chunk
+        return table
+
+
+_IN_USE: weakref.WeakValueDictionary[Hashable, KnownTopics] = weakref.WeakValueDictionary()
+
+
+def topics_of(teacher: Teacher, role: str, topics: int, sweeps: int) -> KnownTopics:
+    """The topics of a role's documents. Models of one run share them, while any holds them."""
+    key = weakref.ref(teacher.log), teacher.horizon, teacher.seed, role, topics, sweeps
+    if (found := _IN_USE.get(key)) is None:
+        past = teacher.past()
+        document = past.user if role == OWN else past.resource
+        fitted = sample(
+            document, past.offsets, past.tag, topics=topics, sweeps=sweeps, seed=teacher.seed
+        )
+        found = _IN_USE[key] = KnownTopics(Known.of(past, teacher.log), fitted)
+    return found

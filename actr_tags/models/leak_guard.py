@@ -1,0 +1,147 @@
+"""Where a fitted model came from, so that it never predicts the posts that it was fitted to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.data.posts import Posts
+from actr_tags.folksonomy.logs import roles_of
+from actr_tags.likelihood.space import Space
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.models.overlap import Overlap, overlap
+from actr_tags.models.post_hashes import Marks, SampledMarks
+from actr_tags.models.runs import Policy
+from actr_tags.models.training import Tuned
+from actr_tags.saving import checks
+
+
+class Course(NamedTuple):
+    """Where a free parameter began, its bounds, and its estimate."""
+
+    start: float
+    low: float
+    high: float
+    end: float
+
+
+@attrs.frozen(eq=False, repr=False)
+class Origin:
+    """How a fit went, and the marks of the posts that it saw. It is a model's `origin`.
+
+    A fit that went on from an earlier one also has the marks of that.
+    """
+
+    courses: Mapping[str, Course]
+    prior: bool
+    marks: tuple[Marks | SampledMarks, ...]
+
+    @classmethod
+    def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
+        """The origin of a fit that saw these posts."""
+        marks: list[Marks | SampledMarks] = [Marks.of(posts)]
+        courses, reached = {}, end.parameters
+        if start.origin is not None:
+            courses = start.origin.estimated(start)
+            marks += [x for x in start.origin.marks if x.digest != marks[0].digest]
+        columns = (x.tolist() for x in (space.centre, space.low, space.high))
+        for name, first, low, high in zip(space.names, *columns, strict=True):
+            first = min(max(courses[name].start, low), high) if name in courses else first
+            courses[name] = Course(first, low, high, reached[name])
+        return cls(courses, bool(space.precision.any()), tuple(marks))
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        return {name: (x.low, x.high) for name, x in self.courses.items()}
+
+    def estimated(self, model: Retrieve) -> dict[str, Course]:
+        """The parameters that still have their estimates, and were not set by hand since."""
+        values = model.parameters
+        return {name: x for name, x in self.courses.items() if values.get(name) == x.end}
+
+    def undone(self, model: Retrieve) -> Retrieve:
+        """The model with those parameters as they began."""
+        starts = {name: x.start for name, x in self.estimated(model).items()}
+        return attrs.evolve(model.with_parameters(starts), origin=None)
+
+    def ending_at(self, values: Mapping[str, float]) -> Origin:
+        """The origin of other estimates from the same posts, such as one user's."""
+        ends = {name: self.courses[name]._replace(end=x) for name, x in values.items()}
+        return attrs.evolve(self, courses={**self.courses, **ends})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON, in which an open bound is null."""
+        courses = {
+            name: [x if math.isfinite(x) else None for x in course]
+            for name, course in self.courses.items()
+        }
+        marks = [x.to_dict() for x in self.marks]
+        return {"courses": courses, "prior": self.prior, "marks": marks}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
+        courses = {
+            name: Course(
+                start, -math.inf if low is None else low, math.inf if high is None else high, end
+            )
+            for name, (start, low, high, end) in saved["courses"].items()
+        }
+        marks = [(SampledMarks if "sample" in x else Marks).from_dict(x) for x in saved["marks"]]
+        checks.require(marks, "marks")
+        return cls(courses, bool(saved["prior"]), tuple(marks))
+
+
+def origin_state(model: Policy) -> dict[str, Any] | None:
+    """A model's origin for a saved file, which the model's own encoding leaves out."""
+    return model.origin.to_dict() if isinstance(model, Retrieve) and model.origin else None
+
+
+def with_origin(model: Any, saved: Mapping[str, Any] | None) -> Any:
+    return model if saved is None else attrs.evolve(model, origin=Origin.from_dict(saved))
+
+
+def trained_on(posts: Posts, learner: Policy, model: Retrieve) -> Retrieve:
+    """The model that a learner became on these posts, with that as its origin."""
+    if not isinstance(learner, Tuned):
+        return model
+    learner = learner.suited(roles_of(posts))
+    return attrs.evolve(model, origin=Origin.of(learner.model, learner.space(), model, posts))
+
+
+def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy, Overlap]:
+    """The policy or, if its estimates may have come from tested posts, one that is fitted again."""
+    tuned = Tuned(policy, ()) if isinstance(policy, Retrieve) else policy
+    if not isinstance(tuned, Tuned) or (origin := tuned.model.origin) is None:
+        return policy, "none"
+    within = {name: origin.bounds[name] for name in origin.estimated(tuned.model)}
+    found = {overlap(marks, tested, train) for marks in origin.marks if within} - {"none"}
+    if not found:
+        return policy, "none"
+    blind = attrs.evolve(
+        tuned, model=origin.undone(tuned.model), within=within | dict(tuned.within)
+    )
+    return blind, "certain" if "certain" in found else "possible"
+
+
+def visits_in(tested: Posts, train: Posts, data: Posts) -> Posts:
+    """The posts of `data` that went into the tested ones, each of which may join several visits."""
+    whole, held, kept = (
+        pl.DataFrame({"user": x.user, "resource": x.resource, "time": x.time})
+        for x in (data, tested, train)
+    )
+    pair = ["user", "resource"]
+    rows = (
+        whole.with_row_index()
+        .join(held.group_by(pair).agg(tested=pl.max("time")), pair)
+        .join(kept.group_by(pair).agg(trained=pl.max("time")), pair, "left")
+        .filter(
+            (pl.col("time") > pl.col("trained")).fill_null(True)
+            | (pl.col("time") == pl.col("tested"))
+        )
+    )
+    return data.take(np.sort(rows["index"].to_numpy()))

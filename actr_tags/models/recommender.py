@@ -1,0 +1,306 @@
+"""A recommender to embed in an application."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import time as clock
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+import polars as pl
+
+from actr_tags.arrays import Ints
+from actr_tags.choice.choices import Examples
+from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
+from actr_tags.data.posts import Posts, renumbered
+from actr_tags.data.reading import read
+from actr_tags.data.times import When, show_time, to_seconds
+from actr_tags.errors import Error
+from actr_tags.folksonomy import states
+from actr_tags.folksonomy.logs import RESOURCE, log_for, memories, new_log
+from actr_tags.memory.chunks import several
+from actr_tags.memory.json_codec import Codec
+from actr_tags.memory.parameters import Mechanism
+from actr_tags.memory.population.batch import Batch
+from actr_tags.memory.population.index import NOBODY
+from actr_tags.memory.population.random_keys import Streams
+from actr_tags.memory.requests import OWN, TEXT
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.models import registry
+from actr_tags.models.idle_terms import idle_terms
+from actr_tags.models.leak_guard import origin_state, with_origin
+from actr_tags.models.reasons import reasons
+from actr_tags.models.runs import Policy, encode_trained
+from actr_tags.models.training import Learner, Teacher, later_half
+from actr_tags.output import check_output
+from actr_tags.read_only import ReadOnly
+from actr_tags.saving import archive, checks
+from actr_tags.saving.checks import State
+from actr_tags.seeds import settle_seed
+
+
+class Recommender(ReadOnly):
+    """Observe a post, and recommend at once: memory needs no retraining.
+
+    A model that trains itself does so once, on `posts`, and again only at `train()`. One instance
+    serves one thread at a time.
+
+    Args:
+        posts: What has happened so far: `Posts`, or anything that `read` takes.
+        model: A model, its name, or a fit.
+        network: Who follows whom. It may name users who have no post yet.
+        seed: Fixes the noise, if the model has any.
+
+    >>> recommender = Recommender(model="bll+mp_r")
+    >>> recommender.observe("ann", "album", ["Jazz"], time=0)
+    >>> recommender.recommend("bob", "album")
+    ['jazz']
+    """
+
+    _INSTEAD = "To change a parameter, assign a model: recommender.model = 'bll(decay=0.8)'."
+    seed: int
+
+    def __init__(
+        self,
+        posts: Any = None,
+        model: registry.Model = "fitted",
+        *,
+        network: Any = None,
+        seed: int | None = None,
+    ) -> None:
+        self._policy, self.seed = registry.model(model), settle_seed(seed)
+        self._tags: list[str] = []
+        self._users: dict[str, int] = {}
+        self._resources: dict[str, int] = {}
+        self._log, self._asked = new_log(self._tags, texts=True), 0
+        self._files: tuple[str, ...] = ()
+        if posts is not None:
+            self._load(read(posts, network=network))
+        elif network is not None:
+            raise Error("A network needs posts, by whose users it is read.")
+        self.train()
+
+    def __repr__(self) -> str:
+        users = len(np.unique(self._log.owners[OWN][: self._log.size]))
+        return f"<Recommender: {self._log.size:,} posts by {users:,} users>"
+
+    @property
+    def latest(self) -> float:
+        """The time of the latest post."""
+        return float(self._log.time[self._log.size - 1]) if self._log.size else -math.inf
+
+    @property
+    def model(self) -> Retrieve:
+        """The model as trained. Any model can be assigned, and is then trained if it needs that."""
+        return self._model
+
+    @model.setter
+    def model(self, given: registry.Model) -> None:
+        self._train(registry.model(given), self._log.size)
+
+    def train(self) -> None:
+        """Fit the model to the posts so far, if it is one that trains itself."""
+        self._train(self._policy, self._log.size)
+
+    def _train(self, policy: Policy, posts: int) -> None:
+        teacher = Teacher(self._log, posts, self.seed, partial(self._examples, posts))
+        self._model = policy.train(teacher) if isinstance(policy, Learner) else policy
+        self._policy, self._trained_on = policy, posts
+
+    def observe(
+        self,
+        user: str,
+        resource: str,
+        tags: Iterable[str],
+        time: When | None = None,
+        *,
+        text: str | None = None,
+    ) -> None:
+        """Remember a post. Its time is by default the present, and is never before the latest."""
+        when = max(clock.time(), self.latest) if time is None else self._checked(time)
+        texts = several(tags)
+        if not all(isinstance(text, str) for text in texts):
+            raise Error(f"Tags must be text, but got {texts!r:.80}.")
+        names = [name for name in dict.fromkeys(map(clean_tag, texts)) if name]
+        user, resource = clean_name(user), clean_name(resource)
+        if not (user and resource and 0 < len(names) <= MAX_TAGS_IN_POST):
+            raise Error(f"A post needs a user, a resource and 1 to {MAX_TAGS_IN_POST:,} tags.")
+        about = self._text(resource, text)
+        self._users.setdefault(user, len(self._users))
+        self._resources.setdefault(resource, len(self._resources))
+        owners = self._owners(user, resource, about)
+        ids = np.array(self._log.enrolled(names))
+        self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
+        self._log.catch_up()
+
+    def recommend(
+        self,
+        user: str | None = None,
+        resource: str | None = None,
+        k: int = 10,
+        *,
+        time: When | None = None,
+        text: str | None = None,
+    ) -> list[str]:
+        """At most k tags, best first. The user and the resource may be unknown, or None.
+
+        `time` is by default that of the latest post, and `text` that of the resource.
+        """
+        with self._request(user, resource, k, time, text) as request:
+            ranked = self.model.rank(request, min(k, len(self._tags) + 1)).chunk[0]
+        self._asked += 1
+        return [self._tags[id] for id in ranked.tolist() if id >= 0]
+
+    def explain(
+        self,
+        user: str | None = None,
+        resource: str | None = None,
+        k: int = 10,
+        *,
+        time: When | None = None,
+        text: str | None = None,
+    ) -> pl.DataFrame:
+        """What `recommend` would give, with a row per `tag`.
+
+        The columns are its `share` of the choice among the candidates, `why` in words, and its
+        `activation` term by term.
+        """
+        with self._request(user, resource, k, time, text) as request:
+            return self._explain(request, k)
+
+    def _explain(self, request: Batch, k: int) -> pl.DataFrame:
+        table = self.model.explain(request, noisy=True).rename({"chunk": "tag"})
+        steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
+        weights = ((steady - steady.max()) / self.model.temperature).exp()
+        table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
+        table = table.filter(pl.col("activation") >= self.model.least_listed).head(k)
+        why = reasons(self.model, request, table["tag"].to_list())
+        return table.insert_column(2, pl.Series("why", why, pl.String))
+
+    def notes(
+        self, user: str | None = None, resource: str | None = None, *, text: str | None = None
+    ) -> list[str]:
+        """Sentences that say which terms of the model have nothing to read for this request."""
+        with self._request(user, resource, 1, None, text) as request:
+            return idle_terms(self.model, request)
+
+    def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
+        """Whether all that is named, a user or a resource or both, has a post."""
+        named = [(user, self._users, OWN), (resource, self._resources, RESOURCE)]
+        found = [
+            bool(
+                (
+                    self._log.owners[role][: self._log.size] == ids.get(clean_name(name), NOBODY)
+                ).any()
+            )
+            for name, ids, role in named
+            if name is not None
+        ]
+        return bool(found) and all(found)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all that it has seen and its model to a file, from which `at.load` goes on."""
+        codec = Codec()
+        learns = isinstance(self._policy, Learner)
+        state = {
+            "policy": codec.encode(self._policy),
+            "model": encode_trained(self.model, codec) if learns else codec.encode(self.model),
+            "origin": origin_state(self._policy),
+            "trained_on": self._trained_on,
+            "seed": self.seed,
+            "asked": self._asked,
+            "tags": self._tags,
+            "users": list(self._users),
+            "resources": list(self._resources),
+            "log": states.state_of(self._log),
+        }
+        check_output(path, self._files)
+        archive.write(path, "Recommender", state)
+
+    @classmethod
+    def _restored(cls, state: State, codec: Codec) -> Recommender:
+        self = cls.__new__(cls)
+        self._policy = registry.model(codec.decode_as(Mechanism, state["policy"]))  # type: ignore[arg-type]
+        self._policy = with_origin(self._policy, origin := state.get("origin"))
+        self.seed, self._asked = checks.whole(state["seed"]), checks.whole(state["asked"], 2**62)
+        self._tags, self._files = checks.texts(state["tags"]), ()
+        self._users, self._resources = (
+            {name: id for id, name in enumerate(checks.texts(state[key]))}
+            for key in ("users", "resources")
+        )
+        counts = len(self._users), len(self._resources)
+        self._log = states.restored(state["log"], self._tags, *counts)
+        self._trained_on = checks.whole(state["trained_on"], self._log.size)
+        if state["model"] is None:
+            self._train(self._policy, self._trained_on)
+        else:
+            self._model = with_origin(codec.decode_as(Retrieve, state["model"]), origin)
+        return self
+
+    def _load(self, posts: Posts) -> None:
+        posts, self._files = renumbered(posts.take(posts.time_order())), posts.files
+        if posts.network is not None:  # its other users may yet come
+            others = posts.network.users.filter(~posts.network.users.is_in(posts.users.implode()))
+            posts = attrs.evolve(
+                posts, users=pl.concat([posts.users, others.alias(posts.users.name)])
+            )
+        self._tags += posts.tags.to_list()
+        self._users = {name: id for id, name in enumerate(posts.users)}
+        self._resources = {name: id for id, name in enumerate(posts.resources)}
+        self._log, [texts] = log_for(self._tags, posts)
+        owners = memories(posts.user, posts.resource, None, texts)
+        self._log.extend(posts.time, posts.sizes, posts.tag, owners)
+
+    def _examples(self, posts: int, wanted: int) -> list[Examples]:
+        """Posts as they were once asked for: each sees those with a strictly earlier time."""
+        log, rows = self._log, later_half(posts, wanted)
+        time = log.time[rows]
+        owners = {role: owner[rows] for role, owner in log.owners.items()}
+        requests = Batch(log, time, log.before(time), owners, Streams(0, [""], 0 * rows, rows))
+        return [Examples(requests, log.contents(rows))]
+
+    @contextlib.contextmanager
+    def _request(
+        self, user: str | None, resource: str | None, k: int, time: When | None, text: str | None
+    ) -> Iterator[Batch]:
+        if not (isinstance(k, int | np.integer) and k > 0):
+            raise Error(f"k must be a whole number above 0, but got {k!r}.")
+        when = max(self.latest, -1e15) if time is None else self._checked(time)
+        user, resource, log = clean_name(user), clean_name(resource), self._log
+        owners = self._owners(user, resource, self._text(resource, text))
+        streams = Streams(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
+        try:
+            yield Batch(log, np.array([when]), np.array([log.size], np.int32), owners, streams)
+        finally:
+            if text is not None and log.texts:
+                log.texts.drop_last()
+
+    def _owners(self, user: str, resource: str, text: int) -> dict[str, Ints]:
+        own, links = self._users.get(user, len(self._users)), self._log.links
+        follower = min(own, len(links.offsets) - 2) if links else own  # the last follows no one
+        ids = own, self._resources.get(resource, len(self._resources)), follower, text
+        return memories(*np.array(ids, np.int32)[:, None])
+
+    def _text(self, resource: str, text: str | None) -> int:
+        """The number of a new text or, for None, of that which the resource had last."""
+        log = self._log
+        if text is not None and (log.texts is None or not isinstance(text, str)):
+            raise Error(
+                "A text must be a string, and the posts must have texts to compare it with. "
+                "Name their column with --text-column (in Python, text=)."
+            )
+        if log.texts is None or (text is None and resource not in self._resources):
+            return NOBODY
+        if text is not None:
+            return log.texts.add([text])
+        return log.owners[TEXT].item(log.index(RESOURCE).episodes[self._resources[resource]][-1])
+
+    def _checked(self, time: When) -> float:
+        if (seconds := to_seconds(time)) < self.latest:
+            raise Error(f"{time!r} is before the latest post, of {show_time(self.latest)}.")
+        return seconds

@@ -1,0 +1,92 @@
+"""Who has which resources, under which tags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from actr_tags.arrays import Ints, pack, rows_of, stable_order
+from actr_tags.data.posts import Posts
+from actr_tags.folksonomy.training_posts import by_appearance
+from actr_tags.memory.candidates import Candidates
+from actr_tags.models.baselines.topics import resource_topics
+from actr_tags.models.resources.products import Matrix, as_scores, matrix
+
+By: TypeAlias = Literal["resources", "tags", "topics"]
+_TOPIC_FLOOR, _BLOCK = 0.01, 256
+
+
+class Library:
+    """Training posts, numbered by first appearance, so that no other post leaves a trace.
+
+    `users` and `resources` lead back to the ids of the data set. One more user, the `newcomer`,
+    has nothing, and stands for whoever has no post here.
+    """
+
+    def __init__(self, train: Posts, seed: int) -> None:
+        self.posts, self.seed = train, seed
+        self.user, self.users = by_appearance(train.user)
+        self.resource, self.resources = by_appearance(train.resource)
+        self.newcomer, self.size = len(self.users), len(self.resources)
+
+    @cached_property
+    def holdings(self) -> Matrix:
+        """Users by resources: 1 where she has a post on it."""
+        return matrix(1, self.user, self.resource, (self.newcomer + 1, self.size)).sign()
+
+    @cached_property
+    def tagging(self) -> Matrix:
+        """Posts by tags."""
+        tag, tags = by_appearance(self.posts.tag)
+        return matrix(1, rows_of(self.posts.sizes), tag, (len(self.posts), len(tags)))
+
+    @cached_property
+    def authorship(self) -> Matrix:
+        """Users by posts."""
+        posts = len(self.posts)
+        return matrix(1, self.user, np.arange(posts), (self.newcomer + 1, posts))
+
+    @cached_property
+    def subjects(self) -> Matrix:
+        """Posts by resources."""
+        posts = len(self.posts)
+        return matrix(1, np.arange(posts), self.resource, (posts, self.size))
+
+    @cached_property
+    def latest(self) -> Ints:
+        """Each user's latest post on each of her resources, by user and then by time."""
+        order = self.posts.time_order()[::-1]
+        first = np.unique(pack(self.user[order], self.resource[order]), return_index=True)[1]
+        rows = order[np.sort(first)][::-1]
+        return rows[stable_order(self.user[rows])]
+
+    def topics(self, number: int) -> Matrix:
+        """Resources by topics: 1 for each of its ten most probable that exceeds 1%."""
+        offsets, topic, *_ = resource_topics(
+            self.resource,
+            self.posts.offsets,
+            self.posts.tag,
+            topics=number,
+            seed=self.seed,
+            floor=_TOPIC_FLOOR,
+        )
+        return matrix(1, rows_of(np.diff(offsets)), topic, (self.size, number))
+
+    def vectors(self, by: By, topics: int = 0) -> tuple[Matrix, Matrix]:
+        """A row for each user, and one for each resource. By `resources`, those hold its users."""
+        if by == "resources":
+            return self.holdings, self.holdings.T.tocsr()
+        if by == "tags":
+            return self.authorship @ self.tagging, self.subjects.T.tocsr() @ self.tagging
+        of_resources = self.topics(topics)
+        return self.holdings @ of_resources, of_resources
+
+    def held_by(self, users: Ints) -> Candidates:
+        return as_scores(self.holdings[users]).candidates
+
+
+def blocks(users: Ints) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK) for start in range(0, len(users), _BLOCK))

@@ -1,1 +1,0 @@
-"""Tag recommenders, as retrieval policies over memory."""

@@ -1,0 +1,1 @@
+"""Saved files and checkpoints, and the keys under which results are stored."""

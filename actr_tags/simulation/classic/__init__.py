@@ -1,0 +1,52 @@
+"""The classic models of tagging. Each is something that `simulate` takes in place of a model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from actr_tags.errors import ModelError, suggest
+from actr_tags.models import registry
+from actr_tags.simulation.classic.memories import cattuto, polya, yule_simon
+from actr_tags.simulation.classic.semantic import SemanticImitation, SemanticWalk
+from actr_tags.simulation.classic.streams import Epistemic, Halpin, Triggering
+from actr_tags.simulation.taggers import Process, Tagger
+
+__all__ = [
+    "CLASSICS",
+    "Epistemic",
+    "Halpin",
+    "SemanticImitation",
+    "SemanticWalk",
+    "Triggering",
+    "cattuto",
+    "polya",
+    "yule_simon",
+]
+
+CLASSICS: Mapping[str, Callable[..., Tagger | Process]] = MappingProxyType(
+    {
+        "polya": polya,
+        "yule_simon": yule_simon,
+        "cattuto": cattuto,
+        "halpin": Halpin,
+        "epistemic": Epistemic,
+        "semantic_imitation": SemanticImitation,
+        "semantic_walk": SemanticWalk,
+        "triggering": Triggering,
+    }
+)
+"""Each takes its parameters by keyword, and has a default for all of them."""
+
+
+def by_name(given: Any) -> Any:
+    """A classic model for its name, with any parameters. All else stays as it is."""
+    name, parameters = registry.parse(given) if isinstance(given, str) else ("", {})
+    if (make := CLASSICS.get(name.lower().replace("-", "_"))) is None:
+        return given
+    for key in parameters:
+        if key not in (known := inspect.signature(make).parameters):
+            raise ModelError(f"{name} has no parameter {key!r}. {suggest(key, known)}")
+    return make(**parameters)

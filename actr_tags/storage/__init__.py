@@ -1,1 +1,0 @@
-"""`load`, which opens whatever was saved."""
