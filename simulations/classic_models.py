@@ -21,7 +21,7 @@ import numpy as np
 import actr_tags as at
 from actr_tags.analysis.summary import summary
 from actr_tags.simulation import classic
-from actr_tags.simulation.classic.sampling import coined, distinct, luck_from, turns
+from actr_tags.simulation.classic.sampling import coined, distinct, turns, uniform_from
 
 STATISTICS = ("vocabulary", "zipf", "used_once", "top_ten", "own_repeats", "resource_repeats")
 SEED = 1
@@ -43,20 +43,20 @@ class Copying(at.Process):
     of: str = "everyone"
 
     def __call__(self, schedule: at.Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck, ages = luck_from(rng), np.arange(1, len(schedule) + 2)
+        uniform, ages = uniform_from(rng), np.arange(1, len(schedule) + 2)
         memory = (1 / (ages + (self.offset or 0))).cumsum().tolist()
         posts: dict[int, list[list[Hashable]]] = defaultdict(list)
         urns: dict[int, list[Hashable]] = defaultdict(lambda: [coined() for _ in range(self.start)])
         widest = int(schedule.sizes.max())
 
         def draw(urn: list[Hashable], earlier: list[list[Hashable]]) -> Hashable:
-            if not urn or luck() < self.innovation:
+            if not urn or uniform() < self.innovation:
                 return coined()
             if self.offset is None:
-                return urn[int(luck() * len(urn))]
+                return urn[int(uniform() * len(urn))]
             while True:  # a post by its age, and in proportion to its size by rejection
-                post = earlier[-1 - bisect(memory, luck() * memory[len(earlier) - 1])]
-                if (place := int(luck() * widest)) < len(post):
+                post = earlier[-1 - bisect(memory, uniform() * memory[len(earlier) - 1])]
+                if (place := int(uniform() * widest)) < len(post):
                     return post[place]
 
         for whose, size in turns(schedule, self.of):

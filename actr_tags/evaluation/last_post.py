@@ -17,13 +17,13 @@ from actr_tags.errors import DataError, Error
 from actr_tags.evaluation.metrics import Definitions, check_definitions
 from actr_tags.evaluation.results import Results
 from actr_tags.folksonomy.logs import chosen_in, held_out_requests
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.models import registry
 from actr_tags.models.idle_terms import idle_in_runs
 from actr_tags.models.leak_guard import visits_in
 from actr_tags.models.registry import Models
 from actr_tags.models.runs import Policy, Progress, Run
-from actr_tags.models.training import Teacher
+from actr_tags.models.training import TrainingData
 from actr_tags.seeds import settle_seed
 
 _MOST_ROUNDS = 16
@@ -35,14 +35,14 @@ class EarlierPosts:
     Each round is held out from what is left, just as the test posts were.
     """
 
-    def __init__(self, train: Posts, log: Log, seed: int) -> None:
+    def __init__(self, train: Posts, log: EpisodeLog, seed: int) -> None:
         self._train, self._log, self._seed = attrs.evolve(train, keeps_visits=True), log, seed
 
     def checkpoints(self, rows: slice, model: Policy) -> Ints:
         return np.zeros(rows.stop - rows.start, int)
 
-    def teacher(self, checkpoint: int) -> Teacher:
-        return Teacher(self._log, self._log.size, self._seed, self._rounds)
+    def training_data(self, checkpoint: int) -> TrainingData:
+        return TrainingData(self._log, self._log.size, self._seed, self._rounds)
 
     def _rounds(self, wanted: int) -> list[Examples]:
         rest, rounds = self._train, list[Examples]()
@@ -97,11 +97,11 @@ def evaluate(
     visits = visits_in(tested, train, data) if test is None else tested
     named, notes = registry.for_predicting(visits, models, train)
     requests = held_out_requests(train, tested, seed)
-    curriculum = EarlierPosts(train, requests.log, seed)
+    schedule = EarlierPosts(train, requests.log, seed)
     runs = [Run.start(name, model, len(tested)) for name, model in named]
     for run in runs:
         with run.measured():
-            run.predict(requests, 0, curriculum, progress)
+            run.predict(requests, 0, schedule, progress)
     protocol = "last post" if test is None else f"test set {tested.name}"
     return Results(
         protocol=protocol if scenario is None else f"{protocol}, scenario {scenario}",

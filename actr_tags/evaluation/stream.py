@@ -16,16 +16,16 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.choice.choices import Examples
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import Error, ModelError
-from actr_tags.folksonomy.logs import chosen_in, log_for, memories, noise_streams
+from actr_tags.folksonomy.logs import chosen_in, log_for, memories, noise_keys
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.index import NOBODY
-from actr_tags.memory.population.log import MAX_USES, Log
+from actr_tags.memory.population.log import MAX_USES, EpisodeLog
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models import registry
 from actr_tags.models.runs import Policy, Progress, Run, find_run
-from actr_tags.models.training import Learner, Teacher, later_half
+from actr_tags.models.training import Learner, TrainingData, later_half
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
@@ -33,7 +33,7 @@ Ties: TypeAlias = Literal["hidden", "file"]
 _MOST_FORGETTING, _FIRST_TRAINING = 10**8, 64
 
 
-class Lesson(NamedTuple):
+class TaughtTags(NamedTuple):
     """Tags that a script taught to a memory, once so many posts had happened."""
 
     after: int
@@ -66,10 +66,10 @@ class Stream:
         self.models = models
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
         self.ties, self.progress = ties, progress
-        self._streams = noise_streams(self.posts, seed)
+        self._random_keys = noise_keys(self.posts, seed)
         self._log, [self._text] = log_for(self.tags, self.posts)
         self._logged = 0
-        self._lessons: list[Lesson] = []
+        self._lessons: list[TaughtTags] = []
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
         self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
@@ -90,20 +90,20 @@ class Stream:
     def checkpoints(self, rows: slice, model: Policy) -> Ints:
         return _checkpoints(self._visible(rows), model)
 
-    def teacher(self, checkpoint: int) -> Teacher:
+    def training_data(self, checkpoint: int) -> TrainingData:
         log = self.log()
         horizon = self._position.item(checkpoint - 1) + 1 if checkpoint else 0
-        return Teacher(
+        return TrainingData(
             log,
             horizon,
-            self._streams.seed,
+            self._random_keys.seed,
             lambda wanted: [self.examples(later_half(checkpoint, wanted))],
         )
 
     def examples(self, rows: Ints) -> Examples:
         return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))
 
-    def log(self) -> Log:
+    def log(self) -> EpisodeLog:
         """The log, with every post so far."""
         if self._logged < self.posted:
             self._write(slice(self._logged, self.posted))
@@ -148,7 +148,7 @@ class Stream:
     def teach(self, user: int, tags: Iterable[str], time: float) -> None:
         """Add an episode to a user's own memory alone."""
         ids = self.log().enrolled(tags)
-        self._learn(Lesson(self._logged, self._memory_of.item(user), float(time), ids))
+        self._learn(TaughtTags(self._logged, self._memory_of.item(user), float(time), ids))
 
     def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:
         """Requests outside the stream, each of which sees all up to its time.
@@ -166,8 +166,10 @@ class Stream:
         on_it = self._text[self.posts.resource == known][:1] if log.texts else self._text[:0]
         text = np.full(size, on_it[0] if len(on_it) else NOBODY, np.int32)
         owners = memories(self._memory_of[users], np.full(size, known, np.int32), users, text)
-        streams = self._streams._replace(agent=users, number=np.full(size, -self._probes[user]))
-        return Batch(log, times, log.before(times, inclusive=True), owners, streams)
+        random_keys = self._random_keys._replace(
+            agent=users, number=np.full(size, -self._probes[user])
+        )
+        return Batch(log, times, log.before(times, inclusive=True), owners, random_keys)
 
     def state(self, codec: Codec) -> State:
         """What has been done, without the posts and models. It causes no work that is still due."""
@@ -193,7 +195,7 @@ class Stream:
         self._own[:logged] = checks.ids(state["own"], self._memories)
         self._probes.update({whole(user): whole(count, 2**62) for user, count in state["probes"]})
         lessons = [
-            Lesson(
+            TaughtTags(
                 whole(after, logged),
                 whole(memory, self._memories - 1),
                 float(time),
@@ -206,7 +208,7 @@ class Stream:
             run.restore(saved, codec, self, self.posted, len(self.tags))
         self._rebuild(logged, lessons)
 
-    def _rebuild(self, posts: int, lessons: Sequence[Lesson]) -> None:
+    def _rebuild(self, posts: int, lessons: Sequence[TaughtTags]) -> None:
         """Enter so many posts again, with the lessons between them."""
         log = self._log
         for lesson in *lessons, None:
@@ -217,7 +219,7 @@ class Stream:
         checks.ordered(log.time[: log.size], "times")
         checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
 
-    def _learn(self, lesson: Lesson) -> None:
+    def _learn(self, lesson: TaughtTags) -> None:
         owners = {role: np.array([NOBODY]) for role in self._log.owners}
         owners[OWN] = np.array([lesson.memory])
         time, tags = np.array([lesson.time]), np.array(lesson.tags)
@@ -242,8 +244,8 @@ class Stream:
         return memories(self._own[rows], posts.resource[rows], posts.user[rows], self._text[rows])
 
     def _frozen(self, rows: slice | Ints) -> Batch:
-        time, streams = self.posts.time[rows], self._streams.part(rows)
-        return Batch(self._log, time, self._horizon[rows], self._owners(rows), streams)
+        time, random_keys = self.posts.time[rows], self._random_keys.part(rows)
+        return Batch(self._log, time, self._horizon[rows], self._owners(rows), random_keys)
 
     def _visible(self, rows: slice) -> Ints:
         """How many posts each of these may see."""

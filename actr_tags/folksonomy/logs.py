@@ -19,10 +19,10 @@ from actr_tags.data.posts import Posts, encode
 from actr_tags.data.words import stem, words_of
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.batch import Batch
-from actr_tags.memory.population.feeds import Links
+from actr_tags.memory.population.feeds import FollowLinks
 from actr_tags.memory.population.index import NOBODY
-from actr_tags.memory.population.log import Log
-from actr_tags.memory.population.random_keys import Streams
+from actr_tags.memory.population.log import EpisodeLog
+from actr_tags.memory.population.random_keys import RandomKeys
 from actr_tags.memory.population.texts import Bags, Texts
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 
@@ -30,16 +30,18 @@ RESOURCE = "resource"
 _PORTION = 1 << 20  # the bytes of text that are split into words at once
 
 
-def new_log(tags: Sequence[Hashable], links: Links | None = None, texts: bool = False) -> Log:
+def new_log(
+    tags: Sequence[Hashable], links: FollowLinks | None = None, texts: bool = False
+) -> EpisodeLog:
     roles = (OWN, RESOURCE, EVERYONE, *[FOLLOWEES] * bool(links), *[TEXT] * texts)
-    log = Log(tags, roles, context=RESOURCE, spell=clean_tag)
+    log = EpisodeLog(tags, roles, context=RESOURCE, spell=clean_tag)
     log.links, log.texts = links, Texts(_bags) if texts else None
     return log
 
 
 def log_for(
     tags: Sequence[Hashable], *parts: Posts, known: Texts | None = None
-) -> tuple[Log, list[Ints]]:
+) -> tuple[EpisodeLog, list[Ints]]:
     """An empty log for parts of one data set, and the number of the text of each of their posts.
 
     If another log has all of their texts, passing those as `known` saves splitting them again.
@@ -47,7 +49,7 @@ def log_for(
     first, links = parts[0], None
     if first.network is not None:
         offsets, followees, weights = first.network.among(first.users)
-        links = Links(offsets, followees, weights if (weights != 1).any() else None)
+        links = FollowLinks(offsets, followees, weights if (weights != 1).any() else None)
     texts = [part.text for part in parts if part.text is not None]
     log = new_log(tags, links, len(texts) == len(parts))
     numbers: Ints = np.broadcast_to(np.int32(NOBODY), sum(map(len, parts)))
@@ -81,7 +83,7 @@ def held_out_requests(train: Posts, test: Posts, seed: int, known: Texts | None 
         np.full(len(test), log.size, np.int32),
         memories(test.user, test.resource, None, asked),
     )
-    return Batch(log, test.time, horizon, owners, noise_streams(test, seed))
+    return Batch(log, test.time, horizon, owners, noise_keys(test, seed))
 
 
 def _bags(texts: Any) -> Bags:
@@ -121,9 +123,9 @@ def memories(
     return owners
 
 
-def noise_streams(posts: Posts, seed: int) -> Streams:
+def noise_keys(posts: Posts, seed: int) -> RandomKeys:
     """A post's noise depends on its user's name, and on its number among that user's posts."""
     order, sizes = stable_order(posts.user), np.bincount(posts.user)
     number = np.empty(len(posts), np.int32)
     number[order] = ranges(np.zeros_like(sizes), sizes)
-    return Streams(seed, posts.users, posts.user, number)  # type: ignore[arg-type]
+    return RandomKeys(seed, posts.users, posts.user, number)  # type: ignore[arg-type]

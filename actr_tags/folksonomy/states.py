@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from actr_tags.folksonomy.logs import RESOURCE, new_log
-from actr_tags.memory.population.feeds import Links
+from actr_tags.memory.population.feeds import FollowLinks
 from actr_tags.memory.population.index import NOBODY
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
 
-def state_of(log: Log) -> State:
+def state_of(log: EpisodeLog) -> State:
     return {
         "time": log.time[: log.size],
         "offsets": log.offsets[: log.size + 1],
@@ -24,7 +24,7 @@ def state_of(log: Log) -> State:
     }
 
 
-def restored(state: State, tags: list[str], users: int, resources: int) -> Log:
+def restored(state: State, tags: list[str], users: int, resources: int) -> EpisodeLog:
     links = state["links"] and _links(state["links"], users)
     log = new_log(tags, links, state["texts"] is not None)
     limits = {OWN: users, RESOURCE: resources, EVERYONE: 1}
@@ -45,10 +45,10 @@ def restored(state: State, tags: list[str], users: int, resources: int) -> Log:
     return log
 
 
-def _links(state: State, users: int) -> Links:
+def _links(state: State, users: int) -> FollowLinks:
     known = checks.whole(len(state["offsets"]) - 2, users)
     followee, weight = checks.ids(state["followee"], known), state["weight"]
-    return Links(
+    return FollowLinks(
         checks.offsets(state["offsets"], len(followee)),
         followee,
         None if weight is None else checks.floats(weight, len(followee), least=0),

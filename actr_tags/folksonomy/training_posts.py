@@ -11,11 +11,11 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.data.posts import encode
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.population.index import NOBODY
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import EVERYONE, OWN
 
 
-class Past(NamedTuple):
+class TrainingPosts(NamedTuple):
     """Posts in the order met: that of the file under last post, and of the stream in a replay.
 
     `user`, `resource` and `tag` count from 0 by first appearance here, so they say nothing of any
@@ -32,7 +32,7 @@ class Past(NamedTuple):
     tags: Ints
 
     @classmethod
-    def of(cls, log: Log, horizon: int) -> Past:
+    def of(cls, log: EpisodeLog, horizon: int) -> TrainingPosts:
         rows = np.flatnonzero(log.owners[EVERYONE][:horizon] != NOBODY)
         if log.rank is not None:
             rows = rows[log.rank[rows].argsort()]

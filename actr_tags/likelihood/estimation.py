@@ -43,7 +43,7 @@ class Gradient(NamedTuple):
     """How many of each request's draws were the model's."""
 
 
-class Height(NamedTuple):
+class Objective(NamedTuple):
     """How many draws a model covers, and their log probability with that of the prior.
 
     Heights compare in that order, so a fit cannot gain by pushing a hard draw out of the model.
@@ -52,8 +52,8 @@ class Height(NamedTuple):
     covered: int
     total: float
 
-    def plus(self, gain: float) -> Height:
-        return Height(self.covered, self.total + gain)
+    def plus(self, gain: float) -> Objective:
+        return Objective(self.covered, self.total + gain)
 
 
 class Likelihood:
@@ -135,21 +135,21 @@ class Likelihood:
         sample.on_step = self.on_step
         return sample
 
-    def value(self, values: Floats) -> Height:
+    def value(self, values: Floats) -> Objective:
         model, covered, total = self.at(values), 0, 0.0
         for block in self.visit():
             logs, request = block.log_probabilities(model)
             covered += len(logs)
             total += float((logs * self._weights(block)[request]).sum())
         prior = float(self.space.precision @ (values - self.space.centre) ** 2) / 2
-        return Height(covered, total - prior)
+        return Objective(covered, total - prior)
 
-    def height(self, values: Floats) -> Height:
+    def height(self, values: Floats) -> Objective:
         """`value`, which is lower than any other where the model breaks down."""
         with contextlib.suppress(ModelError), np.errstate(all="ignore"):
             if math.isfinite((height := self.value(values)).total):
                 return height
-        return Height(-1, 0.0)
+        return Objective(-1, 0.0)
 
     @np.errstate(all="ignore")
     def activations(self, values: Floats) -> Floats | None:
@@ -221,7 +221,7 @@ class Likelihood:
         problem = Problem(value, self.derivatives, low, high, linear)
         return maximise(problem, start, tolerance, steps or _MOST_STEPS)
 
-    def profile(self, values: Floats, position: int, tolerance: float) -> tuple[Floats, Height]:
+    def profile(self, values: Floats, position: int, tolerance: float) -> tuple[Floats, Objective]:
         """The best values nearby with the one at `position` held, and their height."""
         values = np.clip(values, self.space.low, self.space.high)
         with contextlib.suppress(ModelError):
@@ -239,7 +239,7 @@ class Likelihood:
         def barred(values: Floats) -> float:
             """NaN if strengths come so near to 0 that they may only underflow."""
             terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
-            levels = np.concatenate([[], *(term.recalled(requests).values for term in terms)])
+            levels = np.concatenate([[], *(term.cached_scores(requests).values for term in terms)])
             finite = levels[levels > -np.inf]
             return len(levels) - len(finite) if len(finite) and finite.min() > -100 else np.nan
 

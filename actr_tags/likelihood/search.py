@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actr_tags.arrays import Floats
-from actr_tags.likelihood.estimation import FIRST_STEPS, Height, Likelihood
+from actr_tags.likelihood.estimation import FIRST_STEPS, Likelihood, Objective
 from actr_tags.likelihood.optimiser import one_thread
 from actr_tags.memory.retrieval import Retrieve
 
@@ -31,7 +31,7 @@ TIE = 0.01
 
 
 class Point(NamedTuple):
-    height: Height
+    height: Objective
     values: Floats
 
 
@@ -190,7 +190,7 @@ def _scan(
             point = _at(likelihood, values)
             if point.height.covered < max(centre.height.covered, 0):
                 continue
-            if point.height < Height(centre.height.covered, 3 * centre.height.total - 10):
+            if point.height < Objective(centre.height.covered, 3 * centre.height.total - 10):
                 break
             is_new = all(abs(change @ other) < _ALIKE for other in seen)
             seen += [change] * is_new

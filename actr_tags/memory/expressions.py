@@ -38,10 +38,10 @@ class Expression(Mechanism, ABC):
     def scores(self, requests: Requests) -> Scores:
         """The candidates of each request, and their values."""
 
-    def recalled(self, requests: Requests) -> Scores:
+    def cached_scores(self, requests: Requests) -> Scores:
         """`scores`, which a fit does not recompute for terms whose parameters have not moved."""
-        if requests.remembers and not self.parts:
-            return requests.remembered(self, lambda: self.scores(requests))
+        if requests.cache_size and not self.parts:
+            return requests.cached(self, lambda: self.scores(requests))
         return self.scores(requests)
 
     @property
@@ -157,7 +157,7 @@ class Sum(Expression):
         return all(part.is_share for part in self.addends)
 
     def scores(self, requests: Requests) -> Scores:
-        return _add((part.recalled(requests) for part in self.addends), requests)
+        return _add((part.cached_scores(requests) for part in self.addends), requests)
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.addends))
@@ -187,7 +187,7 @@ class Weighted(Function):
     weight: float = parameter(1.0)
 
     def scores(self, requests: Requests) -> Scores:
-        return _weigh(self.of.recalled(requests), self.weight)
+        return _weigh(self.of.cached_scores(requests), self.weight)
 
     def __str__(self) -> str:
         return f"{self.weight:g} * " + (
@@ -214,7 +214,7 @@ class Mix(Expression):
     def scores(self, requests: Requests) -> Scores:
         weighted = zip(self.parts, (self.beta, 1 - self.beta), strict=True)
         return _add(
-            (_weigh(part.recalled(requests), weight) for part, weight in weighted), requests
+            (_weigh(part.cached_scores(requests), weight) for part, weight in weighted), requests
         )
 
 
@@ -234,7 +234,7 @@ class Log(OfStrengths):
     """ln x: from a strength, a count or a probability to the scale of activation."""
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, rest = _not_negative(self, self.of.recalled(requests))
+        candidates, values, rest = _not_negative(self, self.of.cached_scores(requests))
         if callable(rest):
             return Scores(candidates, ln(values), lambda chunks: self._logs(chunks, rest(chunks)))
         return Scores(candidates, ln(values), math.log(rest) if rest else -math.inf)
@@ -253,7 +253,7 @@ class Share(OfStrengths):
     compares = is_share = True
 
     def scores(self, requests: Requests) -> Scores:
-        return shares(_not_negative(self, self.of.recalled(requests)))
+        return shares(_not_negative(self, self.of.cached_scores(requests)))
 
 
 @attrs.frozen(repr=False)
@@ -263,7 +263,7 @@ class Softmax(Function):
     compares = is_share = True
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, _ = self.of.recalled(requests)
+        candidates, values, _ = self.of.cached_scores(requests)
         peak = np.maximum(candidates.across(np.maximum, values), np.finfo(float).min)
         return shares(Scores(candidates, np.exp(values - peak), 0.0))
 

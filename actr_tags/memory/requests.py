@@ -122,10 +122,10 @@ class Requests(ABC):
     __slots__ = ()
     spell: Callable[[str], str] | None = None
     """From a name as a modeller may write it to the name as it is stored, if they can differ."""
-    remembers = 0
+    cache_size = 0
     """How many results to cache, if models that differ a little will score these requests again."""
 
-    def remembered(self, key: Any, compute: Callable[[], Value]) -> Value:
+    def cached(self, key: Any, compute: Callable[[], Value]) -> Value:
         """What `compute` gives, perhaps from the last time that it was asked under an equal key."""
         return compute()
 
@@ -185,8 +185,8 @@ class Population(Requests):
         """Roughly how many numbers each request gathers, reading `keep` uses a chunk, or all."""
 
     @abstractmethod
-    def leading(self, wanted: Any) -> Scores:
-        """The scores of a `Leading` term, for at least the best candidates of each request."""
+    def top_k(self, wanted: Any) -> Scores:
+        """The scores of a `TopK` term, for at least the best candidates of each request."""
 
     @abstractmethod
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:

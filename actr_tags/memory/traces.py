@@ -155,7 +155,7 @@ class Traces(Groups):
         """`function(self)`, which a fit computes only once. It must read no lag or parameter."""
         if self._cache is None:
             return function(self)
-        return self._cache.remembered((function, self._uses, self._clock), lambda: function(self))
+        return self._cache.cached((function, self._uses, self._clock), lambda: function(self))
 
     def fixed_at_use(
         self, key: Hashable, first: float, rule: Callable[[Earlier], Floats]

@@ -21,7 +21,7 @@ FINITE = -sys.float_info.max
 _FLOAT = np.dtype(float)
 
 
-def blame(error: Exception, file: str, line: int | None = None) -> ModelError:
+def user_code_error(error: Exception, file: str, line: int | None = None) -> ModelError:
     """The error, placed at the last line of `file` that was running, or else at `line`."""
     line, cause = _last_line(error, file) or line, str(error)
     if isinstance(error, SyntaxError) and error.filename == file:
@@ -31,11 +31,13 @@ def blame(error: Exception, file: str, line: int | None = None) -> ModelError:
     return ModelError(f"{place}: {kind}{cause}")
 
 
-def blame_callable(error: Exception, function: Any) -> ModelError:
+def user_callable_error(error: Exception, function: Any) -> ModelError:
     """The error, placed in a function of the user's if it has a source."""
     code = function if isinstance(function, CodeType) else getattr(function, "__code__", None)
     return (
-        blame(error, code.co_filename, code.co_firstlineno) if code else blame(error, "similarity")
+        user_code_error(error, code.co_filename, code.co_firstlineno)
+        if code
+        else user_code_error(error, "similarity")
     )
 
 
@@ -48,7 +50,7 @@ def call(
     except Error:
         raise
     except Exception as error:
-        raise blame_callable(error, _code(method)) from error
+        raise user_callable_error(error, _code(method)) from error
     if type(values) is not np.ndarray or values.dtype is not _FLOAT or values.shape != (size,):
         values = _as_floats(method, values, size, each)
     # argmax finds a NaN too, and is the quickest reduction on few values.

@@ -23,8 +23,8 @@ from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.counts import Frequency
 from actr_tags.models.baselines.topics import MOST, MOST_TOPICS, SWEEPS, TOPICS
-from actr_tags.models.baselines.trained_ids import KnownTopics, topics_of
-from actr_tags.models.training import Learner, Teacher
+from actr_tags.models.baselines.trained_ids import TrainedTopics, topics_of
+from actr_tags.models.training import Learner, TrainingData
 
 Level: TypeAlias = Literal["tag", "topic"]
 
@@ -39,7 +39,7 @@ class Echo(Expression):
     multiplied by the sum of g over the post's topics. A tag with no echo is no candidate.
     """
 
-    trained: KnownTopics
+    trained: TrainedTopics
     power: float = parameter(3.0, above=0, high=100)
     decay: float | None = parameter(None, low=0, high=20)
     level: Level = choice("tag", "topic")
@@ -104,8 +104,8 @@ class ThreeLayers(Learner):
     topics: int = parameter(TOPICS, low=1, high=MOST_TOPICS, whole=True)
     sweeps: int = parameter(SWEEPS, low=1, whole=True)
 
-    def train(self, teacher: Teacher) -> Retrieve:
-        trained = topics_of(teacher, RESOURCE, self.topics, self.sweeps)
+    def train(self, training_data: TrainingData) -> Retrieve:
+        trained = topics_of(training_data, RESOURCE, self.topics, self.sweeps)
         echo = share(Echo(trained, self.power, self.decay, self.level))
         if self.beta is None:
             return Retrieve(log(echo))

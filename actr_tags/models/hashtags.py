@@ -18,7 +18,7 @@ from actr_tags.memory.terms.base_level import BaseLevel, Recency
 from actr_tags.memory.terms.counts import Frequency
 from actr_tags.models import thesis
 from actr_tags.models.baselines.cf import Neighbours
-from actr_tags.models.training import Learner, Teacher, Tuned
+from actr_tags.models.training import Learner, TrainingData, Tuned
 from actr_tags.models.word_cues import Similar, Words
 
 _BINS = 10_000
@@ -48,8 +48,8 @@ class Temporal(Learner):
     bunched_rate: float = parameter(0.2, low=0)
     spread_rate: float = parameter(0.1, low=0)
 
-    def train(self, teacher: Teacher) -> Retrieve:
-        past = teacher.past()
+    def train(self, training_data: TrainingData) -> Retrieve:
+        past = training_data.posts()
         since = past.time - past.time.min(initial=np.inf)
         bins = np.minimum(since / (since.max(initial=0) or 1) * _BINS, _BINS - 1).astype(int)
         cells, counts = np.unique(
@@ -57,7 +57,9 @@ class Temporal(Learner):
         )
         shares = (counts + 0.01) / (np.bincount(past.tag)[cells >> 32] + 0.02 * _BINS)
         entropy = -np.bincount(cells >> 32, shares * np.log(shares)) / np.log(_BINS)
-        spread = tuple(str(teacher.log.names[id]) for id in past.tags[entropy >= 0.5].tolist())
+        spread = tuple(
+            str(training_data.log.names[id]) for id in past.tags[entropy >= 0.5].tolist()
+        )
         return Retrieve(log(Aged(self.base, spread, self.bunched_rate, self.spread_rate)))
 
 
@@ -70,7 +72,7 @@ class Aged(Function):
     spread_rate: float = parameter(0.1, low=0)
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, _ = self.of.recalled(requests)
+        candidates, values, _ = self.of.cached_scores(requests)
         days = Batch.of(requests).since_anyone(candidates) / 86_400
         spread = [requests.id_of(tag) for tag in self.spread]
         rate = np.where(np.isin(candidates.chunk, spread), self.spread_rate, self.bunched_rate)

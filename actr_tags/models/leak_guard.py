@@ -15,13 +15,13 @@ from actr_tags.folksonomy.logs import roles_of
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.overlap import Overlap, overlap
-from actr_tags.models.post_hashes import Marks, SampledMarks
+from actr_tags.models.post_hashes import PostHashes, SampledPostHashes
 from actr_tags.models.runs import Policy
 from actr_tags.models.training import Tuned
 from actr_tags.saving import checks
 
 
-class Course(NamedTuple):
+class FittedParameter(NamedTuple):
     """Where a free parameter began, its bounds, and its estimate."""
 
     start: float
@@ -37,14 +37,14 @@ class Origin:
     A fit that went on from an earlier one also has the marks of that.
     """
 
-    courses: Mapping[str, Course]
+    courses: Mapping[str, FittedParameter]
     prior: bool
-    marks: tuple[Marks | SampledMarks, ...]
+    marks: tuple[PostHashes | SampledPostHashes, ...]
 
     @classmethod
     def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
         """The origin of a fit that saw these posts."""
-        marks: list[Marks | SampledMarks] = [Marks.of(posts)]
+        marks: list[PostHashes | SampledPostHashes] = [PostHashes.of(posts)]
         courses, reached = {}, end.parameters
         if start.origin is not None:
             courses = start.origin.estimated(start)
@@ -52,14 +52,14 @@ class Origin:
         columns = (x.tolist() for x in (space.centre, space.low, space.high))
         for name, first, low, high in zip(space.names, *columns, strict=True):
             first = min(max(courses[name].start, low), high) if name in courses else first
-            courses[name] = Course(first, low, high, reached[name])
+            courses[name] = FittedParameter(first, low, high, reached[name])
         return cls(courses, bool(space.precision.any()), tuple(marks))
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
         return {name: (x.low, x.high) for name, x in self.courses.items()}
 
-    def estimated(self, model: Retrieve) -> dict[str, Course]:
+    def estimated(self, model: Retrieve) -> dict[str, FittedParameter]:
         """The parameters that still have their estimates, and were not set by hand since."""
         values = model.parameters
         return {name: x for name, x in self.courses.items() if values.get(name) == x.end}
@@ -86,12 +86,15 @@ class Origin:
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
         courses = {
-            name: Course(
+            name: FittedParameter(
                 start, -math.inf if low is None else low, math.inf if high is None else high, end
             )
             for name, (start, low, high, end) in saved["courses"].items()
         }
-        marks = [(SampledMarks if "sample" in x else Marks).from_dict(x) for x in saved["marks"]]
+        marks = [
+            (SampledPostHashes if "sample" in x else PostHashes).from_dict(x)
+            for x in saved["marks"]
+        ]
         checks.require(marks, "marks")
         return cls(courses, bool(saved["prior"]), tuple(marks))
 

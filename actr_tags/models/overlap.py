@@ -16,7 +16,7 @@ import polars as pl
 from actr_tags.arrays import Bools, Ints
 from actr_tags.data.posts import Posts
 from actr_tags.memory.population.random_keys import Keys
-from actr_tags.models.post_hashes import Marks, SampledMarks, are_words, mixed
+from actr_tags.models.post_hashes import PostHashes, SampledPostHashes, are_words, mixed
 
 Overlap: TypeAlias = Literal["none", "possible", "certain"]
 
@@ -26,12 +26,12 @@ _FEWEST_REUSES, _AGREEMENT = 20, 0.75
 """So many reuses of tags can show two data sets to differ, if under this share of them agree."""
 
 
-def overlap(fitted: Marks | SampledMarks, tested: Posts, train: Posts | None) -> Overlap:
+def overlap(fitted: PostHashes | SampledPostHashes, tested: Posts, train: Posts | None) -> Overlap:
     """`train` holds the posts that go with the tested ones, and bear the same names."""
-    if isinstance(fitted, SampledMarks):
+    if isinstance(fitted, SampledPostHashes):
         return "none" if train is not None and fitted.are_just(train) else "possible"
-    test = Marks.of(tested := tested.take(tested.time_order()))
-    others = test.take(np.zeros(0, int)) if train is None else Marks.of(train)
+    test = PostHashes.of(tested := tested.take(tested.time_order()))
+    others = test.take(np.zeros(0, int)) if train is None else PostHashes.of(train)
     left = fitted.take(~_among(_whole(fitted), _whole(others)))
     if not len(left):
         return "none"
@@ -53,7 +53,7 @@ def overlap(fitted: Marks | SampledMarks, tested: Posts, train: Posts | None) ->
     return "none" if np.array_equal(_histories(fitted), _histories(others)) else "possible"
 
 
-def _keeps_names(fitted: Marks, test: Marks, others: Marks) -> bool:
+def _keeps_names(fitted: PostHashes, test: PostHashes, others: PostHashes) -> bool:
     """Whether the tags still have their names. With coarse times, so must the resources."""
     words = np.union1d(test.words, others.words)
     shared = _among(words, fitted.words).sum()
@@ -63,7 +63,7 @@ def _keeps_names(fitted: Marks, test: Marks, others: Marks) -> bool:
     return not _is_coarse(fitted) or bool(_among(resources, fitted.resource).mean() > 0.1)
 
 
-def _partly_renamed(fitted: Marks, test: Marks) -> bool:
+def _partly_renamed(fitted: PostHashes, test: PostHashes) -> bool:
     """Whether a post has a fitted one's time and tags, and a name that may have been replaced."""
 
     def agree(*columns: str) -> Bools:
@@ -79,7 +79,7 @@ def _partly_renamed(fitted: Marks, test: Marks) -> bool:
     return bool((stranger & agree()).any())
 
 
-def _joined(fitted: Marks, test: Marks) -> bool:
+def _joined(fitted: PostHashes, test: PostHashes) -> bool:
     """Whether a post on one side may be a visit that is part of a later post on the other."""
     ours, theirs = (
         pl.DataFrame(
@@ -99,13 +99,13 @@ def _joined(fitted: Marks, test: Marks) -> bool:
     return not ours.join(limits, "key").filter(holds | is_held).is_empty()
 
 
-def _tagged_otherwise(fitted: Marks, test: Marks, others: Marks) -> bool:
+def _tagged_otherwise(fitted: PostHashes, test: PostHashes, others: PostHashes) -> bool:
     """Whether the data follows the fit's schedule with other tags, as a simulation does.
 
     If the tags were merely renamed, all posts that share a tag here also share one in the fit.
     """
     columns = (attrs.astuple(x, recurse=False) for x in (test, others))
-    data = Marks(*map(np.concatenate, zip(*columns, strict=True)))
+    data = PostHashes(*map(np.concatenate, zip(*columns, strict=True)))
     for key in _place, lambda x: mixed(x.second):
         ours, theirs = _paired(mixed(key(data), data.size), mixed(key(fitted), fitted.size))
         if 2 * len(ours) >= min(len(data), len(fitted)):
@@ -133,7 +133,7 @@ def _paired(ours: Keys, theirs: Keys) -> tuple[Ints, Ints]:
     return pairs["index"].to_numpy().astype(int), pairs["index_right"].to_numpy().astype(int)
 
 
-def _at_same_time(test: Marks, fitted: Marks) -> Bools:
+def _at_same_time(test: PostHashes, fitted: PostHashes) -> Bools:
     """A whole second may be any moment in it that was rounded down."""
     moments = mixed(fitted.second, fitted.millisecond)
     exactly = _among(mixed(test.second, test.millisecond), moments)
@@ -141,13 +141,13 @@ def _at_same_time(test: Marks, fitted: Marks) -> Bools:
     return exactly | rounded | (test.millisecond == 0) & _among(test.second, fitted.second)
 
 
-def _is_coarse(marks: Marks) -> bool:
+def _is_coarse(marks: PostHashes) -> bool:
     """Whether different users often post at one time, as where times are days or months."""
     times = pl.Series(marks.second).n_unique()
     return times < 0.8 * pl.Series(mixed(marks.second, marks.user)).n_unique()
 
 
-def _histories(marks: Marks) -> Keys:
+def _histories(marks: PostHashes) -> Keys:
     """A hash of the times and sizes of each user's posts, which no renaming changes."""
     users, user = np.unique(marks.user, return_inverse=True)
     sums = np.zeros(len(users), np.uint64)
@@ -155,19 +155,19 @@ def _histories(marks: Marks) -> Keys:
     return np.sort(sums)
 
 
-def _visit(marks: Marks) -> Keys:
+def _visit(marks: PostHashes) -> Keys:
     return mixed(marks.user, marks.resource)
 
 
-def _place(marks: Marks) -> Keys:
+def _place(marks: PostHashes) -> Keys:
     return mixed(marks.second, marks.user, marks.resource)
 
 
-def _whole(marks: Marks) -> Keys:
+def _whole(marks: PostHashes) -> Keys:
     return mixed(_place(marks), marks.tags)
 
 
-def _assignments(marks: Marks) -> Keys:
+def _assignments(marks: PostHashes) -> Keys:
     return mixed(_place(marks).repeat(marks.size), marks.tag)
 
 

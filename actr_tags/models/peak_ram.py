@@ -7,7 +7,7 @@ import threading
 import psutil
 
 
-class PeakMemory:
+class PeakRam:
     """A context in which the process' resident memory is sampled every 20 ms."""
 
     def __init__(self) -> None:
@@ -15,7 +15,7 @@ class PeakMemory:
         self._process, self._done = psutil.Process(), threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
-    def __enter__(self) -> PeakMemory:
+    def __enter__(self) -> PeakRam:
         self._watcher.start()
         return self
 

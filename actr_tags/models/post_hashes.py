@@ -23,7 +23,7 @@ _MOST_WORDS, _MOST_VALUES = 4096, 2**28
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Marks:
+class PostHashes:
     """Posts in time order, with a short hash in place of each name.
 
     A *word* is a tag without a digit. Ids, pseudonyms and simulated tags are not words.
@@ -39,7 +39,7 @@ class Marks:
     """Longer hashes of the commonest words."""
 
     @classmethod
-    def of(cls, posts: Posts) -> Marks:
+    def of(cls, posts: Posts) -> PostHashes:
         posts = posts.take(posts.time_order())
         uses = np.bincount(posts.tag, minlength=len(posts.tags)) * are_words(posts.tags)
         commonest = np.argsort(-uses, kind="stable")[: min(np.count_nonzero(uses), _MOST_WORDS)]
@@ -56,10 +56,10 @@ class Marks:
     def __len__(self) -> int:
         return len(self.second)
 
-    def take(self, rows: Ints | Bools) -> Marks:
+    def take(self, rows: Ints | Bools) -> PostHashes:
         columns = self.second, self.millisecond, self.user, self.resource, self.size
         tag = self.tag[ranges(offsets_of(self.size)[:-1][rows], self.size[rows])]
-        return Marks(*(column[rows] for column in columns), tag, self.words)  # type: ignore[call-arg]
+        return PostHashes(*(column[rows] for column in columns), tag, self.words)  # type: ignore[call-arg]
 
     @property
     def tags(self) -> Keys:
@@ -83,7 +83,7 @@ class Marks:
         return saved
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> Marks:
+    def from_dict(cls, saved: Mapping[str, Any]) -> PostHashes:
         columns = {}
         for name, width in _BYTES.items():
             packed, unpacker = base64.b64decode(saved[name]), zlib.decompressobj()
@@ -103,7 +103,7 @@ class Marks:
 
 
 @attrs.frozen
-class SampledMarks:
+class SampledPostHashes:
     """All that a file of version 1 kept: hashes of some posts, and the digest of the data."""
 
     sample: bytes = b""
@@ -126,7 +126,7 @@ class SampledMarks:
         return {"sample": base64.b64encode(self.sample).decode(), "digest": self.data_digest}
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> SampledMarks:
+    def from_dict(cls, saved: Mapping[str, Any]) -> SampledPostHashes:
         sample = np.frombuffer(base64.b64decode(saved["sample"]), "<u8")
         return cls(sample.tobytes(), str(saved["digest"]))
 

@@ -28,7 +28,7 @@ from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.index import NOBODY
-from actr_tags.memory.population.random_keys import Streams
+from actr_tags.memory.population.random_keys import RandomKeys
 from actr_tags.memory.requests import OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models import registry
@@ -36,7 +36,7 @@ from actr_tags.models.idle_terms import idle_terms
 from actr_tags.models.leak_guard import origin_state, with_origin
 from actr_tags.models.reasons import reasons
 from actr_tags.models.runs import Policy, encode_trained
-from actr_tags.models.training import Learner, Teacher, later_half
+from actr_tags.models.training import Learner, TrainingData, later_half
 from actr_tags.output import check_output
 from actr_tags.read_only import ReadOnly
 from actr_tags.saving import archive, checks
@@ -108,8 +108,8 @@ class Recommender(ReadOnly):
         self._train(self._policy, self._log.size)
 
     def _train(self, policy: Policy, posts: int) -> None:
-        teacher = Teacher(self._log, posts, self.seed, partial(self._examples, posts))
-        self._model = policy.train(teacher) if isinstance(policy, Learner) else policy
+        training_data = TrainingData(self._log, posts, self.seed, partial(self._examples, posts))
+        self._model = policy.train(training_data) if isinstance(policy, Learner) else policy
         self._policy, self._trained_on = policy, posts
 
     def observe(
@@ -261,7 +261,7 @@ class Recommender(ReadOnly):
         log, rows = self._log, later_half(posts, wanted)
         time = log.time[rows]
         owners = {role: owner[rows] for role, owner in log.owners.items()}
-        requests = Batch(log, time, log.before(time), owners, Streams(0, [""], 0 * rows, rows))
+        requests = Batch(log, time, log.before(time), owners, RandomKeys(0, [""], 0 * rows, rows))
         return [Examples(requests, log.contents(rows))]
 
     @contextlib.contextmanager
@@ -273,9 +273,9 @@ class Recommender(ReadOnly):
         when = max(self.latest, -1e15) if time is None else self._checked(time)
         user, resource, log = clean_name(user), clean_name(resource), self._log
         owners = self._owners(user, resource, self._text(resource, text))
-        streams = Streams(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
+        random_keys = RandomKeys(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
         try:
-            yield Batch(log, np.array([when]), np.array([log.size], np.int32), owners, streams)
+            yield Batch(log, np.array([when]), np.array([log.size], np.int32), owners, random_keys)
         finally:
             if text is not None and log.texts:
                 log.texts.drop_last()

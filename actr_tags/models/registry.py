@@ -18,7 +18,7 @@ from actr_tags.data.posts import Posts
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.retrieval import Fitted, Retrieve, as_model
-from actr_tags.memory.user_code_errors import blame
+from actr_tags.memory.user_code_errors import user_code_error
 from actr_tags.models import episodic, fit_files, hashtags, rivals, thesis
 from actr_tags.models.baselines import cf, factorisation, folkrank, girp, lda
 from actr_tags.models.fitted.additive import Additive
@@ -172,7 +172,7 @@ def _run_file(path: Path) -> Any:
     try:
         names = runpy.run_path(str(path), run_name=f"model file {path.stem}")
     except Exception as error:
-        raise blame(error, str(path)) from error
+        raise user_code_error(error, str(path)) from error
     finally:
         sys.path.remove(folder)
     if folder not in sys.path:

@@ -18,8 +18,8 @@ from actr_tags.memory.candidates import Ranking
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.models.peak_ram import PeakMemory
-from actr_tags.models.training import Learner, Snapshot, Teacher
+from actr_tags.models.peak_ram import PeakRam
+from actr_tags.models.training import Learner, Snapshot, TrainingData
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
@@ -30,13 +30,13 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """Is told a model's name, how many posts it has predicted, and how many it has to."""
 
 
-class Curriculum(Protocol):
+class RetrainSchedule(Protocol):
     """When a protocol retrains a `Learner`, and on what."""
 
     def checkpoints(self, rows: slice, model: Policy) -> Ints:
         """The checkpoint in force at each of these posts. They never decrease."""
 
-    def teacher(self, checkpoint: int) -> Teacher: ...
+    def training_data(self, checkpoint: int) -> TrainingData: ...
 
 
 @attrs.define(eq=False)
@@ -54,7 +54,7 @@ class Run:
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
     done: int = 0
     """How many posts have been predicted."""
-    _retraining: Curriculum | None = None
+    _retraining: RetrainSchedule | None = None
     _began: float | None = None
 
     @classmethod
@@ -75,21 +75,21 @@ class Run:
         checkpoint = self._since[bisect_right(self._since, (row, np.inf)) - 1][1]
         return self.as_of(checkpoint, self._retraining)
 
-    def as_of(self, checkpoint: int, curriculum: Curriculum | None) -> Retrieve:
+    def as_of(self, checkpoint: int, schedule: RetrainSchedule | None) -> Retrieve:
         if isinstance(self.model, Retrieve):
             return self.model
         if (model := self.trained.get(checkpoint)) is None:
-            assert curriculum is not None
+            assert schedule is not None
             if isinstance(self.model, Snapshot):  # too large to keep each
-                self.trained, self._retraining = dict.fromkeys(self.trained), curriculum
-            model = self.trained[checkpoint] = self.model.train(curriculum.teacher(checkpoint))
+                self.trained, self._retraining = dict.fromkeys(self.trained), schedule
+            model = self.trained[checkpoint] = self.model.train(schedule.training_data(checkpoint))
         return model
 
     @contextlib.contextmanager
     def measured(self) -> Iterator[None]:
         self._began = perf_counter()
         try:
-            with PeakMemory() as peak:
+            with PeakRam() as peak:
                 yield
             self.peak_mb = max(self.peak_mb, peak.megabytes)
         finally:
@@ -105,7 +105,7 @@ class Run:
         }
 
     def restore(
-        self, state: State, codec: Codec, curriculum: Curriculum, posts: int, tags: int
+        self, state: State, codec: Codec, schedule: RetrainSchedule, posts: int, tags: int
     ) -> None:
         """Take up a state, in a run that has had so many posts and tags."""
         self.done = done = checks.whole(len(state["predicted"]), posts)
@@ -116,22 +116,22 @@ class Run:
             for at, model in state["trained"]
         }
         self._since = [(checks.whole(row), checks.whole(at, posts)) for row, at in state["since"]]
-        self._retraining = curriculum
+        self._retraining = schedule
 
     def _seconds_so_far(self) -> float:
         return self.seconds + (0 if self._began is None else perf_counter() - self._began)
 
     def predict(
-        self, requests: Batch, row: int, curriculum: Curriculum, progress: Progress | None
+        self, requests: Batch, row: int, schedule: RetrainSchedule, progress: Progress | None
     ) -> None:
         """Answer requests in blocks, and keep the answers from `row` on."""
         total = len(requests)
         report = progress or (lambda *_: None)
-        checkpoints = curriculum.checkpoints(slice(row, row + total), self.model)
+        checkpoints = schedule.checkpoints(slice(row, row + total), self.model)
         for start, stop in pairwise([0, *np.flatnonzero(np.diff(checkpoints)) + 1, total]):
             report(self.name, start, total)
             checkpoint = int(checkpoints[start])
-            model, stage = self.as_of(checkpoint, curriculum), requests.part(slice(start, stop))
+            model, stage = self.as_of(checkpoint, schedule), requests.part(slice(start, stop))
             if not self._since or self._since[-1][1] != checkpoint:
                 self._since.append((row + start, checkpoint))
             for rows in stage.blocks(model.load(stage, LIST_LENGTH)):

@@ -29,7 +29,7 @@ class Cued(Function):
     compares = True
 
     def scores(self, requests: Requests) -> Scores:
-        candidates, values, rest = self.of.recalled(requests)
+        candidates, values, rest = self.of.cached_scores(requests)
         offsets, request = candidates.offsets, candidates.request
         position = np.arange(len(candidates))
         mirrored = offsets[request] + offsets[request + 1] - 1 - position

@@ -10,12 +10,12 @@ import attrs
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.choice.choices import Examples
-from actr_tags.folksonomy.training_posts import Past
+from actr_tags.folksonomy.training_posts import TrainingPosts
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.search import train
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.parameters import Mechanism, parameter
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.retrieval import Retrieve, as_model
 from actr_tags.seeds import in_order
 
@@ -23,17 +23,17 @@ _POSTS, _FEWEST_KEPT, _FEWEST_POSTS = 8000, 200, 20
 
 
 @attrs.frozen(eq=False)
-class Teacher:
+class TrainingData:
     """What a learner may know: the first `horizon` episodes of a log."""
 
-    log: Log
+    log: EpisodeLog
     horizon: int
     seed: int
     examples: Callable[[int], Sequence[Examples]]
     """About so many training posts, each seeing what a predicted post would see in its place."""
 
-    def past(self) -> Past:
-        return Past.of(self.log, self.horizon)
+    def posts(self) -> TrainingPosts:
+        return TrainingPosts.of(self.log, self.horizon)
 
 
 class Learner(Mechanism, ABC):
@@ -47,7 +47,7 @@ class Learner(Mechanism, ABC):
         """Raise now whatever would stop the training."""
 
     @abstractmethod
-    def train(self, teacher: Teacher) -> Retrieve:
+    def train(self, training_data: TrainingData) -> Retrieve:
         """The trained model."""
 
 
@@ -88,8 +88,8 @@ class Tuned(Learner):
     def __attrs_post_init__(self) -> None:
         self._moving()
 
-    def train(self, teacher: Teacher) -> Retrieve:
-        return self.optimum(self.suited(teacher.log.owners).likelihood(teacher, _POSTS))
+    def train(self, training_data: TrainingData) -> Retrieve:
+        return self.optimum(self.suited(training_data.log.owners).likelihood(training_data, _POSTS))
 
     def holding(self, names: Iterable[str]) -> Tuned | Retrieve:
         """The same, but these parameters keep their values."""
@@ -100,13 +100,13 @@ class Tuned(Learner):
         activation = self.model.activation.suited(memories)
         return attrs.evolve(self, model=attrs.evolve(self.model, activation=activation))
 
-    def likelihood(self, teacher: Teacher, posts: int) -> Likelihood:
+    def likelihood(self, training_data: TrainingData, posts: int) -> Likelihood:
         """Of so many training posts, or of fewer if they come at the end of very long lives."""
-        examples = teacher.examples(posts)
+        examples = training_data.examples(posts)
         load = sum(total_load(self.model, requests) for requests, _ in examples)
         if load > 2 * KEPT_LOAD:
             given = sum(len(requests) for requests, _ in examples)
-            examples = teacher.examples(max(int(given * KEPT_LOAD / load), _FEWEST_KEPT))
+            examples = training_data.examples(max(int(given * KEPT_LOAD / load), _FEWEST_KEPT))
         return Likelihood(self.model, examples, self.space(), per_post=True)
 
     def space(self) -> Space:

@@ -11,10 +11,10 @@ from actr_tags.arrays import Floats
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
-from actr_tags.memory.population.episode_uses import ListedUses
+from actr_tags.memory.population.episode_uses import EpisodeUses
 from actr_tags.memory.population.lexicon import Lexicon
 from actr_tags.memory.population.selecting import collect
-from actr_tags.memory.population.tag_word_counts import Wordiness
+from actr_tags.memory.population.tag_word_counts import TagWordCounts
 from actr_tags.memory.requests import EVERYONE, TEXT, Population, Requests
 
 _POSTS_PER_TEXT = 10
@@ -87,14 +87,14 @@ class Words(Expression):
         tags, logs, _ = collect(Scores(by_request, weights * np.log(given), 0.0), size)
         paired = collect(Scores(by_request, weights, 0.0), size).values
         return Scores(
-            tags, logs - paired * np.log(batch.log.derived(Wordiness).shares(batch, tags)), 0.0
+            tags, logs - paired * np.log(batch.log.derived(TagWordCounts).shares(batch, tags)), 0.0
         )
 
     def load(self, requests: Population) -> Floats:
         return (requests.load(TEXT, None) + 1) * self.window
 
 
-def _distribution(uses: ListedUses) -> tuple[Floats, Floats]:
+def _distribution(uses: EpisodeUses) -> tuple[Floats, Floats]:
     """Each candidate's share of its request's uses, and the entropy of those shares."""
     counts = uses.count.astype(float)
     shares = counts / uses.candidates.across(np.add, counts)

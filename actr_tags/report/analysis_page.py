@@ -11,7 +11,7 @@ from actr_tags.analysis.rates import FEWEST_CASES
 from actr_tags.errors import printable
 from actr_tags.phrases import SYNTHETIC, counted, percent
 from actr_tags.report.analysing import Analysis
-from actr_tags.report.page import Figure, Page, Section, Table, as_svg, data_section
+from actr_tags.report.page import Figure, HtmlTable, Page, Section, as_svg, data_section
 
 
 class Exhibit(NamedTuple):
@@ -195,7 +195,7 @@ def analysis_page(analysis: Analysis) -> Page:
         if note.startswith(SYNTHETIC)
     ]
     shown, purpose = analysis.shown(), "The statistics by which streams are compared."
-    table = Table("", shown.headings, shown.rows)
+    table = HtmlTable("", shown.headings, shown.rows)
     sections = [Section("Summary", purpose, [table], notes=shown.notes)]
     findings = analysis.findings
     for (title, introduction), exhibits in _SECTIONS.items():
@@ -219,4 +219,4 @@ def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:
     if not numbers["shuffled"].any():
         numbers = numbers.drop("shuffled")
     note = "Of the replications, the first" if len(analysis.others) > 1 else ""
-    return Figure(name, title, finding, method, svg, Table.of(note, numbers))
+    return Figure(name, title, finding, method, svg, HtmlTable.of(note, numbers))

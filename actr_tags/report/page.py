@@ -25,13 +25,13 @@ from actr_tags.report.drawing import SIZE
 
 
 @attrs.frozen
-class Table:
+class HtmlTable:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, title: str, frame: pl.DataFrame) -> Table:
+    def of(cls, title: str, frame: pl.DataFrame) -> HtmlTable:
         if frame.schema.get("metric") == pl.String:
             frame = frame.with_columns(pl.col("metric").replace(HEADINGS))
         headings = [HEADINGS.get(name, name) for name in frame.columns]
@@ -45,14 +45,14 @@ class Figure:
     finding: str
     method: str
     svg: str | None
-    numbers: Table | None
+    numbers: HtmlTable | None
 
 
 @attrs.frozen
 class Section:
     title: str
     lead: str
-    tables: Sequence[Table] = ()
+    tables: Sequence[HtmlTable] = ()
     figures: Sequence[Figure] = ()
     notes: Sequence[str] = ()
 
@@ -113,7 +113,7 @@ def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
     rows.append(["posts at the time of the user's previous one", *ties])
     rows.append(["folksonomy", *(about["folksonomy"] for about in abouts)])
     notes = [printable(f"{label}: {note}") for label, posts in sources for note in posts.remarks()]
-    table = Table("", ["", *(label for label, _ in sources[:2])], rows)
+    table = HtmlTable("", ["", *(label for label, _ in sources[:2])], rows)
     lead = (
         "A post is the set of tags that a user gave a resource. Each of its tags is an assignment."
     )

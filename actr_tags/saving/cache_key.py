@@ -20,14 +20,14 @@ import polars as pl
 
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
-from actr_tags.models.post_hashes import Marks
+from actr_tags.models.post_hashes import PostHashes
 from actr_tags.saving.dependencies import INSTALLED, stamp, version_of
 
 _LABELS = "name", "files", "dropped", "notes", "columns"
 _BOOKKEEPING = ("__attrs_", "_abc_", "__dataclass_", "__annotat", "__slotnames", "__firstlineno")
 
 
-class Identity:
+class CacheKey:
     """The `digest` of a value, and the user's own `modules` that it needs.
 
     The user's classes and functions count by their code, by every global that it names and by every
@@ -70,7 +70,7 @@ class Identity:
         if type(value) in (dict, types.MappingProxyType):
             return value.items()
         if isinstance(value, set | frozenset):
-            members = [Identity(member) for member in value]
+            members = [CacheKey(member) for member in value]
             self.modules.update(*(member.modules for member in members))
             self.sources.update(*(member.sources for member in members))
             return sorted(member.digest for member in members)
@@ -80,7 +80,7 @@ class Identity:
             return [pl.DataFrame(value).write_ndjson().encode()]
         if isinstance(value, Posts | Network):
             return [x for k, x in attrs.asdict(value, recurse=False).items() if k not in _LABELS]
-        if isinstance(value, Marks):
+        if isinstance(value, PostHashes):
             return [value.digest]
         if isinstance(value, types.CodeType):
             return value.co_code, value.co_consts, value.co_names, value.co_varnames

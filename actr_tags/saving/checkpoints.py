@@ -16,9 +16,9 @@ from actr_tags.memory.json_codec import Codec
 from actr_tags.models.runs import Progress
 from actr_tags.output import check_output
 from actr_tags.saving import archive
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 from actr_tags.saving.checks import State
-from actr_tags.saving.dependencies import are_unchanged, edition, libraries, watching_reads
+from actr_tags.saving.dependencies import are_unchanged, libraries, source_version, watching_reads
 
 INTERVAL = 60.0
 """Seconds between saves."""
@@ -48,13 +48,13 @@ class Checkpoint:
         check_output(path, inputs)
         self._path, self._kind, self.codec = path, kind, Codec()
         encoded = self.codec.encode(models)
-        code = Identity([*self.codec.classes.values(), *self.codec.named.values()])
+        code = CacheKey([*self.codec.classes.values(), *self.codec.named.values()])
         self._sources = code.sources
         job |= {
             "models": [encoded, code.digest],
-            _FILES: Identity(encoded).digest if code.sources else None,
+            _FILES: CacheKey(encoded).digest if code.sources else None,
             "release of actr-tags": __version__,
-            "source of actr-tags": edition(),
+            "source of actr-tags": source_version(),
             "versions of the libraries": libraries(),
         }
         self._earlier_files: Mapping[str, str] = {}

@@ -29,7 +29,7 @@ _LIBRARIES = "lightgbm", "networkx", "numba", "numpy", "polars", "scipy", "simpy
 _MOST_HASHED = 2**28
 
 
-def edition() -> str:
+def source_version() -> str:
     """The package's version, and a digest of its source, which can change under one version."""
     digest = hashlib.sha256()
     for file in sorted(_PACKAGE.rglob("[!.]*.py"), key=Path.as_posix):

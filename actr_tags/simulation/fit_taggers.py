@@ -29,13 +29,13 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.counts import Unseen
 from actr_tags.models import registry
-from actr_tags.models.leak_guard import Course, Origin, origin_state, with_origin
-from actr_tags.models.post_hashes import SampledMarks
+from actr_tags.models.leak_guard import FittedParameter, Origin, origin_state, with_origin
+from actr_tags.models.post_hashes import SampledPostHashes
 from actr_tags.models.runs import Progress
 from actr_tags.models.training import Tuned
 from actr_tags.saving import archive, checks
 from actr_tags.saving.checks import State
-from actr_tags.simulation.generated_stream import Cast, Generation
+from actr_tags.simulation.generated_stream import AgentKinds, GeneratedStream
 from actr_tags.simulation.habit_estimation import estimate_habits, observe_choices
 from actr_tags.simulation.schedules import blank, shuffled
 from actr_tags.simulation.taggers import Tagger
@@ -135,10 +135,10 @@ def _lost_origin(model: Retrieve, estimates: dict[str, Estimate]) -> State:
     values = model.parameters
     starts = RECALL.model.parameters | SOCIAL_RECALL.model.parameters
     courses = {
-        name: Course(min(max(starts.get(name, 0.5), low), high), low, high, values[name])
+        name: FittedParameter(min(max(starts.get(name, 0.5), low), high), low, high, values[name])
         for name, (low, high) in model.bounds([x for x in estimates if x in values]).items()
     }
-    return Origin(courses, True, (SampledMarks(),)).to_dict()
+    return Origin(courses, True, (SampledPostHashes(),)).to_dict()
 
 
 def fit_taggers(
@@ -214,11 +214,11 @@ def _calibrated(tagger: Tagger, factors: Floats, posts: Posts, progress: Progres
     wanted = ranked_counts(posts.tag)[:10].sum()
     capacity = 1.25 * wanted / 10 / len(posts.tag)
     for pilot in range(int(np.clip(_PILOT_POSTS // len(posts), 2, 8))):
-        cast = Cast(
+        cast = AgentKinds(
             [tagger.with_parameters(capacity=capacity)], np.zeros(len(factors), int), factors
         )
         report = progress and (lambda _, done, total: progress("Calibrating", done, total))
-        run = Generation(blank(posts, np.random.default_rng(pilot)), cast, None, pilot, report)
+        run = GeneratedStream(blank(posts, np.random.default_rng(pilot)), cast, None, pilot, report)
         run.posted = len(posts)
         run.log()
         shortfall = wanted / ranked_counts(run.posts.tag)[:10].sum()

@@ -17,21 +17,21 @@ from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.compiling import kernel
-from actr_tags.memory.population.feeds import Links
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.feeds import FollowLinks
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.runs import Progress, check_independence
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 from actr_tags.simulation.schedules import tag_name
-from actr_tags.simulation.tag_sampling import Urges, Vocabulary, traits_of
+from actr_tags.simulation.tag_sampling import SourceWeights, Vocabulary, traits_of
 from actr_tags.simulation.taggers import Suggestions, Tagger
 
 _LARGEST_BLOCK = 512
 
 
-class Cast(NamedTuple):
+class AgentKinds(NamedTuple):
     """Who the agents are: each user's kind, and the user's own factor for each of its habits."""
 
     kinds: Sequence[Tagger]
@@ -39,7 +39,7 @@ class Cast(NamedTuple):
     factors: Floats
 
 
-class Generation(Stream):
+class GeneratedStream(Stream):
     """Each post sees all before it, those of equal time too, so choices feed back.
 
     Consecutive posts that read none of each other's memories are scored together. That changes
@@ -49,7 +49,7 @@ class Generation(Stream):
     def __init__(
         self,
         schedule: Posts,
-        cast: Cast,
+        cast: AgentKinds,
         suggestions: Suggestions | None,
         seed: int,
         progress: Progress | None,
@@ -58,7 +58,7 @@ class Generation(Stream):
         super().__init__(schedule, shown, "file", seed, progress)
         self.tags.clear()
         self.cast, self.suggestions = cast, suggestions
-        self._vocabulary, self._keys = Vocabulary(), self._streams.keys("generation")
+        self._vocabulary, self._keys = Vocabulary(), self._random_keys.keys("generation")
         self._drawing = False
         self._unchecked = {id(kind.model) for kind in cast.kinds if not kind.model.is_built_in}
         read = _memories_read(
@@ -81,7 +81,7 @@ class Generation(Stream):
         self.log()
         return super().post(row)
 
-    def log(self) -> Log:
+    def log(self) -> EpisodeLog:
         if self._drawing:  # a recommender in training looks back
             return self._log
         self._drawing, reported = True, self._logged
@@ -104,14 +104,14 @@ class Generation(Stream):
             "kind": self.cast.kind,
             "factors": self.cast.factors,
             "suggestions": codec.encode(self.suggestions),
-            "seed": self._streams.seed,
+            "seed": self._random_keys.seed,
         }
 
     @classmethod
-    def of_setting(cls, schedule: Posts, state: State, codec: Codec) -> Generation:
+    def of_setting(cls, schedule: Posts, state: State, codec: Codec) -> GeneratedStream:
         kinds, users = [codec.decode_as(Tagger, x) for x in state["kinds"]], len(schedule.users)
         factors = checks.floats(state["factors"], users, len(SOURCES), least=0)
-        cast = Cast(kinds, checks.ids(state["kind"], len(kinds), users), factors)
+        cast = AgentKinds(kinds, checks.ids(state["kind"], len(kinds), users), factors)
         shown = state["suggestions"] and codec.decode_as(Suggestions, state["suggestions"])
         return cls(schedule, cast, shown, checks.whole(state["seed"]), None)
 
@@ -154,9 +154,11 @@ class Generation(Stream):
                 self.checkpoints(rows, self._runs[0].model).item(0), self
             )
             suggested = recommender.rank(requests, self.suggestions.shown).chunk
-        urges = Urges(weights, self._traits[kind], suggested, float(adoption))
+        source_weights = SourceWeights(weights, self._traits[kind], suggested, float(adoption))
         known = len(self.tags)
-        tags = self._vocabulary.draw(pools, urges, self._keys[rows], offsets - offsets[0], known)
+        tags = self._vocabulary.draw(
+            pools, source_weights, self._keys[rows], offsets - offsets[0], known
+        )
         posts.tag[offsets[0] : offsets[-1]] = tags
         self.tags += map(tag_name, range(known, tags.item(tags.argmax()) + 1))
 
@@ -190,7 +192,7 @@ def _interleaved(parts: Sequence[Scores], rows: Ints) -> Scores:
     return Scores(Candidates(offsets_of(sizes[order]), chunk), values, -np.inf)
 
 
-def _block_ends(posts: Posts, read_everyone: bool, links: Links | None) -> Ints:
+def _block_ends(posts: Posts, read_everyone: bool, links: FollowLinks | None) -> Ints:
     """For a block that starts at each post: the first post that needs one of its tags."""
     rows = np.arange(len(posts))
     if read_everyone:

@@ -27,7 +27,7 @@ from actr_tags.evaluation.stream import Stream
 from actr_tags.fitting.uncertainty import Estimate
 from actr_tags.likelihood.optimiser import Problem, maximise, one_thread
 from actr_tags.memory.candidates import Candidates
-from actr_tags.memory.population.holder_counts import Census
+from actr_tags.memory.population.holder_counts import HolderCounts
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 
@@ -36,7 +36,7 @@ _MOST_STEPS, _TOLERANCE = 60, 1e-5
 _MOST_OFFERS = 2**22  # tags on the resources of the posts from which appeal is estimated
 
 
-class Choices(NamedTuple):
+class ObservedSources(NamedTuple):
     """For each observed tag: its post's user and circumstances, and where it came from."""
 
     user: Ints
@@ -62,8 +62,8 @@ class Estimated(NamedTuple):
     """For each source, the standard deviation of the logarithms of the factors."""
 
 
-def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
-    posts, census = stream.posts, Census(stream.log(), OWN)
+def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> ObservedSources:
+    posts, holder_counts = stream.posts, HolderCounts(stream.log(), OWN)
     adoptions = offsets_of(is_first(pack(posts.user.repeat(posts.sizes), posts.tag)))
     vocabulary = offsets_of(is_first(posts.tag))
     everything, all_chosen = stream.examples(rows)
@@ -75,14 +75,14 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
         pools = Pools(requests, model.activation.scores(requests))
         at_hand, request = pools.tags, chosen.request
         seen = posts.offsets[requests.horizon]
-        users = census.holders(chosen.chunk, requests.horizon[request])
+        users = holder_counts.holders(chosen.chunk, requests.horizon[request])
         place = requests.align(chosen, at_hand)
         position = place - at_hand.offsets[request]
         local = (position >= pools.ends[:, request]).sum(axis=0)
         source = np.select([position >= 0, users > 0], [local, BORROW], COIN)
         held = [*np.diff(pools.ends, axis=0, prepend=0), vocabulary[seen] - at_hand.sizes]
         left = [left_over(held[kind], source == kind, chosen) for kind in range(COIN)]
-        near = census.holders(at_hand.chunk, requests.horizon[at_hand.request])
+        near = holder_counts.holders(at_hand.chunk, requests.horizon[at_hand.request])
         pool = adoptions[seen] - at_hand.per_request(np.add, near.astype(float))
         imitating = np.unique(request[source == IMITATE])
         imitating = imitating[(block.start + imitating) % stride == 0]
@@ -103,10 +103,10 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> Choices:
                 np.isin(offered, place),
             )
         )
-    return Choices(*map(np.concatenate, zip(*parts, strict=True)))
+    return ObservedSources(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def estimate_habits(choices: Choices, users: int) -> Estimated:
+def estimate_habits(choices: ObservedSources, users: int) -> Estimated:
     """The sources are disjoint, so the choice of one and those within them are separate fits."""
     within = {"discount": _discount(*choices.borrowing[choices.source == BORROW].T)}
     within |= _appeal(choices)
@@ -116,7 +116,7 @@ def estimate_habits(choices: Choices, users: int) -> Estimated:
     return among._replace(habits=habits, estimates=among.estimates | within)
 
 
-def _sources(draws: Choices, users: int) -> Estimated:
+def _sources(draws: ObservedSources, users: int) -> Estimated:
     """A multinomial logit of the source, in which each user has a log-normal factor on each rate.
 
     The factors are too many for the optimiser to move one by one. So in each round it moves the
@@ -200,7 +200,7 @@ def _sources(draws: Choices, users: int) -> Estimated:
     return Estimated(habits, estimates, np.exp(own), np.sqrt(variance))
 
 
-def _appeal(choices: Choices) -> dict[str, Estimate]:
+def _appeal(choices: ObservedSources) -> dict[str, Estimate]:
     """A conditional logit, with a weak prior around plain counts."""
     offers = Candidates(offsets_of(choices.on_offer), np.zeros(len(choices.imitated), np.int32))
     draws, columns = Draws(offers, np.flatnonzero(choices.imitated)), choices.attractions.T

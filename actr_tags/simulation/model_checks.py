@@ -21,7 +21,7 @@ from actr_tags.memory.terms.mismatch import Mismatch
 from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.models import registry
 from actr_tags.models.training import Learner
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 from actr_tags.simulation.replay import Replay, replay
 
 _DECADES = 50 * 365 * 86_400.0
@@ -68,7 +68,7 @@ def _parameters(model: Retrieve, posts: Posts) -> None:
     try:
         same = copy == model
     except ValueError:  # a field is an array
-        same = Identity(copy).digest == Identity(model).digest
+        same = CacheKey(copy).digest == CacheKey(model).digest
     _require(same and copy.parameters == model.parameters, "Give it @attrs.frozen.")
 
 

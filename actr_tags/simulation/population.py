@@ -15,11 +15,11 @@ from actr_tags.errors import ModelError
 from actr_tags.fitting.individuals import UserFits
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.models.runs import Progress
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 from actr_tags.seeds import in_order
 from actr_tags.simulation.classic import by_name
 from actr_tags.simulation.fit_taggers import FittedTaggers, fit_taggers
-from actr_tags.simulation.generated_stream import Cast
+from actr_tags.simulation.generated_stream import AgentKinds
 from actr_tags.simulation.taggers import Process, Tagger
 
 
@@ -43,13 +43,15 @@ def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
     return Tagger() if taggers is None else Tagger(taggers)
 
 
-def cast(taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Generator) -> Cast:
+def cast(
+    taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Generator
+) -> AgentKinds:
     """Of settled taggers. With data, bare models among them get habits that are fitted to it."""
     kind, factors = np.zeros(len(users), np.int64), np.ones((len(users), len(SOURCES)))
     if isinstance(taggers, FittedTaggers):
-        return Cast([taggers.tagger], kind, taggers.factors_of(users, rng))
+        return AgentKinds([taggers.tagger], kind, taggers.factors_of(users, rng))
     if isinstance(taggers, Tagger):
-        return Cast([taggers], kind, factors)
+        return AgentKinds([taggers], kind, factors)
     if isinstance(taggers, list):
         given = [_as_tagger(one) for one in taggers]
         shares = np.cumsum([tagger.share for tagger, _ in given])
@@ -79,7 +81,7 @@ def cast(taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Gene
         factors[theirs] = fitted.factors_of(users, rng)[theirs]
         for number in members:
             kinds[number] = attrs.evolve(kinds[number], habits=fitted.tagger.habits)
-    return Cast(kinds, kind, factors)
+    return AgentKinds(kinds, kind, factors)
 
 
 def _key(value: Any) -> Hashable:
@@ -87,7 +89,7 @@ def _key(value: Any) -> Hashable:
     try:
         hash(value)
     except TypeError:
-        return Identity(value).digest
+        return CacheKey(value).digest
     return value
 
 

@@ -36,7 +36,7 @@ from actr_tags.seeds import in_order, settle_seed
 from actr_tags.simulation import population
 from actr_tags.simulation.classic import by_name
 from actr_tags.simulation.fit_taggers import FittedTaggers
-from actr_tags.simulation.generated_stream import Generation
+from actr_tags.simulation.generated_stream import GeneratedStream
 from actr_tags.simulation.schedules import Schedule, blank, tag_name
 from actr_tags.simulation.taggers import Process, Suggestions
 from actr_tags.simulation.world import Posted, World
@@ -98,7 +98,7 @@ class Simulation(World):
             key = int(tagging.integers(2**63))
             if not any(TEXT in kind.model.activation.memories for kind in cast.kinds):
                 posts = posts if suggestions else attrs.evolve(posts, text=None)
-            super().__init__(Generation(posts, cast, suggestions, key, progress))
+            super().__init__(GeneratedStream(posts, cast, suggestions, key, progress))
         elif suggestions or posts.network:
             raise ModelError(
                 f"{self.taggers} makes tags without memories, so it can see no suggestions or "
@@ -120,7 +120,7 @@ class Simulation(World):
     @property
     def description(self) -> str:
         """Sentences that name the agents' models, with four digits, and any suggestions."""
-        if not isinstance(stream := self._stream, Generation):
+        if not isinstance(stream := self._stream, GeneratedStream):
             text = f"The model is {self.taggers}."
         else:
             models = list(dict.fromkeys(str(kind.model) for kind in stream.cast.kinds))
@@ -142,7 +142,7 @@ class Simulation(World):
         elif isinstance(taggers, Mechanism | list):
             state["taggers"] = codec.encode(taggers)
         posts = stream.posts
-        if isinstance(stream, Generation):
+        if isinstance(stream, GeneratedStream):
             state["setting"] = stream.setting(codec)
             posts = attrs.evolve(posts, tag=np.zeros_like(posts.tag))
         return state | {"posts": states.state_of(posts), **self._progress_state(codec)}
@@ -152,13 +152,13 @@ class Simulation(World):
         self, posts = cls.__new__(cls), states.posts_from(state["posts"])
         self.seed, self.replication = map(checks.whole, (state["seed"], state["replication"]))
         if "setting" in state:
-            stream: Stream = Generation.of_setting(posts, state["setting"], codec)
+            stream: Stream = GeneratedStream.of_setting(posts, state["setting"], codec)
         else:
             checks.distinct_in_rows(posts.offsets, posts.tag)
             stream = Stream(posts, [], "file", 0, None)
         if "fitted" in state:
             self.taggers = FittedTaggers._restored(state["fitted"], codec)
-        elif "taggers" in state or not isinstance(stream, Generation):
+        elif "taggers" in state or not isinstance(stream, GeneratedStream):
             self.taggers = codec.decode(state["taggers"])
         else:  # a mapping or a function said who is who
             kinds = [stream.cast.kinds[kind] for kind in stream.cast.kind]

@@ -35,7 +35,7 @@ def traits_of(tagger: Tagger) -> list[float]:
     return [model.floor / model.temperature, habits.discount, habits.capacity or np.inf, *appeal]
 
 
-class Urges(NamedTuple):
+class SourceWeights(NamedTuple):
     """A row for each post: the weights of the sources, `traits_of` its tagger, and suggestions."""
 
     weights: Floats
@@ -65,7 +65,9 @@ class Vocabulary:
         self._urn, self._sizes[:] = balls, (len(balls), len(public), known, len(tags))
         return self
 
-    def draw(self, pools: Pools, urges: Urges, keys: Keys, offsets: Ints, known: int) -> Ints:
+    def draw(
+        self, pools: Pools, source_weights: SourceWeights, keys: Keys, offsets: Ints, known: int
+    ) -> Ints:
         """The tags of consecutive posts, whose `offsets` start at 0. New ids start at `known`."""
         tags = np.empty(offsets[-1], np.int32)
         self._sizes[_TAGS] = known
@@ -73,14 +75,21 @@ class Vocabulary:
         self._table = grown(self._table, known + len(tags))
         values = pools.activation, pools.on_resource, pools.hers
         at_hand = pools.tags.offsets, pools.tags.chunk, pools.ends, *values
-        _draw(at_hand, tuple(urges), (self._urn, self._table, self._sizes), keys, offsets, tags)
+        _draw(
+            at_hand,
+            tuple(source_weights),
+            (self._urn, self._table, self._sizes),
+            keys,
+            offsets,
+            tags,
+        )
         return tags
 
 
 @kernel
 def _draw(
     pools: tuple[Any, ...],
-    urges: tuple[Any, ...],
+    source_weights: tuple[Any, ...],
     state: tuple[Ints, ...],
     keys: Keys,
     offsets: Ints,
@@ -91,11 +100,11 @@ def _draw(
     So runs that differ in an intervention share their random numbers, draw by draw.
     """
     bounds, tags, ends, activation, on_resource, hers = pools
-    weights, traits, suggested, adoption = urges
+    weights, traits, suggested, adoption = source_weights
     urn, table, sizes = state
     logs, left, chances = activation.copy(), np.empty(5, np.int64), np.empty(5)
     for post in range(len(keys)):
-        first, last, start, her = bounds[post], bounds[post + 1], offsets[post], traits[post]
+        first, last, start, own_traits = bounds[post], bounds[post + 1], offsets[post], traits[post]
         edges = (first, first + ends[0, post], first + ends[1, post], last)
         for source in range(3):
             left[source] = edges[source + 1] - edges[source]
@@ -107,9 +116,9 @@ def _draw(
             if at >= edges[REPEAT]:
                 logs[at] = np.log(hers[at])
             elif at >= edges[IMITATE]:
-                logs[at] = -crowding(known[_USES], sizes[_ASSIGNMENTS], her[_CAPACITY])
+                logs[at] = -crowding(known[_USES], sizes[_ASSIGNMENTS], own_traits[_CAPACITY])
                 for i, value in enumerate(attractions(on_resource[at], hers[at], known[_USERS])):
-                    logs[at] += her[_APPEAL + i] * value
+                    logs[at] += own_traits[_APPEAL + i] * value
 
         for slot in range(start, offsets[post + 1]):
             key, tag, so_far = branch(keys[post], slot - start), -1, out[start:slot]
@@ -120,16 +129,18 @@ def _draw(
                 for source in range(5):
                     chances[source] = weights[post, source] * (left[source] > 0)
                 source = _pick(chances, uniform(branch(key, _SOURCE + attempt)))
-                luck, attempt = branch(key, _TAG + attempt), attempt + _PURPOSES
+                draw_key, attempt = branch(key, _TAG + attempt), attempt + _PURPOSES
                 if source == COIN or source < 0:
                     tag = sizes[_TAGS]
                     sizes[_TAGS] += 1
                 elif source == BORROW:
                     while tag < 0 or _at(tag, table, tags, first, last) >= 0 or tag in so_far:
-                        tag, luck = _borrow(state, her, luck), branch(luck, 1)
+                        tag, draw_key = _borrow(state, own_traits, draw_key), branch(draw_key, 1)
                 else:
-                    threshold = her[_THRESHOLD] if source == RETRIEVE else -np.inf
-                    at = _softmax(logs[edges[source] : edges[source + 1]], threshold, uniform(luck))
+                    threshold = own_traits[_THRESHOLD] if source == RETRIEVE else -np.inf
+                    at = _softmax(
+                        logs[edges[source] : edges[source + 1]], threshold, uniform(draw_key)
+                    )
                     if at < 0:
                         left[RETRIEVE] = 0
                     else:
@@ -160,45 +171,45 @@ def _at(tag: int, table: Ints, tags: Ints, first: int, last: int) -> int:
 
 
 @kernel
-def _borrow(state: tuple[Ints, ...], her: Floats, luck: Any) -> int:
+def _borrow(state: tuple[Ints, ...], own_traits: Floats, draw_key: Any) -> int:
     """The tag of a ball from the urn, or -1 if the discount or crowding rejects it.
 
     A negative discount is as many more balls for every tag.
     """
     urn, table, sizes = state
-    extra = max(-her[_DISCOUNT], 0)
-    at = uniform(luck) * (sizes[_BALLS] + extra * sizes[_TAGS])
+    extra = max(-own_traits[_DISCOUNT], 0)
+    at = uniform(draw_key) * (sizes[_BALLS] + extra * sizes[_TAGS])
     if at < sizes[_BALLS]:
         ball = urn[int(at)]
-        tag, worth = (~ball, 1 - her[_DISCOUNT] - extra) if ball < 0 else (ball, 1.0)
+        tag, worth = (~ball, 1 - own_traits[_DISCOUNT] - extra) if ball < 0 else (ball, 1.0)
     else:
         tag = min(int((at - sizes[_BALLS]) / extra), sizes[_TAGS] - 1)
         worth = 1.0 * (table[tag, _USERS] > 0)
-    worth *= np.exp(-crowding(table[tag, _USES], sizes[_ASSIGNMENTS], her[_CAPACITY]))
-    return tag if uniform(branch(luck, 0)) < worth else -1
+    worth *= np.exp(-crowding(table[tag, _USES], sizes[_ASSIGNMENTS], own_traits[_CAPACITY]))
+    return tag if uniform(branch(draw_key, 0)) < worth else -1
 
 
 @kernel
-def _adopt(suggested: Ints, so_far: Ints, luck: float) -> int:
+def _adopt(suggested: Ints, so_far: Ints, quantile: float) -> int:
     """Any of the suggestions that the post does not have yet, or -1."""
     chances = np.array([1.0 * (tag >= 0 and tag not in so_far) for tag in suggested])
-    at = _pick(chances, luck)
+    at = _pick(chances, quantile)
     return suggested[at] if at >= 0 else -1
 
 
 @kernel
-def _softmax(logs: Floats, threshold: float, luck: float) -> int:
+def _softmax(logs: Floats, threshold: float, quantile: float) -> int:
     """A position in proportion to exp(log), or -1 if the threshold wins in their place."""
     peak = max(threshold, logs.max())
     chances = np.exp(logs - peak)
     success = chances.sum() / (chances.sum() + np.exp(threshold - peak))
-    return _pick(chances, luck / success) if luck < success else -1
+    return _pick(chances, quantile / success) if quantile < success else -1
 
 
 @kernel
-def _pick(chances: Floats, luck: float) -> int:
+def _pick(chances: Floats, quantile: float) -> int:
     """A position in proportion to its chance, or -1 if none has any."""
-    rest, found = luck * chances.sum(), -1
+    rest, found = quantile * chances.sum(), -1
     for i in range(len(chances)):
         if chances[i] > 0:
             found, rest = i, rest - chances[i]

@@ -11,28 +11,28 @@ from typing import Any
 import distributed
 
 from actr_tags.errors import Error
-from actr_tags.saving.dependencies import edition
+from actr_tags.saving.dependencies import source_version
 from actr_tags.sweeps.tasks import failure
-from actr_tags.sweeps.worker import Crew, Job
+from actr_tags.sweeps.worker import Job, WorkerPool
 
 _CONNECT_SECONDS = 10
 
 
-class Supplies(distributed.WorkerPlugin):
+class WorkerInputs(distributed.WorkerPlugin):
     """The data, which the scheduler sends once to each worker, also to one that joins later."""
 
     def __init__(self, materials: Mapping[str | None, bytes]) -> None:
         self.materials, self.software = materials, _software()
 
     def setup(self, worker: Any) -> None:
-        self.crew, self.found = Crew(self.materials), _software()
+        self.pool, self.found = WorkerPool(self.materials), _software()
 
     def teardown(self, worker: Any) -> None:
-        self.crew.close()
+        self.pool.close()
 
 
 def _software() -> str:
-    return f"actr-tags {edition()} on Python {'.'.join(platform.python_version_tuple()[:2])}"
+    return f"actr-tags {source_version()} on Python {'.'.join(platform.python_version_tuple()[:2])}"
 
 
 def _run(job: list[Any], name: str) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def _run(job: list[Any], name: str) -> dict[str, Any]:
             "error": f"A worker has {supplies.found}, and this is {supplies.software}. "
             "Install the same on every machine."
         }
-    return supplies.crew.run(Job(*job))
+    return supplies.pool.run(Job(*job))
 
 
 def on_cluster(
@@ -53,7 +53,7 @@ def on_cluster(
         futures: dict[Any, str] = {}
         try:
             try:
-                client.register_plugin(Supplies(materials), name=name)
+                client.register_plugin(WorkerInputs(materials), name=name)
             except ImportError as error:
                 raise Error(f"The cluster needs actr-tags on every machine: {error}.") from None
             if not client.nthreads():

@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 
 from actr_tags.errors import ModelError
-from actr_tags.models.post_hashes import Marks
+from actr_tags.models.post_hashes import PostHashes
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -23,24 +23,26 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
         cloudpickle.Pickler.dispatch_table,
     )
-    marks: dict[str, Marks] | None = None
+    marks: dict[str, PostHashes] | None = None
 
     def persistent_id(self, value: Any) -> str | None:
-        if self.marks is None or not isinstance(value, Marks):
+        if self.marks is None or not isinstance(value, PostHashes):
             return None
         self.marks[value.digest] = value
         return value.digest
 
 
-def unpack(packed: bytes, marks: Mapping[str, Marks]) -> Any:
+def unpack(packed: bytes, marks: Mapping[str, PostHashes]) -> Any:
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, digest: str) -> Marks:
+        def persistent_load(self, digest: str) -> PostHashes:
             return marks[digest]
 
     return Unpickler(io.BytesIO(packed)).load()
 
 
-def pack(value: Any, modules: Iterable[ModuleType], marks: dict[str, Marks] | None = None) -> bytes:
+def pack(
+    value: Any, modules: Iterable[ModuleType], marks: dict[str, PostHashes] | None = None
+) -> bytes:
     """A value for a worker, with the code of the user's modules, which it may not have.
 
     A fit's record of its posts is too large to send with each cell, so it is set aside in `marks`.

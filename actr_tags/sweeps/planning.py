@@ -17,10 +17,10 @@ from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.fitting.observed import shared_sample
 from actr_tags.models import registry
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 from actr_tags.saving.dependencies import libraries, stamp
 from actr_tags.seeds import in_order, settle_seed
-from actr_tags.sweeps.tasks import OPTIONS, Material, Work
+from actr_tags.sweeps.tasks import OPTIONS, SharedInputs, Work
 from actr_tags.sweeps.variants import Point, family_of, within
 
 MAX_CELLS = 1_000_000
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
     model: str
     point: Point
     work: Work
-    identity: Identity
+    identity: CacheKey
 
 
 def points_of(grid: Any) -> list[Point]:
@@ -91,7 +91,7 @@ def check_options(task: str, options: Mapping[str, Any], validation: bool) -> No
 
 def materials_of(
     task: str, data: Any, options: Mapping[str, Any], validation: bool
-) -> dict[str | None, Material]:
+) -> dict[str | None, SharedInputs]:
     """Each data set by its label, with the files that options name read too."""
     options = dict(options)
     network = options.pop("network", None)
@@ -99,7 +99,7 @@ def materials_of(
     if data is None:
         if task != "simulate":
             raise Error(f"A sweep of {task} needs data. Name a file, or 'example'.")
-        return {None: Material(None, options | {"network": network})}
+        return {None: SharedInputs(None, options | {"network": network})}
     if "schedule" in options:
         raise Error("Agents keep the schedule of the data. Give a schedule or data, not both.")
     data = in_order(data)
@@ -117,7 +117,8 @@ def materials_of(
         test = options.pop("test", None)
         sets = [(split_last_post(x) if test is None else pair_up(x, test))[0] for x in sets]
     return {
-        name: Material(x, options) for name, x in zip(registry.distinct(names), sets, strict=True)
+        name: SharedInputs(x, options)
+        for name, x in zip(registry.distinct(names), sets, strict=True)
     }
 
 
@@ -130,11 +131,11 @@ def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:
 
 def cells_of(
     task: str,
-    materials: Mapping[str | None, Material],
+    materials: Mapping[str | None, SharedInputs],
     models: Sequence[tuple[str, Any]],
     points: Sequence[Point],
     seeds: Sequence[int | None],
-    edition: str,
+    source_version: str,
 ) -> list[Cell]:
     """In the order of the table. A model runs once for the parameters that it does not have."""
     _check_size(len(materials) * len(models) * len(points) * len(seeds))
@@ -152,18 +153,18 @@ def cells_of(
         own = (within(point, family.names) for point in points)
         for point in {repr(sorted(point.items())): point for point in own}.values():
             variant = family.at(point)
-            variants.append((label, point, variant, Identity((*variant, source))))
+            variants.append((label, point, variant, CacheKey((*variant, source))))
     cells = []
     for data, material in materials.items():
-        settings = edition, libraries(), task, sorted(material.options.items())
+        settings = source_version, libraries(), task, sorted(material.options.items())
         common: dict[str, Any] = {}
         if task == "fit" and material.posts is not None:  # every cell explains the same posts
             fitted = (variant.model for _, _, variant, _ in variants)
             sample = shared_sample(material.posts, fitted, material.options)
             common = {"sample": sample} if sample else {}
-        shared = Identity((settings, common, material.posts))
+        shared = CacheKey((settings, common, material.posts))
         for (label, point, variant, identity), seed in itertools.product(variants, seeds):
-            key = Identity((shared.digest, identity.digest, seed)).digest[:32]
+            key = CacheKey((shared.digest, identity.digest, seed)).digest[:32]
             sources = frozenset(shared.sources | identity.sources)
             cells.append(
                 Cell(

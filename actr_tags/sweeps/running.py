@@ -14,11 +14,11 @@ from typing import Any
 import psutil
 
 from actr_tags.errors import Error
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 from actr_tags.sweeps.packing import pack
 from actr_tags.sweeps.planning import Cell
-from actr_tags.sweeps.tasks import Material, perform
-from actr_tags.sweeps.worker import Crew, Job
+from actr_tags.sweeps.tasks import SharedInputs, perform
+from actr_tags.sweeps.worker import Job, WorkerPool
 
 _WORKER_BYTES, _ASSIGNMENT_BYTES = 300 * 2**20, 250
 
@@ -34,7 +34,7 @@ def check_place(workers: int | None, scheduler: Any) -> None:
 
 def outcomes(
     cells: Sequence[Cell],
-    materials: Mapping[str | None, Material],
+    materials: Mapping[str | None, SharedInputs],
     workers: int | None,
     scheduler: Any,
     name: str,
@@ -51,15 +51,15 @@ def outcomes(
     needed = {data: materials[data] for data in {cell.data for cell in cells}}
     marks: dict[str, Any] = {}
     jobs = [Job(x.key, x.data, pack(x.work, x.identity.modules, marks)) for x in cells]
-    packed = {data: pack((x, marks), Identity(x.options).modules) for data, x in needed.items()}
+    packed = {data: pack((x, marks), CacheKey(x.options).modules) for data, x in needed.items()}
     if scheduler is not None:
         from actr_tags.sweeps.cluster import on_cluster
 
         yield from on_cluster(scheduler, jobs, packed, name)
         return
-    crew, threads = Crew(packed), ThreadPoolExecutor(workers or _affordable(needed))
+    pool, threads = WorkerPool(packed), ThreadPoolExecutor(workers or _affordable(needed))
     try:
-        futures = {threads.submit(crew.run, job): job.key for job in jobs}
+        futures = {threads.submit(pool.run, job): job.key for job in jobs}
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for future in futures:
             future.add_done_callback(ended.put)
@@ -71,10 +71,10 @@ def outcomes(
             yield futures.pop(future), future.result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        crew.close()
+        pool.close()
 
 
-def _affordable(materials: Mapping[str | None, Material]) -> int:
+def _affordable(materials: Mapping[str | None, SharedInputs]) -> int:
     """A worker for each core that we may use, as far as the free memory goes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     largest = max(0 if x.posts is None else len(x.posts.tag) for x in materials.values())

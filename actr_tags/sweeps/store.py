@@ -16,7 +16,7 @@ FORMAT, VERSION = "actr-tags sweep cell", 2
 FOLDER = ".actr-tags-sweeps"
 
 
-class Store:
+class ResultStore:
     """A folder of cells, which several sweeps may share at once. With no folder, none is kept."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:

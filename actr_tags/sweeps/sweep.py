@@ -15,10 +15,10 @@ from actr_tags.errors import Error, printable, suggest
 from actr_tags.evaluation.tables import HEADINGS, Shown, show, with_interval
 from actr_tags.models.runs import Progress
 from actr_tags.phrases import counted
-from actr_tags.saving.cache_key import Identity
-from actr_tags.saving.dependencies import edition
+from actr_tags.saving.cache_key import CacheKey
+from actr_tags.saving.dependencies import source_version
 from actr_tags.sweeps import planning, running
-from actr_tags.sweeps.store import FOLDER, Store
+from actr_tags.sweeps.store import FOLDER, ResultStore
 from actr_tags.sweeps.verdicts import Groups, verdicts
 
 if TYPE_CHECKING:
@@ -211,7 +211,7 @@ def sweep(
     running.check_place(workers, scheduler)
     points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
     named = planning.models_of(task, models, posts is not None)
-    materials, version = planning.materials_of(task, posts, options, validation), edition()
+    materials, version = planning.materials_of(task, posts, options, validation), source_version()
     cells = planning.cells_of(task, materials, named, points, seeds, version)
     tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
     notes = []
@@ -219,11 +219,11 @@ def sweep(
         remedy = "validation posts" if task == "evaluate" else "a replay until an earlier date"
         notes.append(f"To pick the best cell here is to tune on the test posts. Pick on {remedy}.")
 
-    kept, distinct = Store(store), {cell.key: cell for cell in cells}
+    kept, distinct = ResultStore(store), {cell.key: cell for cell in cells}
     done = {key: outcome for key in distinct if (outcome := kept.get(key))}
     reused = sum(cell.key in done for cell in cells)
     waiting = [cell for key, cell in distinct.items() if key not in done]
-    name = f"actr-tags-{Identity([store and os.path.realpath(store), *distinct]).digest[:16]}"
+    name = f"actr-tags-{CacheKey([store and os.path.realpath(store), *distinct]).digest[:16]}"
     report = progress or (lambda *_: None)
     report("Sweeping", len(done), len(distinct))
     ends = running.outcomes(waiting, materials, workers, scheduler, name)

@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 @attrs.frozen(eq=False)
-class Material:
+class SharedInputs:
     """What the cells of one data set share."""
 
     posts: Posts | None
@@ -38,7 +38,7 @@ class Work(NamedTuple):
     """The files that the user's own code came from."""
 
 
-def perform(work: Work, material: Material) -> dict[str, Any]:
+def perform(work: Work, material: SharedInputs) -> dict[str, Any]:
     """The `row` and the `seconds` of a cell and the `files` that it read, or its `error`."""
     began = time.perf_counter()
     try:
@@ -55,7 +55,7 @@ def failure(error: BaseException) -> dict[str, Any]:
     return {"error": f"{kind}{error}"}
 
 
-def _predict(work: Work, material: Material, per: Any = "post", **options: Any) -> Row:
+def _predict(work: Work, material: SharedInputs, per: Any = "post", **options: Any) -> Row:
     results = getattr(at, work.task)(
         material.posts, {"The model": work.model}, seed=work.seed, **options
     )
@@ -64,7 +64,7 @@ def _predict(work: Work, material: Material, per: Any = "post", **options: Any) 
     return row | ({"notes": "\n".join(results.notes)} if results.notes else {})
 
 
-def _fit(work: Work, material: Material, **options: Any) -> Row:
+def _fit(work: Work, material: SharedInputs, **options: Any) -> Row:
     fit = at.fit(material.posts, work.model, **options)
     names = "log_likelihood", "aic", "bic", "posts", "choices", "converged"
     row = {name: getattr(fit, name) for name in names}
@@ -74,7 +74,7 @@ def _fit(work: Work, material: Material, **options: Any) -> Row:
 
 
 def _simulate(
-    work: Work, material: Material, after_fit: tuple[str, Row] | None = None, **options: Any
+    work: Work, material: SharedInputs, after_fit: tuple[str, Row] | None = None, **options: Any
 ) -> Row:
     from actr_tags.analysis.summary import summary
 

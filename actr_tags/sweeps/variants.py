@@ -12,7 +12,7 @@ import actr_tags as at
 from actr_tags.errors import ModelError
 from actr_tags.memory.parameters import Mechanism
 from actr_tags.models import registry
-from actr_tags.saving.cache_key import Identity
+from actr_tags.saving.cache_key import CacheKey
 
 Point = dict[str, Any]
 
@@ -86,7 +86,7 @@ class TaggerFamily(Family):
             late = {name: own[name] for name in own if name not in early}
             self._tagger.with_parameters(late)  # to refuse a bad value now
             model = model and registry.holding(model, early)
-            return Variant(model, options | {"after_fit": (Identity(model).digest, late)})
+            return Variant(model, options | {"after_fit": (CacheKey(model).digest, late)})
         if self._make is not None:
             arguments = {name: own.pop(name) for name in self._arguments if name in own}
             model = self._make(**self._written | arguments)

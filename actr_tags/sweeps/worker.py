@@ -37,7 +37,7 @@ class Job(NamedTuple):
     work: bytes
 
 
-class Crew:
+class WorkerPool:
     """A process for each thread that calls `run`. It is sent a data set when it first needs it."""
 
     def __init__(self, materials: Mapping[str | None, bytes]) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 import actr_tags as at
 from actr_tags.models.overlap import overlap
-from actr_tags.models.post_hashes import Marks
+from actr_tags.models.post_hashes import PostHashes
 from folksonomies import from_posts
 
 MONTH = 30 * 86_400
@@ -25,7 +25,7 @@ def renamed(posts, *kinds):
 
 
 def test_any_prepared_post_is_known(posts, tmp_path):
-    marks, rng = Marks.of(posts), np.random.default_rng(0)
+    marks, rng = PostHashes.of(posts), np.random.default_rng(0)
     options = {"core": 3, "sample_users": 0.8, "whole_seconds": True, "split": "random-share"}
     at.prepare(posts, **options, seed=1).write(tmp_path / "ids.txt", ids=True)
     train, test = (at.read(tmp_path / f"ids_{part}.txt") for part in ("train", "test"))
@@ -42,38 +42,38 @@ def test_one_seen_post_among_unseen_ones_is_found(posts):
     held = rng.random(len(posts)) < 0.2
     for data in posts, renamed(posts, "users", "resources", "tags"):
         test, train = data.take(held), data.take(~held)
-        assert overlap(Marks.of(posts.take(~held)), test, train) == "none"
+        assert overlap(PostHashes.of(posts.take(~held)), test, train) == "none"
         for row in rng.choice(np.flatnonzero(held), 5):
             seen = ~held | (np.arange(len(posts)) == row)
-            assert overlap(Marks.of(posts.take(seen)), test, train) != "none"
+            assert overlap(PostHashes.of(posts.take(seen)), test, train) != "none"
 
 
 def test_other_posts_at_the_same_times_are_told_apart(posts):
     train, test = at.split_last_post(posts)
-    assert overlap(Marks.of(train), test, None) == "none"
+    assert overlap(PostHashes.of(train), test, None) == "none"
     odd = posts.user % 2 == 1
-    assert overlap(Marks.of(posts.take(odd)), posts.take(~odd), None) == "none"
+    assert overlap(PostHashes.of(posts.take(odd)), posts.take(~odd), None) == "none"
 
 
 def test_simulations_share_a_schedule_and_no_post(example):
     real = example[:600]
     first, second = (at.simulate(at.Tagger(), like=real, seed=seed) for seed in (1, 2))
     for fitted, tested in (real, first), (first, real), (first, second):
-        assert overlap(Marks.of(fitted), tested, None) == "none"
-    assert overlap(Marks.of(first), renamed(first, "tags"), None) != "none"
-    assert overlap(Marks.of(first), first[:1], second[1:]) != "none"
+        assert overlap(PostHashes.of(fitted), tested, None) == "none"
+    assert overlap(PostHashes.of(first), renamed(first, "tags"), None) != "none"
+    assert overlap(PostHashes.of(first), first[:1], second[1:]) != "none"
 
 
 def test_a_visit_is_known_within_a_joined_post():
     past, visit = ("ann", "q", 0, ["fern"]), ("ann", "r", 10, ["moss"])
     joined = from_posts([("ann", "r", 10**6, ["moss", "kelp"])])
-    assert overlap(Marks.of(from_posts([past, visit])), joined, from_posts([past])) != "none"
-    assert overlap(Marks.of(joined), from_posts([visit]), None) != "none"
+    assert overlap(PostHashes.of(from_posts([past, visit])), joined, from_posts([past])) != "none"
+    assert overlap(PostHashes.of(joined), from_posts([visit]), None) != "none"
     both = from_posts([past, visit])
-    assert overlap(Marks.of(both), joined, both) == "none"
+    assert overlap(PostHashes.of(both), joined, both) == "none"
 
 
 def test_marks_are_stored_whole_in_a_few_bytes_an_assignment(posts):
-    saved = json.dumps((marks := Marks.of(posts)).to_dict())
-    assert Marks.from_dict(json.loads(saved)).digest == marks.digest
+    saved = json.dumps((marks := PostHashes.of(posts)).to_dict())
+    assert PostHashes.from_dict(json.loads(saved)).digest == marks.digest
     assert len(saved) < 8 * len(posts.tag)

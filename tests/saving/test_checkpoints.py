@@ -74,7 +74,7 @@ def test_a_stopped_process_resumes_to_the_same_bytes(command, name, tmp_path, mo
 
 def test_an_interrupt_inside_a_block_loses_only_that_block(tmp_path, monkeypatch):
     options = {"taggers": "bll_is", "like": small_posts(), "seed": 1}
-    expected, write = list(at.simulate(**options)), generated_stream.Generation._write
+    expected, write = list(at.simulate(**options)), generated_stream.GeneratedStream._write
 
     def interrupted(self, rows):
         if rows.start > 40:
@@ -82,7 +82,7 @@ def test_an_interrupt_inside_a_block_loses_only_that_block(tmp_path, monkeypatch
         write(self, rows)
 
     with monkeypatch.context() as patch:
-        patch.setattr(generated_stream.Generation, "_write", interrupted)
+        patch.setattr(generated_stream.GeneratedStream, "_write", interrupted)
         with pytest.raises(KeyboardInterrupt):
             at.simulate(**options, checkpoint=tmp_path / "run")
     monkeypatch.setattr(population, "fit_taggers", None)  # it is not fitted again

@@ -7,7 +7,9 @@ import pytest
 def own_folder(tmp_path, monkeypatch):
     """The default store is in the working folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(importlib.import_module("actr_tags.sweeps.sweep"), "edition", lambda: "1")
+    monkeypatch.setattr(
+        importlib.import_module("actr_tags.sweeps.sweep"), "source_version", lambda: "1"
+    )
 
 
 @pytest.fixture(scope="session")

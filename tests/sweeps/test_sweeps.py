@@ -138,7 +138,9 @@ def test_all_that_fixes_a_cell_is_in_its_key(small, monkeypatch):
     ]
     assert [sweep(posts, **options).reused for posts, options in runs] == [0] * len(runs)
     assert sweep(small, defined(2, 1)).reused == 1
-    monkeypatch.setattr(importlib.import_module("actr_tags.sweeps.sweep"), "edition", lambda: "2")
+    monkeypatch.setattr(
+        importlib.import_module("actr_tags.sweeps.sweep"), "source_version", lambda: "2"
+    )
     assert sweep(small).reused == 0
 
 

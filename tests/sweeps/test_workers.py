@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import actr_tags as at
-from actr_tags.sweeps.worker import Crew
+from actr_tags.sweeps.worker import WorkerPool
 
 pytestmark = pytest.mark.slow
 
@@ -80,7 +80,9 @@ def test_two_workers_agree_and_survive_a_deadly_cell(small, expected, monkeypatc
             return super().__getitem__(name)
 
     sent = []
-    monkeypatch.setattr("actr_tags.sweeps.running.Crew", lambda data: Crew(Counted(data)))
+    monkeypatch.setattr(
+        "actr_tags.sweeps.running.WorkerPool", lambda data: WorkerPool(Counted(data))
+    )
     grid = GRID | {"rate": [7.0, *GRID["rate"]]}
     found = at.sweep(small, "mine/law.py", grid, workers=2)
     assert found.table[1:].equals(expected)

@@ -14,7 +14,7 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 from actr_tags.memory.population import feeds, selecting, top_k_pruning
 from actr_tags.memory.population.cooccurrence import count_pairs
-from actr_tags.memory.population.episode_uses import ListedUses
+from actr_tags.memory.population.episode_uses import EpisodeUses
 from actr_tags.memory.population.index import Index
 from actr_tags.memory.population.lists import (
     BEGIN,
@@ -24,8 +24,8 @@ from actr_tags.memory.population.lists import (
     counts_by_row,
     latest_below,
 )
-from actr_tags.memory.population.log import Log
-from actr_tags.memory.population.random_keys import Streams
+from actr_tags.memory.population.log import EpisodeLog
+from actr_tags.memory.population.random_keys import RandomKeys
 from actr_tags.memory.population.uses import LoggedUses, entries_below
 from actr_tags.memory.requests import (
     EVERYONE,
@@ -38,7 +38,7 @@ from actr_tags.memory.requests import (
     Uses,
     Value,
 )
-from actr_tags.memory.terms.top_k import Leading
+from actr_tags.memory.terms.top_k import TopK
 
 BLOCK_LOAD = 1 << 18
 
@@ -56,18 +56,18 @@ class Batch(Population):
 
     def __init__(
         self,
-        log: Log,
+        log: EpisodeLog,
         time: Floats,
         horizon: Ints,
         owners: Mapping[str, Ints],
-        streams: Streams,
+        random_keys: RandomKeys,
     ) -> None:
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context, self.spell = log.context, log.spell
-        self._streams = streams
+        self._random_keys = random_keys
         self.gathered: dict[Hashable, Any] = {}
         """What was read from the log, which does not depend on any parameter."""
-        self._remembered: list[tuple[Any, Any]] = []
+        self._cache: list[tuple[Any, Any]] = []
 
     @classmethod
     def of(cls, requests: Requests) -> Batch:
@@ -92,23 +92,23 @@ class Batch(Population):
         for start, stop in pairwise([0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(self)]):
             yield slice(start, stop)
 
-    def remembered(self, key: Any, compute: Callable[[], Value]) -> Value:
-        if not self.remembers:
+    def cached(self, key: Any, compute: Callable[[], Value]) -> Value:
+        if not self.cache_size:
             return compute()
-        known = self._remembered
+        known = self._cache
         found = next((at for at, (other, _) in enumerate(known) if _same(other, key)), None)
         known.append((key, compute()) if found is None else known.pop(found))
-        del known[: -self.remembers]
+        del known[: -self.cache_size]
         return known[-1][1]
 
     def release(self) -> None:
         self.gathered.clear()
-        self._remembered.clear()
+        self._cache.clear()
 
     def part(self, rows: slice | Ints) -> Batch:
         owners = {role: owner[rows] for role, owner in self.owners.items()}
         return Batch(
-            self.log, self.time[rows], self.horizon[rows], owners, self._streams.part(rows)
+            self.log, self.time[rows], self.horizon[rows], owners, self._random_keys.part(rows)
         )
 
     def load(self, of: str, keep: int | None) -> Floats:
@@ -129,7 +129,7 @@ class Batch(Population):
     def uses(self, of: str, timed: bool) -> Uses:
         return self.recent(of, None) if of == FOLLOWEES else self.indexed(of, timed)
 
-    def recent(self, of: str, window: int | None, strict: bool = False) -> ListedUses:
+    def recent(self, of: str, window: int | None, strict: bool = False) -> EpisodeUses:
         """With `strict`, and always for followees, only what was `earlier`."""
         if (key := (of, "recent", window, strict)) not in self.gathered:
             index, owner = self._memory(of)
@@ -143,7 +143,7 @@ class Batch(Population):
             else:
                 latest = ranges(lists[0][owner, BEGIN] + bound - sizes, sizes)
                 feed = feeds.Feed(offsets_of(sizes), lists[1][latest], None)
-            self.gathered[key] = ListedUses(self.log, self.time, feed)
+            self.gathered[key] = EpisodeUses(self.log, self.time, feed)
         return self.gathered[key]
 
     @cached_property
@@ -177,10 +177,10 @@ class Batch(Population):
         gathered.append(LoggedUses(self.log, index, self.time, owner, bound, shortlists, key))
         return gathered[-1]
 
-    def leading(self, wanted: Leading) -> Scores:
+    def top_k(self, wanted: TopK) -> Scores:
         if len(self) == 1 or wanted.term.load(self).sum() < 2 * BLOCK_LOAD:
             return wanted.term.scores(self)
-        return top_k_pruning.leading(self, wanted)
+        return top_k_pruning.top_k(self, wanted)
 
     def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
         """How often anyone has used each chunk in public, by the time `until` of its request."""
@@ -207,11 +207,11 @@ class Batch(Population):
         )
 
     def unite(self, first: Candidates, second: Candidates) -> tuple[Candidates, Ints, Ints]:
-        if not self.remembers:
+        if not self.cache_size:
             return selecting.unite(first, second, len(self.log.names))
         unions = self.gathered.setdefault("unions", {})
         if (first, second) not in unions:
-            if len(unions) > self.remembers:
+            if len(unions) > self.cache_size:
                 unions.clear()
             unions[first, second] = selecting.unite(first, second, len(self.log.names))
         return unions[first, second]
@@ -228,10 +228,10 @@ class Batch(Population):
         return selecting.top(scores, best, floor)
 
     def transient(self, candidates: Candidates, scale: float) -> Floats:
-        return scale * self._streams.transient(candidates)
+        return scale * self._random_keys.transient(candidates)
 
     def permanent(self, candidates: Candidates, scale: float) -> Floats:
-        return scale * self._streams.permanent(candidates, self.log.names)
+        return scale * self._random_keys.permanent(candidates, self.log.names)
 
     def id_of(self, identity: Hashable) -> int:
         id = self.log.id_of(identity)
@@ -263,7 +263,7 @@ class Batch(Population):
             horizon = np.minimum(horizon, self.log.before(until, inclusive=True))
         return counts_below(index.episodes.table, index.episodes.items, owner, horizon)
 
-    def _following(self) -> tuple[feeds.Links, Lists, Ints, Ints]:
+    def _following(self) -> tuple[feeds.FollowLinks, Lists, Ints, Ints]:
         """The links, each author's episodes, and each request's follower and horizon."""
         index, follower = self._memory(FOLLOWEES)
         assert self.log.links

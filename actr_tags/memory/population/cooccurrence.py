@@ -11,7 +11,7 @@ from actr_tags.arrays import Floats, Ints, grown, pack, stable_order
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.lists import BEGIN, SIZE, count_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import EVERYONE, Pairs
 
 _PORTION = 1 << 15
@@ -21,7 +21,7 @@ _WORTH_KEEPING = 256  # a cue with fewer episodes is walked sooner than its coun
 class _Kept:
     """The counts of common cues, which lone requests leave for those after them."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: EpisodeLog) -> None:
         self._log = log
         self.counts = _no_counts()  # (entry of the cue, chunk) -> episodes with both
         self.walked: Ints = np.zeros(0, np.int32)  # entry -> how many of its episodes are counted
@@ -30,7 +30,9 @@ class _Kept:
         self.walked = grown(self.walked, len(self._log.names))
 
 
-def count_pairs(log: Log, bound: Ints, cues: Candidates, among: Candidates) -> Iterator[Pairs]:
+def count_pairs(
+    log: EpisodeLog, bound: Ints, cues: Candidates, among: Candidates
+) -> Iterator[Pairs]:
     """The pairs that occur in the first `bound` public episodes of each request.
 
     Each distinct cue's episodes are walked once, with stops at the bounds of the requests that

@@ -11,14 +11,14 @@ from actr_tags.arrays import Floats, Ints, offsets_of, ranges, stable_order
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.feeds import Feed
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import Clock, Memos, Uses
 
 
-class ListedUses(Uses):
+class EpisodeUses(Uses):
     """The uses in each request's `feed`, which for lags and places is in the order of the log."""
 
-    def __init__(self, log: Log, now: Floats, feed: Feed) -> None:
+    def __init__(self, log: EpisodeLog, now: Floats, feed: Feed) -> None:
         self._log, self._now, self._feed = log, now, feed
         self._sizes = np.diff(feed.offsets)
         place = np.empty(len(log.names), np.int64)

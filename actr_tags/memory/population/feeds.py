@@ -11,7 +11,7 @@ from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below
 
 
-class Links(NamedTuple):
+class FollowLinks(NamedTuple):
     """Whom each agent follows, as a ragged array, and how much each of them weighs for her."""
 
     offsets: Ints
@@ -28,12 +28,12 @@ class Feed(NamedTuple):
     weight: Floats | None
 
 
-def feed_sizes(links: Links, episodes: Lists, follower: Ints, horizon: Ints) -> Ints:
+def feed_sizes(links: FollowLinks, episodes: Lists, follower: Ints, horizon: Ints) -> Ints:
     """How many episodes the followees of each request have by its horizon."""
     return _count(links.offsets, links.followee, episodes.table, episodes.items, follower, horizon)
 
 
-def merge(links: Links, episodes: Lists, follower: Ints, horizon: Ints, sizes: Ints) -> Feed:
+def merge(links: FollowLinks, episodes: Lists, follower: Ints, horizon: Ints, sizes: Ints) -> Feed:
     """The latest `sizes` of those episodes. Nothing is stored for a follower."""
     offsets = offsets_of(sizes)
     episode, link = np.empty((2, offsets[-1]), np.int32)

@@ -9,15 +9,15 @@ from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below, counts_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.population.selecting import contenders
 from actr_tags.memory.requests import EVERYONE
 
 
-class Census:
+class HolderCounts:
     """Running totals across all the memories of one role."""
 
-    def __init__(self, log: Log, role: str) -> None:
+    def __init__(self, log: EpisodeLog, role: str) -> None:
         self._log, self._role = log, role
         self._size = self._entries = 0
         self._adopted = Lists()  # chunk -> the public episodes in which some memory first had it

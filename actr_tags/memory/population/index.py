@@ -12,7 +12,7 @@ from actr_tags.memory.population.lists import BEGIN, SIZE, Lists
 from actr_tags.memory.requests import Memos
 
 if TYPE_CHECKING:
-    from actr_tags.memory.population.log import Log
+    from actr_tags.memory.population.log import EpisodeLog
 
 NOBODY = -1
 
@@ -40,7 +40,7 @@ class Index:
         self.episodes.allow(owners.item(owners.argmax()) + 1 if len(owners) else 1)
         self.entries.allow(len(self.episodes.table))
 
-    def catch_up(self, log: Log, owners: Ints) -> None:
+    def catch_up(self, log: EpisodeLog, owners: Ints) -> None:
         new = (owners[self.size : log.size] != NOBODY).nonzero()[0].astype(np.int32)
         new += self.size
         if len(new) > 1:

@@ -11,7 +11,7 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.compiling import kernel
-from actr_tags.memory.population.episode_uses import ListedUses
+from actr_tags.memory.population.episode_uses import EpisodeUses
 from actr_tags.memory.population.feeds import Feed
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.lists import (
@@ -22,7 +22,7 @@ from actr_tags.memory.population.lists import (
     counts_below,
     latest_below,
 )
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import TEXT, Requests
 
 _SIGHTINGS = 2500
@@ -30,7 +30,7 @@ _SIGHTINGS = 2500
 _EXACT_UNTIL = 1024
 
 
-class Cued(NamedTuple):
+class WordMatches(NamedTuple):
     """For each word of each request: the chunks of its latest episodes, and how often they came."""
 
     words: Candidates
@@ -38,7 +38,7 @@ class Cued(NamedTuple):
     """Of the words, in `Texts`."""
     episodes: Ints
     """How many were read for each word."""
-    together: ListedUses
+    together: EpisodeUses
 
 
 class Lexicon:
@@ -49,7 +49,7 @@ class Lexicon:
     times while the log doubles, so that a text's length need not be worked out for each request.
     """
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: EpisodeLog) -> None:
         assert log.texts is not None
         self._log, self.texts, self._size = log, log.texts, 0
         self._episodes = Lists()  # word -> the episodes that have it
@@ -95,7 +95,7 @@ class Lexicon:
 
     def similar(
         self, requests: Batch, horizon: Ints, best: int, latest: int, fewest: int = 1
-    ) -> tuple[ListedUses, Floats]:
+    ) -> tuple[EpisodeUses, Floats]:
         """The `latest` episodes below each horizon of its `best` texts, and the cosine of each.
 
         Only words that are in `fewest` texts or more lead to any.
@@ -115,7 +115,7 @@ class Lexicon:
         bounds, episodes = latest_below(
             lists.table, lists.items, found.chunk, horizon[found.request], latest
         )
-        uses = ListedUses(self._log, requests.time, Feed(bounds[found.offsets], episodes, None))
+        uses = EpisodeUses(self._log, requests.time, Feed(bounds[found.offsets], episodes, None))
         return uses, cosines.repeat(np.diff(bounds))
 
     def cosines(self, requests: Batch, horizon: Ints, others: Candidates) -> Floats:
@@ -124,15 +124,15 @@ class Lexicon:
             *self._arrays(requests, horizon), others.offsets, others.chunk, self._by_word
         )
 
-    def cued(self, requests: Batch, horizon: Ints, latest: int) -> Cued:
+    def cued(self, requests: Batch, horizon: Ints, latest: int) -> WordMatches:
         words, places = self.texts.words(requests.owners[TEXT])
         lists, limits = (self._episodes.table, self._episodes.items), horizon[words.request]
         most = min(latest, int(counts_below(*lists, words.chunk, limits).max(initial=0)))
         offsets, episodes = latest_below(*lists, words.chunk, limits, most)
-        together = ListedUses(
+        together = EpisodeUses(
             self._log, requests.time[words.request], Feed(offsets, episodes, None)
         )
-        return Cued(words, places, np.diff(offsets), together)
+        return WordMatches(words, places, np.diff(offsets), together)
 
     def rarity(self, words: Candidates, horizon: Ints) -> Floats:
         """The idf of each word."""

@@ -12,7 +12,7 @@ from actr_tags.arrays import Floats, Ints, offsets_of, written
 from actr_tags.errors import Error, ModelError, suggest
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
-from actr_tags.memory.population.feeds import Links
+from actr_tags.memory.population.feeds import FollowLinks
 from actr_tags.memory.population.index import NOBODY, Index
 from actr_tags.memory.population.texts import Texts
 from actr_tags.memory.requests import FOLLOWEES
@@ -22,7 +22,7 @@ MAX_USES = 500_000_000
 Derived = TypeVar("Derived")
 
 
-class Log:
+class EpisodeLog:
     """Episodes in time order. Each is a time, a set of chunk ids, and an owner in each role.
 
     A role is a kind of memory: an agent's own, a situation's, everyone's. An episode enters the
@@ -54,7 +54,7 @@ class Log:
         """In a log that is filled once: when each episode counts as met, if not by time."""
         self.asked: dict[str, Ints] = {}
         """In such a log: the only owners in a role whose memories requests will name."""
-        self.links: Links | None = None
+        self.links: FollowLinks | None = None
         """Who follows whom. In the role `FOLLOWEES`, an episode's owner is its author."""
         self.texts: Texts | None = None
         """In the role `TEXT`, an episode's owner is its text among these."""

@@ -8,7 +8,7 @@ from actr_tags.arrays import Floats, Ints, rows_of, written
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.lists import Lists, latest_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.population.selecting import collect
 from actr_tags.memory.requests import EVERYONE
 
@@ -18,7 +18,7 @@ _NAMES_PER_WORD = 50
 class Names:
     """The words in the names of the chunks that everyone has met."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: EpisodeLog) -> None:
         self._log, self._known = log, 0
         self._chunks = Lists()  # word -> entries of everyone's memory, which count in the order met
         self._lengths: Ints = np.zeros(0, np.int32)  # entry -> words in its name

@@ -21,7 +21,7 @@ from actr_tags.memory.choice import logit
 Keys: TypeAlias = NDArray[np.uint64]
 
 
-class Streams(NamedTuple):
+class RandomKeys(NamedTuple):
     """Where the noise of each request comes from: its agent, and its number among hers."""
 
     seed: int
@@ -29,7 +29,7 @@ class Streams(NamedTuple):
     agent: Ints
     number: Ints
 
-    def part(self, rows: slice | Ints) -> Streams:
+    def part(self, rows: slice | Ints) -> RandomKeys:
         return self._replace(agent=self.agent[rows], number=self.number[rows])
 
     def keys(self, purpose: str) -> Keys:

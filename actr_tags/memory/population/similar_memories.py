@@ -8,7 +8,7 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import shares
 from actr_tags.memory.population.batch import Batch
-from actr_tags.memory.population.holder_counts import Census
+from actr_tags.memory.population.holder_counts import HolderCounts
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.lists import counts_below, latest_below
 from actr_tags.memory.population.selecting import collect
@@ -48,23 +48,23 @@ class Neighbourhood:
         log = requests.log
         self._requests, self._role = requests, role
         self._index = log.index(role, complete=True)
-        self._census = log.derived(Census, role)
+        self._holder_counts = log.derived(HolderCounts, role)
         held = uses.candidates
-        memories = self._census.memories(requests.horizon)[held.request]
+        memories = self._holder_counts.memories(requests.horizon)[held.request]
         rarity = np.log((memories + 1.5) / np.maximum(self.holders(held), 1))
         weights = np.sqrt(uses.count) * rarity**2
         self._profile = Scores(held, weights / np.sqrt(held.across(np.add, weights**2)), 0.0)
 
     def holders(self, chunks: Candidates) -> Floats:
         """How many memories hold each chunk."""
-        return self._census.holders(chunks.chunk, self._requests.horizon[chunks.request]).astype(
-            float
-        )
+        return self._holder_counts.holders(
+            chunks.chunk, self._requests.horizon[chunks.request]
+        ).astype(float)
 
     def most_held(self, best: int) -> Scores:
         """The number of holders, for at least the `best` chunks with the most."""
         requests = self._requests
-        leaders = self._census.leaders(requests.horizon, best)
+        leaders = self._holder_counts.leaders(requests.horizon, best)
         offsets = np.arange(len(requests) + 1) * len(leaders)
         everywhere = Candidates(offsets, leaders[None].repeat(len(requests), axis=0).ravel())
         counts = self.holders(everywhere)
@@ -84,7 +84,9 @@ class Neighbourhood:
     def counts_in(self, episodes: Episodes, chunks: Candidates) -> Ints:
         """For each of the episodes' `chunks`: its uses in the memory of that episode's owner."""
         owners = self._owners(episodes.id).repeat(episodes.size)
-        return self._census.counts(owners, chunks.chunk, self._requests.horizon[chunks.request])
+        return self._holder_counts.counts(
+            owners, chunks.chunk, self._requests.horizon[chunks.request]
+        )
 
     def recall(self, cues: int, sightings: int, neighbours: int, episodes: int) -> Scores:
         """Each chunk's share of what the most similar other memories hold.
@@ -122,4 +124,4 @@ class Neighbourhood:
         return self._requests.log.owners[self._role][episodes]
 
     def _resemblance(self, others: Candidates) -> Floats:
-        return self._census.overlaps(self._profile, others, self._requests.horizon)
+        return self._holder_counts.overlaps(self._profile, others, self._requests.horizon)

@@ -8,14 +8,14 @@ from actr_tags.arrays import Floats, Ints, offsets_of, written
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.lists import Lists, latest_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import TEXT
 
 
-class Wordiness:
+class TagWordCounts:
     """C_i: the words that each tag has come with, in running totals."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: EpisodeLog) -> None:
         self._log, self._size = log, 0
         self._uses = Lists()  # tag -> its positions in the log
         self._until: Floats = np.zeros(0)  # position -> its tag's words up to it

@@ -20,39 +20,39 @@ from actr_tags.memory.population.uses import LoggedUses
 
 if TYPE_CHECKING:
     from actr_tags.memory.population.batch import Batch
-    from actr_tags.memory.terms.top_k import Leading
+    from actr_tags.memory.terms.top_k import TopK
 
 _RUNS = 1 << 30, 256, 16
 _FEWEST_REQUESTS, _FEWEST_CHUNKS = 8, 100  # below either, narrowing costs more than it spares
 
 
-class Asked(NamedTuple):
+class RequestRows(NamedTuple):
     """Some `rows` of a batch, and which of the `shortlists` each reads, if any."""
 
     rows: Ints
     shortlists: Lists | None = None
     key: Ints | None = None
 
-    def part(self, places: Ints | slice) -> Asked:
-        return Asked(
+    def part(self, places: Ints | slice) -> RequestRows:
+        return RequestRows(
             self.rows[places], self.shortlists, None if self.key is None else self.key[places]
         )
 
 
-def leading(requests: Batch, wanted: Leading) -> Scores:
+def top_k(requests: Batch, wanted: TopK) -> Scores:
     """The best candidates of each request, with tied ones in the order met."""
     owner = requests.owners[wanted.term.of]
     order = np.lexsort((requests.horizon, requests.time, owner))
     runs = np.unique(owner, return_counts=True)[1]
     long = runs >= _FEWEST_REQUESTS
     long &= requests.load(wanted.term.of, 0)[order[runs.cumsum() - 1]] >= _FEWEST_CHUNKS
-    narrowed, place = Asked(order[long.repeat(runs)]), ranges(0 * runs[long], runs[long])
+    narrowed, place = RequestRows(order[long.repeat(runs)]), ranges(0 * runs[long], runs[long])
     for length in _RUNS if long.any() else ():
         narrowed = _narrow(requests, wanted, narrowed, place % length == 0)
 
     chunk = np.empty((len(requests), wanted.best), np.int32)
     values = np.empty(chunk.shape)
-    for asked in narrowed, Asked(order[~long.repeat(runs)]):
+    for asked in narrowed, RequestRows(order[~long.repeat(runs)]):
         for part in _blocks(requests, wanted, asked):
             rows, scores = asked.rows[part], _score(requests, wanted, asked.part(part))[1]
             chunk[rows, ::-1], values[rows, ::-1] = selecting.top(scores, wanted.best, -np.inf)
@@ -60,7 +60,7 @@ def leading(requests: Batch, wanted: Leading) -> Scores:
     return Scores(Candidates(offsets_of(listed.sum(axis=1)), chunk[listed]), values[listed], 0.0)
 
 
-def _narrow(requests: Batch, wanted: Leading, asked: Asked, begins: Bools) -> Asked:
+def _narrow(requests: Batch, wanted: TopK, asked: RequestRows, begins: Bools) -> RequestRows:
     """The same rows, with a shortlist for each run that `begins` among them."""
     starts, shortlists = np.flatnonzero(begins), Lists()
     firsts, lasts = asked.part(starts), asked.part(np.append(starts[1:], len(begins)) - 1)
@@ -73,7 +73,7 @@ def _narrow(requests: Batch, wanted: Leading, asked: Asked, begins: Bools) -> As
         idle = picked(before.count, place, 0) == after.count
         kept = ~idle | _reaching(picked(highs, place, 0), lows, chunks, idle, wanted.best)
         shortlists.extend(part.start + chunks.request[kept], after.entry[kept])
-    return Asked(asked.rows, shortlists, (begins.cumsum() - 1).astype(np.int32))
+    return RequestRows(asked.rows, shortlists, (begins.cumsum() - 1).astype(np.int32))
 
 
 def _reaching(highs: Floats, lows: Floats, chunks: Candidates, idle: Bools, best: int) -> Ints:
@@ -84,7 +84,7 @@ def _reaching(highs: Floats, lows: Floats, chunks: Candidates, idle: Bools, best
     return (highs > bar) | ((highs == bar) & (position >= last))
 
 
-def _blocks(requests: Batch, wanted: Leading, asked: Asked) -> Iterator[slice]:
+def _blocks(requests: Batch, wanted: TopK, asked: RequestRows) -> Iterator[slice]:
     if len(asked.rows):
         chosen = requests.part(asked.rows)
         load = wanted.term.load(chosen)
@@ -95,7 +95,7 @@ def _blocks(requests: Batch, wanted: Leading, asked: Asked) -> Iterator[slice]:
         yield from chosen.blocks(load)
 
 
-def _score(requests: Batch, wanted: Leading, asked: Asked) -> tuple[LoggedUses, Scores]:
+def _score(requests: Batch, wanted: TopK, asked: RequestRows) -> tuple[LoggedUses, Scores]:
     chosen = requests.part(asked.rows)
     uses = chosen.indexed(wanted.term.of, wanted.timed, asked.shortlists, asked.key)
     return uses, wanted.term.scores(chosen)

@@ -11,7 +11,7 @@ from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.index import Index
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import Clock, Uses
 
 
@@ -23,7 +23,7 @@ class LoggedUses(Uses):
 
     def __init__(
         self,
-        log: Log,
+        log: EpisodeLog,
         index: Index,
         now: Floats,
         owner: Ints,
@@ -142,11 +142,14 @@ def entries_below(index: tuple[Ints, ...], owner: Ints, bound: Ints) -> Ints:
     """How many chunks each owner had met within her first episodes, if met in time order."""
     entry_table, entries, use_table, uses = index
     counts = np.empty(len(owner), np.int32)
-    for request, her in enumerate(owner):
-        low, high = 0, entry_table[her, SIZE]
+    for request, holder in enumerate(owner):
+        low, high = 0, entry_table[holder, SIZE]
         while low < high:
             middle = (low + high) >> 1
-            if uses[use_table[entries[entry_table[her, BEGIN] + middle], BEGIN]] < bound[request]:
+            if (
+                uses[use_table[entries[entry_table[holder, BEGIN] + middle], BEGIN]]
+                < bound[request]
+            ):
                 low = middle + 1
             else:
                 high = middle

@@ -15,7 +15,7 @@ from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import Chunk, identity
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import Cues, Links, Pairs
-from actr_tags.memory.single.store import Store
+from actr_tags.memory.single.store import ChunkStore
 from actr_tags.seeds import in_order
 
 
@@ -74,7 +74,7 @@ class Linkage:
     in a slot of one, or in the context.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ChunkStore) -> None:
         self._store = store
         self.contexts: dict[int, list[Hashable]] = {}
         """The cues that were present in an event, for events that had any."""

@@ -16,7 +16,7 @@ from actr_tags.memory.requests import EVERYONE, OWN, Compare, Cues, Links, Reque
 from actr_tags.memory.single.links import Cued, Linkage, attention_in
 from actr_tags.memory.single.noise import Noise
 from actr_tags.memory.single.slots import Request, Slots
-from actr_tags.memory.single.store import Store, StoredUses
+from actr_tags.memory.single.store import ChunkStore, StoredUses
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
@@ -31,7 +31,7 @@ class Contents:
     """All that a lone memory holds: the store, and the indexes that follow it."""
 
     def __init__(self) -> None:
-        self.store = Store()
+        self.store = ChunkStore()
         self.linkage = Linkage(self.store)
         self.slots = Slots(self.store)
 

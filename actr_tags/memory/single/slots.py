@@ -14,7 +14,7 @@ from actr_tags.arrays import Floats, Ints, grown
 from actr_tags.errors import Error
 from actr_tags.memory.chunks import Chunk, has_slots
 from actr_tags.memory.requests import Compare
-from actr_tags.memory.single.store import Store
+from actr_tags.memory.single.store import ChunkStore
 
 Request: TypeAlias = Mapping[str, Any] | None
 """Tests by slot: a value, `Not(value)`, None for an empty slot, or a function that says yes."""
@@ -64,7 +64,7 @@ class Slot:
 class Slots:
     """An index of a store's chunks by slot. It is brought up to date only when read."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ChunkStore) -> None:
         self._store = store
         self._slots: defaultdict[str, Slot] = defaultdict(Slot)
         self._indexed = 0

@@ -14,7 +14,7 @@ from actr_tags.memory.chunks import Chunk, has_slots, identity
 from actr_tags.memory.requests import Clock, Memos, Uses
 
 
-class Store:
+class ChunkStore:
     """Chunks, numbered by creation, and their uses, numbered by time.
 
     Each chunk also has a contiguous list of its uses, `listed[begin[i]:][:count[i]]`, which moves
@@ -113,7 +113,7 @@ class StoredUses(Uses):
 
     __slots__ = ("_now", "_store", "candidates")
 
-    def __init__(self, store: Store, candidates: Candidates, now: float) -> None:
+    def __init__(self, store: ChunkStore, candidates: Candidates, now: float) -> None:
         self._store, self.candidates, self._now = store, candidates, now
 
     @property

@@ -15,8 +15,8 @@ from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import FOLLOWEES, OWN, Population, Requests
-from actr_tags.memory.terms.stated_index import Table
-from actr_tags.memory.terms.top_k import Leading
+from actr_tags.memory.terms.stated_index import StatedIndex
+from actr_tags.memory.terms.top_k import TopK
 
 
 @attrs.frozen(repr=False)
@@ -35,7 +35,7 @@ class Frequency(Expression):
         return requests.load(self.of, 0)
 
     def for_best(self, best: int) -> Expression:
-        return Leading(self, False, best) if self._ours and self.of != FOLLOWEES else self
+        return TopK(self, False, best) if self._ours and self.of != FOLLOWEES else self
 
 
 @attrs.frozen(repr=False)
@@ -87,5 +87,5 @@ class Constant(Expression):
         return requests.load(OWN, 0)
 
     @cached_property
-    def _table(self) -> Table:
-        return Table(self.levels)
+    def _table(self) -> StatedIndex:
+        return StatedIndex(self.levels)

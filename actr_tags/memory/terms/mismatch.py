@@ -14,7 +14,7 @@ from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Requests
-from actr_tags.memory.user_code_errors import blame_callable
+from actr_tags.memory.user_code_errors import user_callable_error
 
 Similarity: TypeAlias = Callable[[Any, Any], float | None] | Mapping[tuple[Any, Any], float]
 
@@ -80,8 +80,8 @@ class Mismatch(Expression):
             found = [self.same if value == wanted else function(wanted, value) for value in values]
             result = np.array([self.different if x is None else x for x in found], float)
         except Exception as error:
-            raise blame_callable(error, rule) from error
+            raise user_callable_error(error, rule) from error
         if result.shape != (len(values),) or not np.isfinite(result).all():
             problem = ValueError(f"a similarity to {wanted!r} is not a finite number")
-            raise blame_callable(problem, rule)
+            raise user_callable_error(problem, rule)
         return result

@@ -17,7 +17,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import OWN, Cues, Population, Requests
 from actr_tags.memory.terms.association import Association, Jaccard
-from actr_tags.memory.terms.stated_index import Table
+from actr_tags.memory.terms.stated_index import StatedIndex
 from actr_tags.memory.user_code_errors import FINITE, call
 
 _PORTION = 1 << 20
@@ -62,7 +62,7 @@ class Spreading(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         def rest(chunks: Candidates) -> Floats:
-            return requests.remembered((self, chunks), lambda: self.spread_to(chunks, requests))
+            return requests.cached((self, chunks), lambda: self.spread_to(chunks, requests))
 
         candidates = requests.uses(OWN, timed=False).candidates
         return Scores(candidates, self.spread_to(candidates, requests), rest)
@@ -87,8 +87,8 @@ class Spreading(Expression):
         return requests.load(OWN, 0) + requests.load(requests.context, 0)
 
     @cached_property
-    def _table(self) -> Table:
-        return Table(self.strengths)
+    def _table(self) -> StatedIndex:
+        return StatedIndex(self.strengths)
 
     def _pairs(
         self, requests: Requests, cues: Cues, candidates: Candidates

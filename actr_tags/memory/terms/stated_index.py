@@ -15,7 +15,7 @@ from actr_tags.memory.requests import Requests
 Rows = list[tuple[Any, ...]]
 
 
-class Table:
+class StatedIndex:
     """Stated rows by their first chunk, so that a retrieval need not read them all."""
 
     def __init__(self, rows: Stated) -> None:

@@ -13,7 +13,7 @@ from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.requests import FOLLOWEES, OWN, Clock, Population, Requests
-from actr_tags.memory.terms.top_k import Leading
+from actr_tags.memory.terms.top_k import TopK
 from actr_tags.memory.traces import Traces
 from actr_tags.memory.user_code_errors import call
 
@@ -58,7 +58,7 @@ class Term(Expression):
     def for_best(self, best: int) -> Expression:
         listed = self.window or self.of == FOLLOWEES
         narrows = self._ours and self.sinks and self.reads and not listed
-        return Leading(self, True, best) if narrows else self
+        return TopK(self, True, best) if narrows else self
 
     def traces(self, requests: Requests) -> Traces:
         uses = (

@@ -16,7 +16,7 @@ _LOAD = 64.0
 
 
 @attrs.frozen(repr=False)
-class Leading(Expression):
+class TopK(Expression):
     """The `best` candidates of a term under which a chunk never rises between its uses.
 
     Args:
@@ -30,7 +30,7 @@ class Leading(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         assert isinstance(requests, Population)
-        return requests.leading(self)
+        return requests.top_k(self)
 
     def load(self, requests: Population) -> Floats:
         return np.minimum(self.term.load(requests), _LOAD)

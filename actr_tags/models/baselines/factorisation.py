@@ -17,8 +17,8 @@ from actr_tags.memory.parameters import parameter
 from actr_tags.memory.population.compiling import Function, kernel
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.models.baselines.trained_ids import Known
-from actr_tags.models.training import Snapshot, Teacher
+from actr_tags.models.baselines.trained_ids import TrainedIds
+from actr_tags.models.training import Snapshot, TrainingData
 
 _SPREAD = 0.01
 _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much more rarely
@@ -61,9 +61,9 @@ class PITF(Snapshot):
         """The length of a tag's row."""
         return 2 * self.factors
 
-    def train(self, teacher: Teacher) -> Retrieve:
-        self._check_room(teacher)
-        past, random = teacher.past(), np.random.default_rng(teacher.seed)
+    def train(self, training_data: TrainingData) -> Retrieve:
+        self._check_room(training_data)
+        past, random = training_data.posts(), np.random.default_rng(training_data.seed)
         user, resource, tag = (
             random.standard_normal((len(ids), width), np.float32)
             for ids, width in [
@@ -85,14 +85,14 @@ class PITF(Snapshot):
             _climb(vectors, posts, order, rivals, (rate, float(self.regularisation)), random)
             if not np.abs(user).max() < 1e6:
                 raise ModelError(f"The factors of {self} grow without end. Lower learning_rate.")
-        return Retrieve(Interactions(Factors(Known.of(past, teacher.log), *vectors)))
+        return Retrieve(Interactions(Factors(TrainedIds.of(past, training_data.log), *vectors)))
 
-    def _check_room(self, teacher: Teacher) -> None:
+    def _check_room(self, training_data: TrainingData) -> None:
         """By the whole log, so that a replay is refused at its first checkpoint."""
-        log = teacher.log
+        log = training_data.log
         owners = sum(int(log.owners[role].max(initial=-1)) + 1 for role in (OWN, RESOURCE))
         needed = 4 * (owners * self.factors + len(log.names) * self._width) / 1e9
-        if teacher.horizon < log.size:
+        if training_data.horizon < log.size:
             needed *= 2  # a replay keeps the model of each checkpoint
         if needed > self.gigabytes:
             raise ModelError(
@@ -119,7 +119,7 @@ class FM(PITF):
 class Factors:
     """A user meets the start of a tag's row and a resource its end. In `FM` those are the same."""
 
-    known: Known
+    known: TrainedIds
     user: Singles
     resource: Singles
     tag: Singles

@@ -17,8 +17,8 @@ from actr_tags.memory.population.batch import BLOCK_LOAD
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.baselines.graph import LANES, Graph
-from actr_tags.models.baselines.trained_ids import Known
-from actr_tags.models.training import Learner, Snapshot, Teacher
+from actr_tags.models.baselines.trained_ids import TrainedIds
+from actr_tags.models.training import Learner, Snapshot, TrainingData
 
 
 @attrs.frozen(repr=False)
@@ -41,8 +41,8 @@ class FolkRank(Snapshot):
     differential: bool = choice(True, False)
     retrain_after: float = parameter(0.02, low=0.001, free=False)  # its training is quick
 
-    def train(self, teacher: Teacher) -> Retrieve:
-        graph = Graph(teacher.past(), self.damping)
+    def train(self, training_data: TrainingData) -> Retrieve:
+        graph = Graph(training_data.posts(), self.damping)
         tags, even = graph.past.tags, graph.even()
         preference = even / 2
         preference[: len(tags)] *= 2
@@ -52,7 +52,7 @@ class FolkRank(Snapshot):
         )
         for _ in range(self.iterations):
             weight = graph.step(weight) + (1 - self.damping) * preference
-        known = Known.of(graph.past, teacher.log)
+        known = TrainedIds.of(graph.past, training_data.log)
         return Retrieve(Spread(Trained(self, graph, weight[: len(tags)], known)))
 
 
@@ -62,7 +62,7 @@ class Trained:
     graph: Graph
     background: Floats
     """Each tag's weight for an unknown user on a cold resource."""
-    known: Known
+    known: TrainedIds
 
 
 @attrs.frozen(repr=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, Singles, offsets_of, pack
-from actr_tags.folksonomy.training_posts import Past
+from actr_tags.folksonomy.training_posts import TrainingPosts
 from actr_tags.memory.population.compiling import kernel
 
 LANES = 64
@@ -18,7 +18,7 @@ class Graph:
     A step moves the share `damping` of each node's weight along its edges, by their counts.
     """
 
-    def __init__(self, past: Past, damping: float) -> None:
+    def __init__(self, past: TrainingPosts, damping: float) -> None:
         self.past = past
         self._kinds = np.array([len(past.tags), len(past.users), len(past.resources)])
         _, self._users, self._resources, self._size = offsets_of(self._kinds).tolist()

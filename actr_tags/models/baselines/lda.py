@@ -14,8 +14,8 @@ from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.baselines.topics import FLOOR, MOST_TOPICS, SWEEPS, TOPICS, above
-from actr_tags.models.baselines.trained_ids import KnownTopics, topics_of
-from actr_tags.models.training import Snapshot, Teacher
+from actr_tags.models.baselines.trained_ids import TrainedTopics, topics_of
+from actr_tags.models.training import Snapshot, TrainingData
 
 
 @attrs.frozen(repr=False)
@@ -34,9 +34,9 @@ class LDA(Snapshot):
     sweeps: int = parameter(SWEEPS, low=1, whole=True)
     floor: float = parameter(FLOOR, low=0, high=1)
 
-    def train(self, teacher: Teacher) -> Retrieve:
+    def train(self, training_data: TrainingData) -> Retrieve:
         user, resource = (
-            TopicMixture(role, topics_of(teacher, role, self.topics, self.sweeps), self.floor)
+            TopicMixture(role, topics_of(training_data, role, self.topics, self.sweeps), self.floor)
             for role in (OWN, RESOURCE)
         )
         return Retrieve(log(user + resource))
@@ -50,7 +50,7 @@ class TopicMixture(Expression):
     """
 
     of: str
-    trained: KnownTopics
+    trained: TrainedTopics
     floor: float = parameter(FLOOR, low=0, high=1, free=False)
 
     stands_alone = False

@@ -12,18 +12,18 @@ import numpy as np
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.errors import ModelError
 from actr_tags.folksonomy.logs import RESOURCE
-from actr_tags.folksonomy.training_posts import Past
+from actr_tags.folksonomy.training_posts import TrainingPosts
 from actr_tags.memory.population.batch import Batch
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import OWN, Requests
 from actr_tags.models.baselines.topics import FLOOR, MOST, Chain, sample
-from actr_tags.models.training import Teacher
+from actr_tags.models.training import TrainingData
 
 _WITNESSES = 16
 
 
 @attrs.frozen(eq=False, repr=False)
-class Known:
+class TrainedIds:
     """The users, resources and tags of the training posts, by their rows in a trained model."""
 
     tags: Ints
@@ -32,7 +32,7 @@ class Known:
     """A few tags' names, by which other data is told from this."""
 
     @classmethod
-    def of(cls, past: Past, log: Log) -> Known:
+    def of(cls, past: TrainingPosts, log: EpisodeLog) -> TrainedIds:
         rows = {}
         for role, ids in (OWN, past.users), (RESOURCE, past.resources):
             rows[role] = np.full(ids.max(initial=-1) + 2, -1, np.int32)
@@ -57,10 +57,10 @@ class Known:
 
 
 @attrs.frozen(eq=False, repr=False)
-class KnownTopics:
+class TrainedTopics:
     """A topic model whose documents are the known users, or the known resources."""
 
-    known: Known
+    known: TrainedIds
     chain: Chain
 
     @cached_property
@@ -72,17 +72,24 @@ class KnownTopics:
         return table
 
 
-_IN_USE: weakref.WeakValueDictionary[Hashable, KnownTopics] = weakref.WeakValueDictionary()
+_IN_USE: weakref.WeakValueDictionary[Hashable, TrainedTopics] = weakref.WeakValueDictionary()
 
 
-def topics_of(teacher: Teacher, role: str, topics: int, sweeps: int) -> KnownTopics:
+def topics_of(training_data: TrainingData, role: str, topics: int, sweeps: int) -> TrainedTopics:
     """The topics of a role's documents. Models of one run share them, while any holds them."""
-    key = weakref.ref(teacher.log), teacher.horizon, teacher.seed, role, topics, sweeps
+    key = (
+        weakref.ref(training_data.log),
+        training_data.horizon,
+        training_data.seed,
+        role,
+        topics,
+        sweeps,
+    )
     if (found := _IN_USE.get(key)) is None:
-        past = teacher.past()
+        past = training_data.posts()
         document = past.user if role == OWN else past.resource
         fitted = sample(
-            document, past.offsets, past.tag, topics=topics, sweeps=sweeps, seed=teacher.seed
+            document, past.offsets, past.tag, topics=topics, sweeps=sweeps, seed=training_data.seed
         )
-        found = _IN_USE[key] = KnownTopics(Known.of(past, teacher.log), fitted)
+        found = _IN_USE[key] = TrainedTopics(TrainedIds.of(past, training_data.log), fitted)
     return found

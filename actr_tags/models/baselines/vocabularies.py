@@ -9,7 +9,7 @@ from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below
-from actr_tags.memory.population.log import Log
+from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import EVERYONE, OWN
 
 _NEVER = 2**31 - 1
@@ -23,7 +23,7 @@ class Vocabularies:
     request carries on where the last one stopped.
     """
 
-    def __init__(self, log: Log, role: str, counts: bool) -> None:
+    def __init__(self, log: EpisodeLog, role: str, counts: bool) -> None:
         self._log, self._role, self._counts, self._size = log, role, counts, 0
         self._posts = Lists()  # owner -> episodes
         self._steps, self._steppers = Lists(), Lists()  # tag -> episodes, and their owners

@@ -86,7 +86,7 @@ class Additive(Expression):
     def scores(self, requests: Requests) -> Scores:
         evidence, steady = self.gather(requests)
         weights = tuple(self._steady.values())
-        values = requests.remembered(weights, lambda: (steady * np.array(weights)[:, None]).sum(0))
+        values = requests.cached(weights, lambda: (steady * np.array(weights)[:, None]).sum(0))
         for name, column in self._fading(requests).items():
             values = values + getattr(self.weights, name) * column
         return Scores(evidence.candidates, values, -np.inf)
@@ -130,7 +130,7 @@ class Additive(Expression):
             return {name: term(evidence, strengths) for name, term in FADING.items()}
 
         key = "fading", self.decay, self.offset, self.post_decay, self.episode_decay
-        return requests.remembered(key, columns)
+        return requests.cached(key, columns)
 
     def strengths(self, requests: Requests) -> Strengths:
         evidence = self.gather(requests)[0]
@@ -154,7 +154,7 @@ class Additive(Expression):
             return share(posts.total((evidence.resemblance + 0.01) * vividness))
 
         return Strengths(
-            *requests.remembered(("time", self.decay, self.offset), by_time),
-            requests.remembered(("posts", self.post_decay), by_posts),
-            requests.remembered(("episodes", self.episode_decay), episodic),
+            *requests.cached(("time", self.decay, self.offset), by_time),
+            requests.cached(("posts", self.post_decay), by_posts),
+            requests.cached(("episodes", self.episode_decay), episodic),
         )

@@ -18,7 +18,7 @@ from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.fitted.additive import Additive
-from actr_tags.models.training import Learner, Teacher, Tuned
+from actr_tags.models.training import Learner, TrainingData, Tuned
 
 _POSTS, _POSTS_PER_TREE = 13_000, 60
 _SCALE = 2.0  # a unit of LambdaRank's score is about two of activation
@@ -61,10 +61,12 @@ class Boosted(Learner):
                 "The model `fitted` needs neither."
             ) from None
 
-    def train(self, teacher: Teacher) -> Retrieve:
+    def train(self, training_data: TrainingData) -> Retrieve:
         import lightgbm
 
-        likelihood = Tuned(Additive()).suited(teacher.log.owners).likelihood(teacher, _POSTS)
+        likelihood = (
+            Tuned(Additive()).suited(training_data.log.owners).likelihood(training_data, _POSTS)
+        )
         model = Tuned.optimum(likelihood)
         trees = min(self.trees, likelihood.posts // _POSTS_PER_TREE)
         additive: Any = model.activation

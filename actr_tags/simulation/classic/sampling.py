@@ -12,12 +12,12 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.data.posts import Posts
 
-Luck: TypeAlias = Callable[[], float]
+Uniform: TypeAlias = Callable[[], float]
 MAX_WORDS = 10_000_000
 _PATIENCE = 200
 
 
-def luck_from(rng: np.random.Generator) -> Luck:
+def uniform_from(rng: np.random.Generator) -> Uniform:
     """Uniform numbers, one at a time. For that, Python's generator is the faster."""
     return random.Random(int(rng.integers(2**63))).random
 
@@ -32,9 +32,9 @@ def zipf_weights(words: int, exponent: float) -> Floats:
     return np.arange(1.0, words + 1) ** -exponent
 
 
-def pick(cumulative: Sequence[float], luck: Luck) -> int:
+def pick(cumulative: Sequence[float], uniform: Uniform) -> int:
     """A position, by weights that are given as running sums."""
-    return bisect(cumulative, luck() * cumulative[-1], hi=len(cumulative) - 1)
+    return bisect(cumulative, uniform() * cumulative[-1], hi=len(cumulative) - 1)
 
 
 def coined() -> Hashable:

@@ -17,9 +17,9 @@ from actr_tags.simulation.classic.memories import Whose
 from actr_tags.simulation.classic.sampling import (
     MAX_WORDS,
     distinct,
-    luck_from,
     pick,
     turns,
+    uniform_from,
     zipf_weights,
 )
 from actr_tags.simulation.taggers import Process
@@ -48,7 +48,7 @@ class SemanticImitation(Process):
     aspects: int = parameter(3, low=1, high=100, whole=True)
 
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck, weights = luck_from(rng), zipf_weights(self.words, self.exponent)
+        uniform, weights = uniform_from(rng), zipf_weights(self.words, self.exponent)
         ranks = weights.cumsum().tolist()
         starts = np.arange(self.topics) * self.words // self.topics
         contents = rng.integers(self.topics, size=(len(schedule.resources), self.aspects)).tolist()
@@ -59,11 +59,11 @@ class SemanticImitation(Process):
             return list(weights[(word - starts) % self.words].cumsum().tolist())
 
         def draw(content: list[int], tags: list[int]) -> int:
-            if tags and luck() < self.imitation:
-                topic = pick(topics_of(tags[int(luck() * len(tags))]), luck)
+            if tags and uniform() < self.imitation:
+                topic = pick(topics_of(tags[int(uniform() * len(tags))]), uniform)
             else:
-                topic = content[int(luck() * len(content))]
-            return (int(starts[topic]) + pick(ranks, luck)) % self.words
+                topic = content[int(uniform() * len(content))]
+            return (int(starts[topic]) + pick(ranks, uniform)) % self.words
 
         for resource, size in turns(schedule, "resource"):
             words = list(distinct(partial(draw, contents[resource], seen[resource]), size))
@@ -98,7 +98,7 @@ class SemanticWalk(Process):
             )
 
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck, (offsets, neighbours) = luck_from(rng), self._graph(rng)
+        uniform, (offsets, neighbours) = uniform_from(rng), self._graph(rng)
         foci = rng.integers(self.words, size=len(schedule.resources)).tolist()
 
         def walk(focus: int) -> Iterator[int]:
@@ -107,7 +107,7 @@ class SemanticWalk(Process):
                 if node != focus or self.focus == "included":
                     yield node
                 first, last = offsets[node], offsets[node + 1]
-                node = neighbours.item(first + int(luck() * (last - first)))
+                node = neighbours.item(first + int(uniform() * (last - first)))
 
         for whose, size in turns(schedule, self.of):
             yield list(distinct(walk(foci[whose]).__next__, size))

@@ -18,9 +18,9 @@ from actr_tags.simulation.classic.sampling import (
     MAX_WORDS,
     coined,
     distinct,
-    luck_from,
     pick,
     turns,
+    uniform_from,
     zipf_weights,
 )
 from actr_tags.simulation.taggers import Process
@@ -40,19 +40,19 @@ class Halpin(Process):
     of: Whose = choice("everyone", "resource")
 
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck = luck_from(rng)
+        uniform = uniform_from(rng)
         streams: dict[int, list[Hashable]] = defaultdict(list)
         finds: dict[Hashable, set[int]] = defaultdict(set)
         reach = _Ranking()
 
         def draw(stream: list[Hashable]) -> Hashable:
-            if finds and luck() < self.information:
+            if finds and uniform() < self.information:
                 while True:  # by rejection, against the tag that finds the fewest
-                    at = int(luck() * len(reach.words))
-                    if luck() * reach.count(at) < reach.count(-1):
+                    at = int(uniform() * len(reach.words))
+                    if uniform() * reach.count(at) < reach.count(-1):
                         return reach.words[at]
-            if stream and luck() >= self.innovation:
-                return stream[int(luck() * len(stream))]
+            if stream and uniform() >= self.innovation:
+                return stream[int(uniform() * len(stream))]
             return coined()
 
         resources = schedule.resource.tolist()
@@ -86,18 +86,18 @@ class Epistemic(Process):
     of: Whose = choice("everyone", "resource")
 
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck = luck_from(rng)
+        uniform = uniform_from(rng)
         background = zipf_weights(self.words, self.exponent).cumsum().tolist()
         windows: dict[int, deque[Hashable]] = defaultdict(deque)
         rankings: dict[int, _Ranking] = defaultdict(_Ranking)
 
         def draw(top: list[Hashable], counts: list[int], post: list[Hashable]) -> Hashable:
-            while top and luck() < self.imitation:
-                if (word := top[pick(counts, luck)]) not in post:
+            while top and uniform() < self.imitation:
+                if (word := top[pick(counts, uniform)]) not in post:
                     return word
                 if set(top) <= set(post):
                     break
-            return pick(background, luck)
+            return pick(background, uniform)
 
         for whose, size in turns(schedule, self.of):
             window, ranking = windows[whose], rankings[whose]
@@ -129,15 +129,15 @@ class Triggering(Process):
     of: Whose = choice("everyone", "resource")
 
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        luck = luck_from(rng)
+        uniform = uniform_from(rng)
         streams: dict[int, list[Hashable]] = defaultdict(list)
         drawn: dict[int, set[Hashable]] = defaultdict(set)
 
         def draw(whose: int) -> Hashable:
             stream, colours = streams[whose], self.start + (self.novelties + 1) * len(drawn[whose])
-            if luck() * (colours + self.reinforcement * len(stream)) < colours:
-                return whose, int(luck() * colours)
-            return stream[int(luck() * len(stream))]
+            if uniform() * (colours + self.reinforcement * len(stream)) < colours:
+                return whose, int(uniform() * colours)
+            return stream[int(uniform() * len(stream))]
 
         for whose, size in turns(schedule, self.of):
             for word in distinct(partial(draw, whose), size):
