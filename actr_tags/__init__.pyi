@@ -2,8 +2,8 @@ from . import figures as figures
 from .arrays import Floats as Floats
 from .choice.choices import Backoff as Backoff
 from .choice.habits import Habits as Habits
+from .data.edges import read_network as read_network
 from .data.network import Network as Network
-from .data.network import read_network as read_network
 from .data.posts import Post as Post
 from .data.posts import Posts as Posts
 from .data.preparing import Prepared as Prepared

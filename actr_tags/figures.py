@@ -11,6 +11,7 @@ from actr_tags.report.curves import (
     decay_law,
     frequency,
     heaps,
+    individual_recency,
     kl,
     last_post_context,
     last_post_frequency,
@@ -20,12 +21,13 @@ from actr_tags.report.curves import (
     rbo,
     recency,
     reuse_lags,
+    social_recency,
     spacing,
+    usage_types,
     user_types,
     zipf,
 )
 from actr_tags.report.fits import forgetting, individuals
-from actr_tags.report.social_curves import individual_recency, social_recency, usage_types
 
 __all__ = [
     "accuracy_over_time",

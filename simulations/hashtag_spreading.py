@@ -24,7 +24,7 @@ from actr_tags.report.drawing import COLOURS, axes, finish, series
 
 TWEETS, REPLICATIONS, REWIRINGS = 6000, 3, 20
 MODELS = ["bll_s", "bll_is"]
-RandomKeys = dict[str, list[at.Posts]]
+Streams = dict[str, list[at.Posts]]
 
 
 def networks_of(posts: at.Posts) -> dict[str, Network]:
@@ -65,7 +65,7 @@ def measures(posts: at.Posts, seed: int = 0) -> dict[str, np.ndarray]:
     return {name: 100 * np.array(values) for name, values in found.items()}
 
 
-def compare(streams: RandomKeys) -> None:
+def compare(streams: Streams) -> None:
     found = [[measures(posts) for posts in runs] for runs in streams.values()]
     heading("%: real / rewired / everyone", *streams)
     for name in found[0][0]:
@@ -108,7 +108,7 @@ def predict(real: at.Posts, networks: dict[str, Network]) -> None:
         row(name, *(f"{x.mean():.3f}" for x in (true, *nulls)), *(gap(true - x) for x in nulls))
 
 
-def draw(streams: RandomKeys, path: str) -> None:
+def draw(streams: Streams, path: str) -> None:
     figure = Figure(figsize=(12, 3.7), layout="constrained")
     kinds, recency, spread = map(axes, figure.subplots(1, 3))
     for number, (name, runs) in enumerate(streams.items()):

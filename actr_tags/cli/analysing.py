@@ -49,7 +49,7 @@ def analyze(
       actr-tags analyze tags.csv --plot recency.pdf --label MovieLens
       actr-tags analyze tags.csv simulated-1.csv simulated-2.csv --out report.html
     """
-    from actr_tags.report.analysing import ALL_FINDINGS
+    from actr_tags.report.findings import ALL_FINDINGS
 
     figures = list(ALL_FINDINGS)
     for path in plots:

@@ -91,8 +91,8 @@ def fit(
     with working("Fitting") as progress:
         import attrs
 
+        from actr_tags.fitting.fit import labelled, side_by_side
         from actr_tags.fitting.observed import shared_sample
-        from actr_tags.fitting.tables import labelled, side_by_side
         from actr_tags.models import registry
 
         posts, named = (

@@ -1,20 +1,26 @@
-"""Edge lists, with or without a header."""
+"""Reading a network: from an edge list, with or without a header, a data frame or a graph."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
 
 import attrs
 import polars as pl
 
-from actr_tags.data.cleaning import identify
+from actr_tags.data.cleaning import clean_name, identify
 from actr_tags.data.delimited import Header, fields_of, possible_headers, read_delimited
+from actr_tags.data.downloads import DATA_SETS
 from actr_tags.data.files import File, Text, path_of
+from actr_tags.data.network import Network
 from actr_tags.data.sources import load, opened
-from actr_tags.data.tables import Table, listing, plain_name
-from actr_tags.errors import DataError
+from actr_tags.data.tables import Table, frame_table, listing, plain_name
+from actr_tags.errors import DataError, suggest
 
+EXPOSURES = ("given", "equal", "status")
 KNOWN_FILES = [
     *("user_friends.dat", "user_contacts-timestamps.dat", "user_contacts.dat"),
     *("network.txt", "follows.csv", "network.csv"),
@@ -161,3 +167,63 @@ def _by_position(names: Sequence[str], source: str) -> dict[str, str]:
     if misplaced or len(names) not in (2, 3):
         raise DataError(f"{source} has the columns {listing(names)}. {_LAYOUT}")
     return dict(zip(_ROLES, names, strict=False))
+
+
+def read_network(
+    source: Any,
+    *,
+    weights: Literal["given", "equal", "status"] = "given",
+    encoding: str | None = None,
+) -> Network:
+    """Read who follows whom: from an edge list, Last.fm 2k, a data frame or a NetworkX graph.
+
+    A row leads from a follower to a followee, and may have a weight. See `docs/data.md`.
+
+    `weights` says how much a followee's post counts: as `"given"` in the source, `"equal"`, or by
+    her `"status"`, log2(1 + n), where n is the number of her followers in the whole network.
+
+    >>> read_network(pl.DataFrame({"followee": ["bob"], "follower": ["ann"]})).links.row(0)
+    ('ann', 'bob', 1.0)
+    """
+    if weights not in EXPOSURES:
+        raise DataError(f"There are no weights {weights!r}. {suggest(str(weights), EXPOSURES)}")
+    network = _read(source, encoding)
+    if weights == "given":
+        return network
+    followers = pl.col("follower").filter(pl.col("follower") != pl.col("followee")).n_unique()
+    weight = (1 + followers.over("followee")).log(2) if weights == "status" else pl.lit(1.0)
+    return attrs.evolve(network, links=network.links.with_columns(weight=weight))
+
+
+def _read(source: Any, encoding: str | None) -> Network:
+    if isinstance(source, Network):
+        return source
+    if table := frame_table(source):
+        links, notes = read_links(table)
+        return attrs.evolve(Network.of_links(links, table.source), notes=notes)
+    if hasattr(source, "to_directed"):
+        return _of_graph(source)
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(
+            f"A network must be a NetworkX graph, a path or a data frame, but got {source!r:.60}."
+        )
+    path = Path(source).expanduser()
+    if not os.path.exists(path) and source == "lastfm-2k":
+        path = DATA_SETS["lastfm-2k"].fetch()
+    if not os.path.exists(path) or source == "":
+        raise DataError(f"There is no file or folder {str(source)!r} with a network.")
+    links, notes, file = read_file(path, encoding)
+    return attrs.evolve(Network.of_links(links, str(source), (file,)), notes=notes)
+
+
+def _of_graph(graph: Any) -> Network:
+    """From NetworkX. An edge leads from a follower to a followee; a plain one, both ways."""
+    rows = [
+        (clean_name(follower), clean_name(followee), weight)
+        for follower, followee, weight in graph.to_directed(as_view=True).edges(
+            data="weight", default=1.0
+        )
+    ]
+    schema = {"follower": pl.String, "followee": pl.String, "weight": pl.Float64}
+    users = pl.Series(map(clean_name, graph), dtype=pl.String).unique(maintain_order=True)
+    return Network(pl.DataFrame(rows, schema, orient="row"), users, graph.name or "graph")

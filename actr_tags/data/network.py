@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-from typing import Any, Literal
-
 import attrs
 import numpy as np
 import polars as pl
 
 from actr_tags.arrays import Floats, Ints, offsets_of, rows_of
-from actr_tags.data import edges
-from actr_tags.data.cleaning import clean_name
-from actr_tags.data.downloads import DATA_SETS
-from actr_tags.data.tables import frame_table
-from actr_tags.errors import DataError, suggest
-
-EXPOSURES = ("given", "equal", "status")
+from actr_tags.errors import DataError
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -34,19 +24,6 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.links):,} links>"
-
-    @classmethod
-    def of_graph(cls, graph: Any) -> Network:
-        """From NetworkX. An edge leads from a follower to a followee; a plain one, both ways."""
-        rows = [
-            (clean_name(follower), clean_name(followee), weight)
-            for follower, followee, weight in graph.to_directed(as_view=True).edges(
-                data="weight", default=1.0
-            )
-        ]
-        schema = {"follower": pl.String, "followee": pl.String, "weight": pl.Float64}
-        users = pl.Series(map(clean_name, graph), dtype=pl.String).unique(maintain_order=True)
-        return cls(pl.DataFrame(rows, schema, orient="row"), users, graph.name or "graph")
 
     @classmethod
     def of_links(cls, links: pl.DataFrame, name: str, files: tuple[str, ...] = ()) -> Network:
@@ -124,50 +101,3 @@ def _both_in(users: pl.Series) -> pl.Expr:
 def _distinct(links: pl.DataFrame) -> pl.DataFrame:
     others = links.filter(pl.col("follower") != pl.col("followee"))
     return others.unique(["follower", "followee"], keep="first")
-
-
-def read_network(
-    source: Any,
-    *,
-    weights: Literal["given", "equal", "status"] = "given",
-    encoding: str | None = None,
-) -> Network:
-    """Read who follows whom: from an edge list, Last.fm 2k, a data frame or a NetworkX graph.
-
-    A row leads from a follower to a followee, and may have a weight. See `docs/data.md`.
-
-    `weights` says how much a followee's post counts: as `"given"` in the source, `"equal"`, or by
-    her `"status"`, log2(1 + n), where n is the number of her followers in the whole network.
-
-    >>> read_network(pl.DataFrame({"followee": ["bob"], "follower": ["ann"]})).links.row(0)
-    ('ann', 'bob', 1.0)
-    """
-    if weights not in EXPOSURES:
-        raise DataError(f"There are no weights {weights!r}. {suggest(str(weights), EXPOSURES)}")
-    network = _read(source, encoding)
-    if weights == "given":
-        return network
-    followers = pl.col("follower").filter(pl.col("follower") != pl.col("followee")).n_unique()
-    weight = (1 + followers.over("followee")).log(2) if weights == "status" else pl.lit(1.0)
-    return attrs.evolve(network, links=network.links.with_columns(weight=weight))
-
-
-def _read(source: Any, encoding: str | None) -> Network:
-    if isinstance(source, Network):
-        return source
-    if table := frame_table(source):
-        links, notes = edges.read_links(table)
-        return attrs.evolve(Network.of_links(links, table.source), notes=notes)
-    if hasattr(source, "to_directed"):
-        return Network.of_graph(source)
-    if not isinstance(source, str | os.PathLike):
-        raise DataError(
-            f"A network must be a NetworkX graph, a path or a data frame, but got {source!r:.60}."
-        )
-    path = Path(source).expanduser()
-    if not os.path.exists(path) and source == "lastfm-2k":
-        path = DATA_SETS["lastfm-2k"].fetch()
-    if not os.path.exists(path) or source == "":
-        raise DataError(f"There is no file or folder {str(source)!r} with a network.")
-    links, notes, file = edges.read_file(path, encoding)
-    return attrs.evolve(Network.of_links(links, str(source), (file,)), notes=notes)

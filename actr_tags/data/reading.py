@@ -16,10 +16,10 @@ from actr_tags.data import edges, exports, resource_texts
 from actr_tags.data.cleaning import clean
 from actr_tags.data.delimited import find_header, read_delimited
 from actr_tags.data.downloads import DATA_SETS
+from actr_tags.data.edges import read_network
 from actr_tags.data.example import example_table
 from actr_tags.data.files import File, Text, bare_name, files_in, path_of
 from actr_tags.data.headerless import read_headerless
-from actr_tags.data.network import read_network
 from actr_tags.data.posts import Posts
 from actr_tags.data.roles import count_roles, with_roles
 from actr_tags.data.sources import load, opened

@@ -185,9 +185,5 @@ class Population(Requests):
         """Roughly how many numbers each request gathers, reading `keep` uses a chunk, or all."""
 
     @abstractmethod
-    def top_k(self, wanted: Any) -> Scores:
-        """The scores of a `TopK` term, for at least the best candidates of each request."""
-
-    @abstractmethod
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:
         """The best candidates that reach `floor`. A tie goes to the one met later."""

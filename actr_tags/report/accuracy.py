@@ -15,8 +15,9 @@ from actr_tags.evaluation.metrics import HEADLINE
 from actr_tags.evaluation.results import Results
 from actr_tags.evaluation.tables import HEADINGS
 from actr_tags.phrases import SPANS, counted
-from actr_tags.report.analysing import Analysis, short_name
+from actr_tags.report.analysing import Analysis
 from actr_tags.report.drawing import axes, finish, series, shortened
+from actr_tags.report.findings import short_name
 from actr_tags.report.page import Figure, HtmlTable, Page, Section, as_svg, data_section
 
 _PERIODS = {"1s": 1, "1m": 60, "1h": 3_600, "1d": 86_400, "1w": 604_800}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from actr_tags import figures as drawn
 from actr_tags.analysis.findings import TooLittle
 from actr_tags.analysis.rates import FEWEST_CASES
 from actr_tags.errors import printable
 from actr_tags.phrases import SYNTHETIC, counted, percent
-from actr_tags.report.analysing import Analysis
+from actr_tags.report import curves
+from actr_tags.report.findings import Findings
 from actr_tags.report.page import Figure, HtmlTable, Page, Section, as_svg, data_section
 
 
@@ -173,7 +173,7 @@ _SECTIONS = {
 }
 
 
-def analysis_page(analysis: Analysis) -> Page:
+def analysis_page(analysis: Findings) -> Page:
     first, others = analysis.first.posts, [other.posts for other in analysis.others]
     sources = [(analysis.labels[0], first)]
     for number, posts in enumerate(others, start=1):
@@ -209,10 +209,10 @@ def analysis_page(analysis: Analysis) -> Page:
     )
 
 
-def _figure(analysis: Analysis, exhibit: Exhibit, finding: str) -> Figure:
+def _figure(analysis: Findings, exhibit: Exhibit, finding: str) -> Figure:
     name, title, method, table = exhibit
     try:
-        svg = as_svg(name, partial(getattr(drawn, name), analysis))
+        svg = as_svg(name, partial(getattr(curves, name), analysis))
     except TooLittle:
         return Figure(name, title, finding, method, None, None)
     numbers = analysis.table(table or name).filter(replication=0).drop("replication")

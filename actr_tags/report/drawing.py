@@ -6,9 +6,8 @@ import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import polars as pl
 from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -17,9 +16,6 @@ from matplotlib.figure import Figure
 from actr_tags.errors import Error, printable
 from actr_tags.output import replacing
 from actr_tags.phrases import SPANS
-
-if TYPE_CHECKING:
-    from actr_tags.report.analysing import Analysis
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Markers do so in print.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"
@@ -67,35 +63,6 @@ def series(ax: Axes, x: Any, y: Any, number: int, label: str, **style: Any) -> N
     }
     style = {**usual, **style}
     ax.plot(x, y, label=plain(label), linewidth=1.4, **style)
-
-
-def overlay(
-    ax: Axes, analysis: Analysis, table: pl.DataFrame, x: str, y: str, kind: str = "", **style: Any
-) -> None:
-    """The first data set, its null, and the mean and the range of the others."""
-    if ax.get_xscale() == "log":
-        table = table.filter(pl.col(x) > 0)
-
-    def draw(rows: pl.DataFrame, number: int, label: str, **more: Any) -> None:
-        rows = rows.filter(pl.col(y) > 0) if ax.get_yscale() == "log" else rows
-        if len(rows):
-            series(ax, rows[x], rows[y], number, shortened(label) + kind, **style | more)
-
-    ours = table.filter(data=analysis.labels[0])
-    draw(ours.filter(shuffled=False), 0, analysis.labels[0], zorder=3)
-    if analysis.others:
-        values = pl.col(y).cast(float)
-        theirs = table.filter(data=analysis.labels[1]).drop_nulls(y).group_by(x)
-        replications = table["replication"].n_unique()
-        band = theirs.agg(values.sort().mean(), low=values.min(), high=values.max(), n=pl.len())
-        # A point that few replications reach, such as the last rank of one, is no mean of theirs.
-        band = band.filter(2 * pl.col("n") > replications).sort(x)
-        draw(band, 1, analysis.labels[1])
-        if replications > 1 and (band["high"] > 0).any():
-            edges = band["low"], band["high"]
-            ax.fill_between(band[x], *edges, color=COLOURS[1], alpha=0.22, linewidth=0)
-    null = {"color": GREY, "marker": "", "linestyle": style.get("linestyle", ":"), "zorder": 1.9}
-    draw(ours.filter(shuffled=True), 0, "shuffled", **null)
 
 
 def finish(ax: Axes, xlabel: str, ylabel: str, *, seconds: bool = False) -> Axes:

@@ -12,7 +12,7 @@ import polars as pl
 from actr_tags.data.spreadsheets import spreadsheet_safe
 from actr_tags.errors import Error, printable
 from actr_tags.evaluation.tables import Shown
-from actr_tags.fitting.tables import comparable, labelled, side_by_side
+from actr_tags.fitting.fit import comparable, labelled, side_by_side
 from actr_tags.output import replacing
 
 _SUFFIXES = {".csv": "csv", ".md": "markdown", ".tex": "latex"}

@@ -10,9 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from actr_tags.errors import Error
-from actr_tags.fitting.fit import Fit
+from actr_tags.fitting.fit import Fit, labelled
 from actr_tags.fitting.individuals import UserFits
-from actr_tags.fitting.tables import labelled
 from actr_tags.memory.requests import OWN
 from actr_tags.memory.single.memory import Memory
 from actr_tags.memory.terms.term import Term

@@ -16,10 +16,9 @@ from actr_tags.data.posts import Posts
 from actr_tags.data.reading import read
 from actr_tags.errors import Error, ModelError
 from actr_tags.evaluation.tables import Shown
-from actr_tags.fitting.fit import fit_rows
+from actr_tags.fitting.fit import fit_rows, show_estimate
 from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import prepare
-from actr_tags.fitting.tables import show_estimate
 from actr_tags.fitting.uncertainty import Estimate, tabulate
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.expressions import Mix, log, softmax

@@ -14,7 +14,7 @@ import polars as pl
 
 from actr_tags import __version__
 from actr_tags.data import states
-from actr_tags.data.network import read_network
+from actr_tags.data.edges import read_network
 from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.reading import read
 from actr_tags.data.times import When

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from actr_tags.data.network import read_network
+from actr_tags.data.edges import read_network
 from actr_tags.data.reading import read
 from actr_tags.data.splitting import pair_up, split_last_post
 from actr_tags.errors import Error, ModelError, suggest

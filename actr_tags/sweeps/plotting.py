@@ -2,40 +2,39 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
+from matplotlib.axes import Axes
 
 from actr_tags.errors import Error, suggest
 from actr_tags.evaluation.tables import HEADINGS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from actr_tags.sweeps.sweep import Sweep
+from actr_tags.report import drawing
 
 _MOST_NAMED = 14
 
 
 def plot(
-    sweep: Sweep, y: str | None = None, *, x: str | None = None, ax: Axes | None = None
+    table: pl.DataFrame,
+    parameters: Sequence[str],
+    y: str,
+    x: str | None,
+    ax: Axes | None,
+    validation: bool,
 ) -> Axes:
     """The mean over seeds of the figure `y`, with their range, against the parameter `x`.
 
     By default `x` is the parameter with the most values. A model without it is a level line.
     """
-    from actr_tags.report import drawing
-
-    y, keys = sweep.figure(y), [*sweep.parameters, "model", "data"]
-    table = sweep.table.filter(pl.col(y).cast(float).is_finite())
-    varied = [name for name in sweep.parameters if table[name].drop_nulls().n_unique() > 1]
+    keys = [*parameters, "model", "data"]
+    table = table.filter(pl.col(y).cast(float).is_finite())
+    varied = [name for name in parameters if table[name].drop_nulls().n_unique() > 1]
     x = x or max(varied, key=lambda name: table[name].n_unique(), default="model")
     if x not in keys:
         raise Error(f"The sweep has no parameter {x!r}. {suggest(x, keys)}")
     others = [
-        key
-        for key in ("data", "model", *sweep.parameters)
-        if key != x and table[key].n_unique() > 1
+        key for key in ("data", "model", *parameters) if key != x and table[key].n_unique() > 1
     ]
     ax, values = drawing.axes(ax), table[x].drop_nulls().unique(maintain_order=True)
     place, numeric = pl.col(x), values.dtype.is_numeric()
@@ -51,7 +50,7 @@ def plot(
     lines = table.partition_by(others, as_dict=True) if others else {(): table}
     for number, (setting, rows) in enumerate(lines.items()):
         label = ", ".join(
-            f"{key}={value}" if key in sweep.parameters else drawing.shortened(str(value))
+            f"{key}={value}" if key in parameters else drawing.shortened(str(value))
             for key, value in zip(others, setting, strict=True)
             if value is not None
         )
@@ -75,5 +74,5 @@ def plot(
     if len(lines) > _MOST_NAMED or (x == "model" and not others):
         for drawn in ax.lines:
             drawn.set_label("_")
-    posts = " on validation posts" * sweep.validation
+    posts = " on validation posts" * validation
     return drawing.finish(ax, x, HEADINGS.get(y, y.replace("_", " ")) + posts)

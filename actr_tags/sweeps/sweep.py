@@ -116,7 +116,7 @@ class Sweep:
         """Draw a figure against a parameter, with a line for each setting of all else."""
         from actr_tags.sweeps.plotting import plot
 
-        return plot(self, y, x=x, ax=ax)
+        return plot(self.table, self.parameters, self.figure(y), x, ax, self.validation)
 
     @property
     def caption(self) -> str:

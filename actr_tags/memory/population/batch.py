@@ -12,7 +12,7 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints, grown, offsets_of, ranges
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
-from actr_tags.memory.population import feeds, selecting, top_k_pruning
+from actr_tags.memory.population import feeds, selecting
 from actr_tags.memory.population.cooccurrence import count_pairs
 from actr_tags.memory.population.episode_uses import EpisodeUses
 from actr_tags.memory.population.index import Index
@@ -38,7 +38,6 @@ from actr_tags.memory.requests import (
     Uses,
     Value,
 )
-from actr_tags.memory.terms.top_k import TopK
 
 BLOCK_LOAD = 1 << 18
 
@@ -176,11 +175,6 @@ class Batch(Population):
         index, owner = self._memory(of)
         gathered.append(LoggedUses(self.log, index, self.time, owner, bound, shortlists, key))
         return gathered[-1]
-
-    def top_k(self, wanted: TopK) -> Scores:
-        if len(self) == 1 or wanted.term.load(self).sum() < 2 * BLOCK_LOAD:
-            return wanted.term.scores(self)
-        return top_k_pruning.top_k(self, wanted)
 
     def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
         """How often anyone has used each chunk in public, by the time `until` of its request."""

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 
 from actr_tags.arrays import Ints, grown, pack, stable_order
+from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists
 from actr_tags.memory.requests import Memos
-
-if TYPE_CHECKING:
-    from actr_tags.memory.population.log import EpisodeLog
 
 NOBODY = -1
 
@@ -40,21 +38,24 @@ class Index:
         self.episodes.allow(owners.item(owners.argmax()) + 1 if len(owners) else 1)
         self.entries.allow(len(self.episodes.table))
 
-    def catch_up(self, log: EpisodeLog, owners: Ints) -> None:
-        new = (owners[self.size : log.size] != NOBODY).nonzero()[0].astype(np.int32)
+    def catch_up(
+        self, owners: Ints, contents: Callable[[Ints], Candidates], chunks: int, rank: Ints | None
+    ) -> None:
+        """Enter a log's new episodes, given the owner of each episode and the number of chunks."""
+        new = (owners[self.size :] != NOBODY).nonzero()[0].astype(np.int32)
         new += self.size
         if len(new) > 1:
             new = new[stable_order(owners[new])]
-        owner, uses = owners[new], log.contents(new)
+        owner, uses = owners[new], contents(new)
         self.allow(owner)
         ordinals = self.episodes.extend(owner, new)
 
-        met = np.arange(len(new)) if log.rank is None else np.argsort(pack(owner, log.rank[new]))
+        met = np.arange(len(new)) if rank is None else np.argsort(pack(owner, rank[new]))
         entries = uses.chunk  # chunks for now
         known = self.n_entries
         self.chunk_of = grown(self.chunk_of, known + len(entries))
         self.owner_of = grown(self.owner_of, known + len(entries))
-        self.entry_of = grown(self.entry_of, len(log.names), fill=-1)
+        self.entry_of = grown(self.entry_of, chunks, fill=-1)
         self.n_entries = _enter(
             (self.entries.table, self.entries.items, self.chunk_of, self.owner_of, self.entry_of),
             known,
@@ -66,7 +67,7 @@ class Index:
             self.entries.extend(self.owner_of[known : self.n_entries], created)
             self.uses.allow(self.n_entries)
         self.uses.extend(entries, ordinals.repeat(uses.sizes))
-        self.size = log.size
+        self.size = len(owners)
 
 
 @kernel

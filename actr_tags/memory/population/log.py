@@ -131,7 +131,7 @@ class EpisodeLog:
             owners = self.owners[role]
             if partial:
                 owners = np.where(np.isin(owners, self.asked[role], kind="table"), owners, NOBODY)
-            index.catch_up(self, owners)
+            index.catch_up(owners[: self.size], self.contents, len(self.names), self.rank)
         return index
 
 

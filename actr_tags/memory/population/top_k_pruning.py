@@ -8,22 +8,27 @@ values at the run's first and last request. It can lead only if its first value 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, picked, ranges
 from actr_tags.memory.candidates import Candidates, Scores
-from actr_tags.memory.population import selecting
+from actr_tags.memory.population import batch, selecting
+from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.lists import SIZE, Lists
 from actr_tags.memory.population.uses import LoggedUses
 
-if TYPE_CHECKING:
-    from actr_tags.memory.population.batch import Batch
-    from actr_tags.memory.terms.top_k import TopK
-
 _RUNS = 1 << 30, 256, 16
 _FEWEST_REQUESTS, _FEWEST_CHUNKS = 8, 100  # below either, narrowing costs more than it spares
+
+
+class Wanted(NamedTuple):
+    """The fields of a `TopK` expression."""
+
+    term: Any
+    timed: bool
+    best: int
 
 
 class RequestRows(NamedTuple):
@@ -39,8 +44,10 @@ class RequestRows(NamedTuple):
         )
 
 
-def top_k(requests: Batch, wanted: TopK) -> Scores:
+def top_k(requests: Batch, wanted: Wanted) -> Scores:
     """The best candidates of each request, with tied ones in the order met."""
+    if len(requests) == 1 or wanted.term.load(requests).sum() < 2 * batch.BLOCK_LOAD:
+        return wanted.term.scores(requests)
     owner = requests.owners[wanted.term.of]
     order = np.lexsort((requests.horizon, requests.time, owner))
     runs = np.unique(owner, return_counts=True)[1]
@@ -60,7 +67,7 @@ def top_k(requests: Batch, wanted: TopK) -> Scores:
     return Scores(Candidates(offsets_of(listed.sum(axis=1)), chunk[listed]), values[listed], 0.0)
 
 
-def _narrow(requests: Batch, wanted: TopK, asked: RequestRows, begins: Bools) -> RequestRows:
+def _narrow(requests: Batch, wanted: Wanted, asked: RequestRows, begins: Bools) -> RequestRows:
     """The same rows, with a shortlist for each run that `begins` among them."""
     starts, shortlists = np.flatnonzero(begins), Lists()
     firsts, lasts = asked.part(starts), asked.part(np.append(starts[1:], len(begins)) - 1)
@@ -84,7 +91,7 @@ def _reaching(highs: Floats, lows: Floats, chunks: Candidates, idle: Bools, best
     return (highs > bar) | ((highs == bar) & (position >= last))
 
 
-def _blocks(requests: Batch, wanted: TopK, asked: RequestRows) -> Iterator[slice]:
+def _blocks(requests: Batch, wanted: Wanted, asked: RequestRows) -> Iterator[slice]:
     if len(asked.rows):
         chosen = requests.part(asked.rows)
         load = wanted.term.load(chosen)
@@ -95,7 +102,7 @@ def _blocks(requests: Batch, wanted: TopK, asked: RequestRows) -> Iterator[slice
         yield from chosen.blocks(load)
 
 
-def _score(requests: Batch, wanted: TopK, asked: RequestRows) -> tuple[LoggedUses, Scores]:
+def _score(requests: Batch, wanted: Wanted, asked: RequestRows) -> tuple[LoggedUses, Scores]:
     chosen = requests.part(asked.rows)
     uses = chosen.indexed(wanted.term.of, wanted.timed, asked.shortlists, asked.key)
     return uses, wanted.term.scores(chosen)

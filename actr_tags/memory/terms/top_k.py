@@ -29,8 +29,11 @@ class TopK(Expression):
     best: int
 
     def scores(self, requests: Requests) -> Scores:
-        assert isinstance(requests, Population)
-        return requests.top_k(self)
+        # A lone Memory never ranks this way, and should not have to load numba.
+        from actr_tags.memory.population.batch import Batch
+        from actr_tags.memory.population.top_k_pruning import Wanted, top_k
+
+        return top_k(Batch.of(requests), Wanted(self.term, self.timed, self.best))
 
     def load(self, requests: Population) -> Floats:
         return np.minimum(self.term.load(requests), _LOAD)

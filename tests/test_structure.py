@@ -1,0 +1,12 @@
+"""How the package's files depend on each other, and what scripts may import of them."""
+
+import grimp
+import networkx as nx
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions count, and so do those for type checking alone."""
+    found = grimp.build_graph("actr_tags", cache_dir=None)
+    graph = nx.DiGraph({x: found.find_modules_directly_imported_by(x) for x in found.modules})
+    assert graph.number_of_edges() > 1000
+    assert [files for files in nx.strongly_connected_components(graph) if len(files) > 1] == []
