@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actr_tags.data.words import words_of
-from actr_tags.folksonomy import logs
+from actr_tags.folksonomy.logs import Folksonomy
+from actr_tags.folksonomy.texts import bags_of
 from folksonomies import from_posts
 
 pieces = st.sampled_from(["Cats", "cat", "grass", "is", "#tag", "www.a.org", "\n\n", "dogs,"])
@@ -24,7 +25,7 @@ def counted(text):
 
 @given(texts)
 def test_a_bag_has_each_word_once_with_its_count(texts):
-    bags, expected = logs._bags(texts), []
+    bags, expected = bags_of(texts), []
     for text in texts:
         title = counted(text.partition("\n\n")[0] if "\n\n" in text else "")
         expected += [(word, count, title[word]) for word, count in counted(text).items()]
@@ -34,11 +35,12 @@ def test_a_bag_has_each_word_once_with_its_count(texts):
 
 
 def test_a_log_that_shares_texts_finds_each_post_its_own(monkeypatch):
-    monkeypatch.setattr(logs, "_PORTION", 8)
+    monkeypatch.setattr("actr_tags.folksonomy.texts._PORTION", 8)
     posts = from_posts([("ann", str(time), time, "a") for time in range(4)])
     posts = attrs.evolve(posts, text=pl.Series(["one two", None, "three", "one two"]))
-    known = logs.log_for([], posts)[0].texts
-    log, [numbers] = logs.log_for([], posts[2:], known=known)
+    known = Folksonomy(posts).log.texts
+    later = Folksonomy(posts[2:], known)
+    log, numbers = later.log, later.text_ids
     words = log.texts.words(numbers)[0].chunk
     assert [log.texts.spelt[word] for word in words] == ["three", "one", "two"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -16,12 +16,11 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.choice.choices import Examples
 from actr_tags.data.posts import Post, Posts
 from actr_tags.errors import Error, ModelError
-from actr_tags.folksonomy.logs import chosen_in, log_for, memories, noise_keys
+from actr_tags.folksonomy.logs import Folksonomy, chosen_in, noise_keys
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.log import MAX_USES, EpisodeLog
-from actr_tags.memory.requests import OWN
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models import registry
 from actr_tags.models.runs import Policy, Progress, Run, find_run
@@ -61,13 +60,13 @@ class Stream:
         if ties not in ("hidden", "file"):
             raise Error(f"ties must be 'hidden' or 'file', but got {ties!r}.")
         self.posts = posts.take(posts.time_order())
-        self.tags: list[str] = posts.tags.to_list()
+        self._folksonomy = Folksonomy(self.posts)
+        self.tags, self._log = self._folksonomy.tags, self._folksonomy.log
         self.posted = 0
         self.models = models
         self._runs = [Run.start(name, model, len(posts)) for name, model in models]
         self.ties, self.progress = ties, progress
         self._random_keys = noise_keys(self.posts, seed)
-        self._log, [self._text] = log_for(self.tags, self.posts)
         self._logged = 0
         self._lessons: list[TaughtTags] = []
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
@@ -155,21 +154,21 @@ class Stream:
 
         They are numbered downwards, so that their noise is not that of any post.
         """
-        log, size = self.log(), len(times)
+        log, folksonomy, size = self.log(), self._folksonomy, len(times)
         self._probes[user] += noisy
         known = (
-            len(self.posts.resources) if resource is None else self._resource_ids.get(str(resource))
+            len(self.posts.resources)
+            if resource is None
+            else folksonomy.resources.get(str(resource))
         )
         if known is None:
             raise Error(f"{self.posts.name} has no resource {resource!r}. Omit it for a new one.")
-        users = np.full(size, user, np.int32)
-        on_it = self._text[self.posts.resource == known][:1] if log.texts else self._text[:0]
-        text = np.full(size, on_it[0] if len(on_it) else NOBODY, np.int32)
-        owners = memories(self._memory_of[users], np.full(size, known, np.int32), users, text)
-        random_keys = self._random_keys._replace(
-            agent=users, number=np.full(size, -self._probes[user])
+        texts = folksonomy.text_ids[self.posts.resource == known] if log.texts else ()
+        keys = self._random_keys._replace(
+            agent=np.full(size, user, np.int32), number=np.full(size, -self._probes[user])
         )
-        return Batch(log, times, log.before(times, inclusive=True), owners, random_keys)
+        text, own = int(next(iter(texts), NOBODY)), self._memory_of.item(user)
+        return folksonomy.ask(user, known, text, times, keys, own)
 
     def state(self, codec: Codec) -> State:
         """What has been done, without the posts and models. It causes no work that is still due."""
@@ -210,20 +209,15 @@ class Stream:
 
     def _rebuild(self, posts: int, lessons: Sequence[TaughtTags]) -> None:
         """Enter so many posts again, with the lessons between them."""
-        log = self._log
         for lesson in *lessons, None:
             if (stop := lesson.after if lesson else posts) > self._logged:
                 self._enter(slice(self._logged, stop))
             if lesson:
                 self._learn(lesson)
-        checks.ordered(log.time[: log.size], "times")
-        checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
+        self._folksonomy.check()
 
     def _learn(self, lesson: TaughtTags) -> None:
-        owners = {role: np.array([NOBODY]) for role in self._log.owners}
-        owners[OWN] = np.array([lesson.memory])
-        time, tags = np.array([lesson.time]), np.array(lesson.tags)
-        self._log.extend(time, np.array([len(tags)]), tags, owners)
+        self._folksonomy.add_private(lesson.memory, lesson.tags, lesson.time)
         self._lessons.append(lesson)
 
     def _write(self, rows: slice) -> None:
@@ -231,31 +225,20 @@ class Stream:
         self._enter(rows)
 
     def _enter(self, rows: slice) -> None:
-        posts, log = self.posts, self._log
-        offsets = posts.offsets[rows.start : rows.stop + 1]
-        self._position[rows] = np.arange(log.size, log.size + len(offsets) - 1)
+        self._position[rows] = self._log.size + np.arange(rows.stop - rows.start)
         self._horizon[rows] = self._position[self._visible(rows)]
-        tags = posts.tag[offsets[0] : offsets[-1]]
-        log.extend(posts.time[rows], offsets[1:] - offsets[:-1], tags, self._owners(rows))
+        self._folksonomy.enter(rows, self._own[rows])
         self._logged = rows.stop
 
-    def _owners(self, rows: slice | Ints) -> dict[str, Ints]:
-        posts = self.posts
-        return memories(self._own[rows], posts.resource[rows], posts.user[rows], self._text[rows])
-
     def _frozen(self, rows: slice | Ints) -> Batch:
-        time, random_keys = self.posts.time[rows], self._random_keys.part(rows)
-        return Batch(self._log, time, self._horizon[rows], self._owners(rows), random_keys)
+        owners, keys = self._folksonomy.owners(rows, self._own[rows]), self._random_keys.part(rows)
+        return Batch(self._log, self.posts.time[rows], self._horizon[rows], owners, keys)
 
     def _visible(self, rows: slice) -> Ints:
         """How many posts each of these may see."""
         if self.ties == "file":
             return np.arange(rows.start, rows.stop)
         return self.posts.time.searchsorted(self.posts.time[rows])
-
-    @cached_property
-    def _resource_ids(self) -> dict[str, int]:
-        return {name: id for id, name in enumerate(self.posts.resources)}
 
 
 def _checkpoints(visible: Ints, model: Policy) -> Ints:

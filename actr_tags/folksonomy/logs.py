@@ -6,63 +6,183 @@ resource's, and everyone's. The tags in the resource's memory are the cues of a 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
 
+import attrs
 import numpy as np
-import polars as pl
 
-from actr_tags.arrays import Ints, pack, ranges, stable_order
+from actr_tags.arrays import Floats, Ints, ranges, stable_order
 from actr_tags.data.cleaning import clean_tag
-from actr_tags.data.posts import Posts, encode
-from actr_tags.data.words import stem, words_of
+from actr_tags.data.posts import Posts
+from actr_tags.folksonomy.texts import bags_of, numbered
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.feeds import FollowLinks
 from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.population.random_keys import RandomKeys
-from actr_tags.memory.population.texts import Bags, Texts
+from actr_tags.memory.population.texts import Texts
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
+from actr_tags.saving import checks
+from actr_tags.saving.checks import State
 
 RESOURCE = "resource"
-_PORTION = 1 << 20  # the bytes of text that are split into words at once
 
 
-def new_log(
-    tags: Sequence[Hashable], links: FollowLinks | None = None, texts: bool = False
-) -> EpisodeLog:
-    roles = (OWN, RESOURCE, EVERYONE, *[FOLLOWEES] * bool(links), *[TEXT] * texts)
-    log = EpisodeLog(tags, roles, context=RESOURCE, spell=clean_tag)
-    log.links, log.texts = links, Texts(_bags) if texts else None
-    return log
+class Folksonomy:
+    """A log of posts, with the names of its users, resources and tags.
 
+    It starts empty. Posts of the data set that it was made for are appended by `enter`, and any
+    other post by `add`.
 
-def log_for(
-    tags: Sequence[Hashable], *parts: Posts, known: Texts | None = None
-) -> tuple[EpisodeLog, list[Ints]]:
-    """An empty log for parts of one data set, and the number of the text of each of their posts.
-
-    If another log has all of their texts, passing those as `known` saves splitting them again.
+    Args:
+        posts: A data set in time order, whose names, network and texts it takes.
+        texts: Those of another log of the same data, which saves splitting them into words again.
     """
-    first, links = parts[0], None
-    if first.network is not None:
-        offsets, followees, weights = first.network.among(first.users)
-        links = FollowLinks(offsets, followees, weights if (weights != 1).any() else None)
-    texts = [part.text for part in parts if part.text is not None]
-    log = new_log(tags, links, len(texts) == len(parts))
-    numbers: Ints = np.broadcast_to(np.int32(NOBODY), sum(map(len, parts)))
-    if known is not None:
-        numbers, log.texts = encode(pl.concat([known.given, *texts]).fill_null(""))[0], known
-        numbers = numbers[len(known.given) :]
-    elif log.texts is not None:
-        numbers, distinct = encode(pl.concat(texts).fill_null(""))
-        log.texts.given = distinct
-        portions = distinct.str.len_bytes().to_numpy().cumsum() // _PORTION
-        for start, stop in pairwise([0, *np.flatnonzero(np.diff(portions)) + 1, len(distinct)]):
-            log.texts.add(distinct[start:stop])  # type: ignore[arg-type]
-    return log, np.split(numbers, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+
+    def __init__(self, posts: Posts | None = None, texts: Texts | None = None) -> None:
+        self.tags: list[str] = [] if posts is None else posts.tags.to_list()
+        self._users: Iterable[str] = () if posts is None else posts.users
+        self._resources: Iterable[str] = () if posts is None else posts.resources
+        links, texts = None, texts or Texts(bags_of)
+        if posts is not None and posts.network is not None:
+            offsets, followees, weights = posts.network.among(posts.users)
+            links = FollowLinks(offsets, followees, weights if (weights != 1).any() else None)
+        self._start(links, texts if posts is None or posts.text is not None else None)
+        if posts is not None:
+            self.posts, self.text_ids = posts, self._text_ids(posts)
+
+    @cached_property
+    def users(self) -> dict[str, int]:
+        """The id of each user, by name."""
+        return {name: id for id, name in enumerate(self._users)}
+
+    @cached_property
+    def resources(self) -> dict[str, int]:
+        """The id of each resource, by name."""
+        return {name: id for id, name in enumerate(self._resources)}
+
+    def enter(self, rows: slice = slice(None), own: Ints | None = None) -> None:
+        """Append these posts of the data set. `own` is as for `owners`."""
+        posts, (start, stop, _) = self.posts, rows.indices(len(self.posts))
+        offsets = posts.offsets[start : stop + 1]
+        tags = posts.tag[offsets[0] : offsets[-1]]
+        self.log.extend(posts.time[rows], offsets[1:] - offsets[:-1], tags, self.owners(rows, own))
+
+    def owners(self, rows: slice | Ints, own: Ints | None = None) -> dict[str, Ints]:
+        """Whose memory these posts of the data set enter and read, in each role.
+
+        `own` is each post's private memory. It differs from the user's id once the user has
+        forgotten, while the user's place in a network stays the same.
+        """
+        return _by_role(self.posts.user[rows], self.posts.resource[rows], self.text_ids[rows], own)
+
+    def add(self, user: str, resource: str, tags: Iterable[str], time: float, text: int) -> None:
+        """Append a post by its clean names, any of which may be new, and the number of its text."""
+        user_id = self.users.setdefault(user, len(self.users))
+        resource_id = self.resources.setdefault(resource, len(self.resources))
+        self._append(self.log.enrolled(tags), time, self._alike(1, user_id, resource_id, text))
+        self.log.catch_up()
+
+    def add_private(self, own: int, tags: list[int], time: float) -> None:
+        """Append an episode that enters one private memory, and no other."""
+        owners = dict.fromkeys(self.log.owners, np.array([NOBODY]))
+        self._append(tags, time, owners | {OWN: np.array([own])})
+
+    def ask(
+        self,
+        user: int,
+        resource: int,
+        text: int,
+        times: Floats,
+        keys: RandomKeys,
+        own: int | None = None,
+    ) -> Batch:
+        """A request at each of these times, which sees every post up to its time."""
+        owners = self._alike(len(times), user, resource, text, own)
+        return Batch(self.log, times, self.log.before(times, inclusive=True), owners, keys)
+
+    def state(self) -> State:
+        """The names and the log. Indexes are left out, and are built again when they are read."""
+        log = self.log
+        return {
+            "tags": self.tags,
+            "users": list(self.users),
+            "resources": list(self.resources),
+            "log": {
+                "time": log.time[: log.size],
+                "offsets": log.offsets[: log.size + 1],
+                "chunk": log.chunk[: log.offsets[log.size]],
+                "owners": {role: owners[: log.size] for role, owners in log.owners.items()},
+                "links": log.links and log.links._asdict(),
+                "texts": log.texts and log.texts.state(),
+            },
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Folksonomy:
+        """The folksonomy whose `state` this is."""
+        self, saved = cls(), state["log"]
+        self.tags, self._users, self._resources = (
+            checks.texts(state[key]) for key in ("tags", "users", "resources")
+        )
+        links = saved["links"] and _restored_links(saved["links"], len(self.users))
+        self._start(links, None if saved["texts"] is None else Texts(bags_of))
+        limits = {OWN: len(self.users), RESOURCE: len(self.resources), EVERYONE: 1}
+        if links:
+            limits[FOLLOWEES] = len(links.offsets) - 1
+        if texts := self.log.texts:
+            texts.restore(saved["texts"])
+            limits[TEXT] = texts.size
+        time, chunk = checks.floats(saved["time"]), checks.ids(saved["chunk"], len(self.tags))
+        offsets = checks.offsets(saved["offsets"], len(chunk), len(time) + 1, least=1)
+        owners = {
+            role: checks.ids(saved["owners"][role], limit, len(time), least=NOBODY * (role == TEXT))
+            for role, limit in limits.items()
+        }
+        self.log.extend(time, np.diff(offsets), chunk, owners)
+        self.check()
+        return self
+
+    def check(self) -> None:
+        """Refuse a log from a file if it is out of order, or if a post in it repeats a tag."""
+        log = self.log
+        checks.ordered(log.time[: log.size], "times")
+        checks.distinct_in_rows(log.offsets[: log.size + 1], log.chunk[: log.offsets[log.size]])
+
+    def _start(self, links: FollowLinks | None, texts: Texts | None) -> None:
+        roles = OWN, RESOURCE, EVERYONE, *[FOLLOWEES] * bool(links), *[TEXT] * bool(texts)
+        self.log = EpisodeLog(self.tags, roles, context=RESOURCE, spell=clean_tag)
+        self.log.links, self.log.texts = links, texts
+
+    def _text_ids(self, posts: Posts) -> Ints:
+        if self.log.texts is None or posts.text is None:
+            return np.broadcast_to(np.int32(NOBODY), len(posts))
+        return numbered(self.log.texts, posts.text)
+
+    def _append(self, tags: list[int], time: float, owners: dict[str, Ints]) -> None:
+        self.log.extend(np.array([time]), np.array([len(tags)]), np.array(tags), owners)
+
+    def _alike(
+        self, size: int, user: int, resource: int, text: int, own: int | None = None
+    ) -> dict[str, Ints]:
+        """The same owners so many times. A user who is new to the network follows no one."""
+        follower = min(user, len(self.log.links.offsets) - 2) if self.log.links else user
+        ids = follower, resource, text, user if own is None else own
+        return _by_role(*np.array(ids, np.int32)[:, None].repeat(size, axis=1))
+
+
+def held_out_requests(train: Posts, test: Posts, seed: int, known: Texts | None = None) -> Batch:
+    """A request for each test post, which sees all of `train`, met in the order of its file."""
+    order = train.time_order()
+    train = (attrs.evolve(train, text=None) if test.text is None else train).take(order)
+    folksonomy = Folksonomy(train, known)
+    folksonomy.enter()
+    log, owners = folksonomy.log, _by_role(test.user, test.resource, folksonomy._text_ids(test))
+    log.rank, log.asked = order, {RESOURCE: test.resource}
+    horizon = np.full(len(test), log.size, np.int32)
+    return Batch(log, test.time, horizon, owners, noise_keys(test, seed))
 
 
 def roles_of(posts: Posts) -> set[str]:
@@ -70,57 +190,9 @@ def roles_of(posts: Posts) -> set[str]:
     return {role for role, x in ((TEXT, posts.text), (FOLLOWEES, posts.network)) if x is not None}
 
 
-def held_out_requests(train: Posts, test: Posts, seed: int, known: Texts | None = None) -> Batch:
-    """A request for each test post, which sees all of `train`, met in the order of its file."""
-    order = train.time_order()
-    train = train.take(order)
-    log, (texts, asked) = log_for(train.tags, train, test, known=known)  # type: ignore[arg-type]
-    log.extend(
-        train.time, train.sizes, train.tag, memories(train.user, train.resource, None, texts)
-    )
-    log.rank, log.asked = order, {RESOURCE: test.resource}
-    horizon, owners = (
-        np.full(len(test), log.size, np.int32),
-        memories(test.user, test.resource, None, asked),
-    )
-    return Batch(log, test.time, horizon, owners, noise_keys(test, seed))
-
-
-def _bags(texts: Any) -> Bags:
-    """Words are counted in NumPy, since a query of polars costs much for a single short text."""
-    table = words_of(pl.Series(texts, dtype=pl.String))
-    text, title = table["text"].to_numpy(), table["title"].to_numpy()
-    spelt, first_spelt = table["spelt"].to_list(), list[str]()
-    ids, id_of = dict[str, int](), {}
-    for spelling in dict.fromkeys(spelt):
-        id_of[spelling] = ids.setdefault(stem(spelling), len(ids))
-        if len(first_spelt) < len(ids):
-            first_spelt.append(spelling)
-    word = np.fromiter(map(id_of.__getitem__, spelt), np.int32, len(spelt))
-    _, first, entry = np.unique(pack(text, word), return_index=True, return_inverse=True)
-    in_title = np.arange(len(text)) - text.searchsorted(text) < title
-    order = first.argsort()
-    counts, titled = (np.bincount(x, minlength=len(first))[order] for x in (entry, entry[in_title]))
-    sizes = np.bincount(text[first], minlength=len(texts))
-    return Bags(sizes, word[first[order]], list(ids), first_spelt, counts, titled)
-
-
 def chosen_in(posts: Posts) -> Candidates:
     """The tags of each post."""
     return Candidates(posts.offsets, posts.tag)
-
-
-def memories(
-    own: Ints, resource: Ints, user: Ints | None = None, text: Ints | None = None
-) -> dict[str, Ints]:
-    """Whose memory, in each role, a post enters or a request reads.
-
-    A `user` who has forgotten has a new `own` memory, but the same place in a network.
-    """
-    owners = {OWN: own, RESOURCE: resource, EVERYONE: np.zeros(len(own), np.int32)}
-    owners[FOLLOWEES] = own if user is None else user
-    owners[TEXT] = np.full(len(own), NOBODY, np.int32) if text is None else text
-    return owners
 
 
 def noise_keys(posts: Posts, seed: int) -> RandomKeys:
@@ -129,3 +201,18 @@ def noise_keys(posts: Posts, seed: int) -> RandomKeys:
     number = np.empty(len(posts), np.int32)
     number[order] = ranges(np.zeros_like(sizes), sizes)
     return RandomKeys(seed, posts.users, posts.user, number)  # type: ignore[arg-type]
+
+
+def _by_role(user: Ints, resource: Ints, text: Ints, own: Ints | None = None) -> dict[str, Ints]:
+    own, everyone = user if own is None else own, np.zeros(len(user), np.int32)
+    return {OWN: own, RESOURCE: resource, EVERYONE: everyone, FOLLOWEES: user, TEXT: text}
+
+
+def _restored_links(state: State, users: int) -> FollowLinks:
+    known = checks.whole(len(state["offsets"]) - 2, users)
+    followee, weight = checks.ids(state["followee"], known), state["weight"]
+    return FollowLinks(
+        checks.offsets(state["offsets"], len(followee)),
+        followee,
+        None if weight is None else checks.floats(weight, len(followee), least=0),
+    )

@@ -14,15 +14,13 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags.arrays import Ints
 from actr_tags.choice.choices import Examples
 from actr_tags.data.cleaning import MAX_TAGS_IN_POST, clean_name, clean_tag
 from actr_tags.data.posts import Posts, renumbered
 from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
-from actr_tags.folksonomy import states
-from actr_tags.folksonomy.logs import RESOURCE, log_for, memories, new_log
+from actr_tags.folksonomy.logs import RESOURCE, Folksonomy
 from actr_tags.memory.chunks import several
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.parameters import Mechanism
@@ -74,15 +72,12 @@ class Recommender(ReadOnly):
         seed: int | None = None,
     ) -> None:
         self._policy, self.seed = registry.model(model), settle_seed(seed)
-        self._tags: list[str] = []
-        self._users: dict[str, int] = {}
-        self._resources: dict[str, int] = {}
-        self._log, self._asked = new_log(self._tags, texts=True), 0
-        self._files: tuple[str, ...] = ()
-        if posts is not None:
-            self._load(read(posts, network=network))
-        elif network is not None:
+        if posts is None and network is not None:
             raise Error("A network needs posts, by whose users it is read.")
+        posts = None if posts is None else read(posts, network=network)
+        self._folksonomy = Folksonomy() if posts is None else _filled_with(posts)
+        self._log, self._asked = self._folksonomy.log, 0
+        self._files: tuple[str, ...] = () if posts is None else posts.files
         self.train()
 
     def __repr__(self) -> str:
@@ -130,13 +125,7 @@ class Recommender(ReadOnly):
         user, resource = clean_name(user), clean_name(resource)
         if not (user and resource and 0 < len(names) <= MAX_TAGS_IN_POST):
             raise Error(f"A post needs a user, a resource and 1 to {MAX_TAGS_IN_POST:,} tags.")
-        about = self._text(resource, text)
-        self._users.setdefault(user, len(self._users))
-        self._resources.setdefault(resource, len(self._resources))
-        owners = self._owners(user, resource, about)
-        ids = np.array(self._log.enrolled(names))
-        self._log.extend(np.array([when]), np.array([len(ids)]), ids, owners)
-        self._log.catch_up()
+        self._folksonomy.add(user, resource, names, when, self._text(resource, text))
 
     def recommend(
         self,
@@ -151,10 +140,11 @@ class Recommender(ReadOnly):
 
         `time` is by default that of the latest post, and `text` that of the resource.
         """
+        tags = self._folksonomy.tags
         with self._request(user, resource, k, time, text) as request:
-            ranked = self.model.rank(request, min(k, len(self._tags) + 1)).chunk[0]
+            ranked = self.model.rank(request, min(k, len(tags) + 1)).chunk[0]
         self._asked += 1
-        return [self._tags[id] for id in ranked.tolist() if id >= 0]
+        return [tags[id] for id in ranked.tolist() if id >= 0]
 
     def explain(
         self,
@@ -191,13 +181,10 @@ class Recommender(ReadOnly):
 
     def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
         """Whether all that is named, a user or a resource or both, has a post."""
-        named = [(user, self._users, OWN), (resource, self._resources, RESOURCE)]
+        log, folksonomy = self._log, self._folksonomy
+        named = (user, folksonomy.users, OWN), (resource, folksonomy.resources, RESOURCE)
         found = [
-            bool(
-                (
-                    self._log.owners[role][: self._log.size] == ids.get(clean_name(name), NOBODY)
-                ).any()
-            )
+            ids.get(clean_name(name), NOBODY) in log.owners[role][: log.size]
             for name, ids, role in named
             if name is not None
         ]
@@ -214,10 +201,7 @@ class Recommender(ReadOnly):
             "trained_on": self._trained_on,
             "seed": self.seed,
             "asked": self._asked,
-            "tags": self._tags,
-            "users": list(self._users),
-            "resources": list(self._resources),
-            "log": states.state_of(self._log),
+            **self._folksonomy.state(),
         }
         check_output(path, self._files)
         archive.write(path, "Recommender", state)
@@ -228,33 +212,14 @@ class Recommender(ReadOnly):
         self._policy = registry.model(codec.decode_as(Mechanism, state["policy"]))  # type: ignore[arg-type]
         self._policy = with_origin(self._policy, origin := state.get("origin"))
         self.seed, self._asked = checks.whole(state["seed"]), checks.whole(state["asked"], 2**62)
-        self._tags, self._files = checks.texts(state["tags"]), ()
-        self._users, self._resources = (
-            {name: id for id, name in enumerate(checks.texts(state[key]))}
-            for key in ("users", "resources")
-        )
-        counts = len(self._users), len(self._resources)
-        self._log = states.restored(state["log"], self._tags, *counts)
+        self._folksonomy, self._files = Folksonomy.restored(state), ()
+        self._log = self._folksonomy.log
         self._trained_on = checks.whole(state["trained_on"], self._log.size)
         if state["model"] is None:
             self._train(self._policy, self._trained_on)
         else:
             self._model = with_origin(codec.decode_as(Retrieve, state["model"]), origin)
         return self
-
-    def _load(self, posts: Posts) -> None:
-        posts, self._files = renumbered(posts.take(posts.time_order())), posts.files
-        if posts.network is not None:  # its other users may yet come
-            others = posts.network.users.filter(~posts.network.users.is_in(posts.users.implode()))
-            posts = attrs.evolve(
-                posts, users=pl.concat([posts.users, others.alias(posts.users.name)])
-            )
-        self._tags += posts.tags.to_list()
-        self._users = {name: id for id, name in enumerate(posts.users)}
-        self._resources = {name: id for id, name in enumerate(posts.resources)}
-        self._log, [texts] = log_for(self._tags, posts)
-        owners = memories(posts.user, posts.resource, None, texts)
-        self._log.extend(posts.time, posts.sizes, posts.tag, owners)
 
     def _examples(self, posts: int, wanted: int) -> list[Examples]:
         """Posts as they were once asked for: each sees those with a strictly earlier time."""
@@ -271,36 +236,43 @@ class Recommender(ReadOnly):
         if not (isinstance(k, int | np.integer) and k > 0):
             raise Error(f"k must be a whole number above 0, but got {k!r}.")
         when = max(self.latest, -1e15) if time is None else self._checked(time)
-        user, resource, log = clean_name(user), clean_name(resource), self._log
-        owners = self._owners(user, resource, self._text(resource, text))
-        random_keys = RandomKeys(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
+        user, resource = clean_name(user), clean_name(resource)
+        users, resources = self._folksonomy.users, self._folksonomy.resources
+        ids = users.get(user, len(users)), resources.get(resource, len(resources))
+        keys = RandomKeys(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
+        request = self._folksonomy.ask(*ids, self._text(resource, text), np.array([when]), keys)
         try:
-            yield Batch(log, np.array([when]), np.array([log.size], np.int32), owners, random_keys)
+            yield request
         finally:
-            if text is not None and log.texts:
-                log.texts.drop_last()
-
-    def _owners(self, user: str, resource: str, text: int) -> dict[str, Ints]:
-        own, links = self._users.get(user, len(self._users)), self._log.links
-        follower = min(own, len(links.offsets) - 2) if links else own  # the last follows no one
-        ids = own, self._resources.get(resource, len(self._resources)), follower, text
-        return memories(*np.array(ids, np.int32)[:, None])
+            if text is not None and self._log.texts:
+                self._log.texts.drop_last()
 
     def _text(self, resource: str, text: str | None) -> int:
         """The number of a new text or, for None, of that which the resource had last."""
-        log = self._log
+        log, resources = self._log, self._folksonomy.resources
         if text is not None and (log.texts is None or not isinstance(text, str)):
             raise Error(
                 "A text must be a string, and the posts must have texts to compare it with. "
                 "Name their column with --text-column (in Python, text=)."
             )
-        if log.texts is None or (text is None and resource not in self._resources):
+        if log.texts is None or (text is None and resource not in resources):
             return NOBODY
         if text is not None:
             return log.texts.add([text])
-        return log.owners[TEXT].item(log.index(RESOURCE).episodes[self._resources[resource]][-1])
+        return log.owners[TEXT].item(log.index(RESOURCE).episodes[resources[resource]][-1])
 
     def _checked(self, time: When) -> float:
         if (seconds := to_seconds(time)) < self.latest:
             raise Error(f"{time!r} is before the latest post, of {show_time(self.latest)}.")
         return seconds
+
+
+def _filled_with(posts: Posts) -> Folksonomy:
+    """A folksonomy of these posts, which also knows the network's users who have not posted yet."""
+    posts = renumbered(posts.take(posts.time_order()))
+    if posts.network is not None:
+        others = posts.network.users.filter(~posts.network.users.is_in(posts.users.implode()))
+        posts = attrs.evolve(posts, users=pl.concat([posts.users, others.alias(posts.users.name)]))
+    folksonomy = Folksonomy(posts)
+    folksonomy.enter()
+    return folksonomy
