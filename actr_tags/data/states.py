@@ -7,8 +7,8 @@ import polars as pl
 from actr_tags.data.network import Network
 from actr_tags.data.posts import Posts
 from actr_tags.saving import checks
-from actr_tags.saving.archive import digest
 from actr_tags.saving.checks import State
+from actr_tags.saving.digests import digest
 
 _ABOUT = "name", "files", "dropped", "notes"
 

@@ -12,7 +12,6 @@ import attrs
 import numpy as np
 import polars as pl
 
-from actr_tags import __version__
 from actr_tags.arrays import Floats, Ints
 from actr_tags.choice.choices import MODEL, Backoff
 from actr_tags.data.reading import read
@@ -118,8 +117,7 @@ class Fit:
             raise ModelError(
                 f"A fit is JSON, and {path} would be taken for a script. Name it .json."
             )
-        content = {"actr_tags": __version__, "fit": self.to_dict()}
-        fit_files.write(path, self.model, content)
+        fit_files.write(path, self.model, {"fit": self.to_dict()})
 
     @property
     def clock(self) -> str:

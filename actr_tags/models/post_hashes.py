@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import zlib
 from collections.abc import Mapping
 from functools import cached_property
@@ -17,6 +16,7 @@ from actr_tags.arrays import Bools, Ints, offsets_of, ranges
 from actr_tags.data.posts import Posts
 from actr_tags.memory.population.random_keys import Keys, branch, keys_of
 from actr_tags.saving import checks
+from actr_tags.saving.digests import digest
 
 _BYTES = {"second": 8, "millisecond": 2, "user": 4, "resource": 3, "size": 4, "tag": 2, "words": 4}
 _MOST_WORDS, _MOST_VALUES = 4096, 2**28
@@ -68,10 +68,7 @@ class PostHashes:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for name in _BYTES:
-            digest.update(np.ascontiguousarray(getattr(self, name)).data)
-        return digest.hexdigest()
+        return digest([getattr(self, name) for name in _BYTES])
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON. Each column is stored by byte, since the high bytes compress well."""
@@ -111,7 +108,7 @@ class SampledPostHashes:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.sample + self.data_digest.encode()).hexdigest()
+        return digest(self.to_dict())
 
     def are_just(self, posts: Posts) -> bool:
         """Whether these posts are the fit's data, and no earlier fit brought marks of others."""

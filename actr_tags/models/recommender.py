@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import os
 import time as clock
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -35,14 +34,14 @@ from actr_tags.models.leak_guard import origin_state, with_origin
 from actr_tags.models.reasons import reasons
 from actr_tags.models.runs import Policy, encode_trained
 from actr_tags.models.training import Learner, TrainingData, later_half
-from actr_tags.output import check_output
 from actr_tags.read_only import ReadOnly
-from actr_tags.saving import archive, checks
+from actr_tags.saving import checks
 from actr_tags.saving.checks import State
+from actr_tags.saving.saveable import Saveable
 from actr_tags.seeds import settle_seed
 
 
-class Recommender(ReadOnly):
+class Recommender(ReadOnly, Saveable):
     """Observe a post, and recommend at once: memory needs no retraining.
 
     A model that trains itself does so once, on `posts`, and again only at `train()`. One instance
@@ -60,6 +59,7 @@ class Recommender(ReadOnly):
     ['jazz']
     """
 
+    _KIND = "Recommender"
     _INSTEAD = "To change a parameter, assign a model: recommender.model = 'bll(decay=0.8)'."
     seed: int
 
@@ -190,11 +190,13 @@ class Recommender(ReadOnly):
         ]
         return bool(found) and all(found)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all that it has seen and its model to a file, from which `at.load` goes on."""
+    def _inputs(self) -> Iterable[str]:
+        return self._files
+
+    def _state(self) -> State:
         codec = Codec()
         learns = isinstance(self._policy, Learner)
-        state = {
+        return {
             "policy": codec.encode(self._policy),
             "model": encode_trained(self.model, codec) if learns else codec.encode(self.model),
             "origin": origin_state(self._policy),
@@ -203,8 +205,6 @@ class Recommender(ReadOnly):
             "asked": self._asked,
             **self._folksonomy.state(),
         }
-        check_output(path, self._files)
-        archive.write(path, "Recommender", state)
 
     @classmethod
     def _restored(cls, state: State, codec: Codec) -> Recommender:

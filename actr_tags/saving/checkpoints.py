@@ -19,6 +19,7 @@ from actr_tags.saving import archive
 from actr_tags.saving.cache_key import CacheKey
 from actr_tags.saving.checks import State
 from actr_tags.saving.dependencies import are_unchanged, libraries, source_version, watching_reads
+from actr_tags.saving.digests import digest
 
 INTERVAL = 60.0
 """Seconds between saves."""
@@ -59,7 +60,7 @@ class Checkpoint:
         }
         self._earlier_files: Mapping[str, str] = {}
         self._files: Mapping[str, str] = {}
-        self._job = {name: archive.digest(value) for name, value in job.items()}
+        self._job = {name: digest(value) for name, value in job.items()}
         self._state: Callable[[], State] | None = None
         self._saved = monotonic()
 
@@ -70,7 +71,8 @@ class Checkpoint:
             yield None
             return
         remedy = "Name another checkpoint, or delete this one to start again."
-        with archive.reading(self._path) as (kind, state):
+        with archive.STATE.reading(self._path) as record:
+            kind, state = record["kind"], record["state"]
             if kind != self._kind or "job" not in state:
                 raise Error(f"it is no checkpoint of a {self._kind.lower()}. {remedy}")
             job = self._job | state["job"]  # version 1 noted less

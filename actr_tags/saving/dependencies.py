@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import actr_tags
+from actr_tags.saving.digests import digest
 
 INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -31,10 +32,8 @@ _MOST_HASHED = 2**28
 
 def source_version() -> str:
     """The package's version, and a digest of its source, which can change under one version."""
-    digest = hashlib.sha256()
-    for file in sorted(_PACKAGE.rglob("[!.]*.py"), key=Path.as_posix):
-        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return f"{actr_tags.__version__}+{digest.hexdigest()[:12]}"
+    files = sorted(_PACKAGE.rglob("[!.]*.py"), key=Path.as_posix)
+    return f"{actr_tags.__version__}+{digest([file.read_text('utf-8') for file in files])[:12]}"
 
 
 def libraries() -> dict[str, str]:

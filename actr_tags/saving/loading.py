@@ -30,10 +30,10 @@ def load(path: str | os.PathLike[str], *, using: Iterable[Any] = ()) -> Any:
 
         return load_fit(path)
     codec = Codec([using] if callable(using) else using)
-    with archive.reading(path) as (kind, state):
-        if kind not in _KINDS:
+    with archive.STATE.reading(path) as record:
+        if (kind := record["kind"]) not in _KINDS:
             raise Error(f"it holds a {kind!r:.40}, which this release lacks. Upgrade actr-tags.")
-        return getattr(at, kind)._restored(state, codec)
+        return getattr(at, kind)._restored(record["state"], codec)
 
 
 def _is_json(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, Literal
 
 import attrs
@@ -32,8 +31,9 @@ from actr_tags.models.leak_guard import FittedParameter, Origin, origin_state, w
 from actr_tags.models.post_hashes import SampledPostHashes
 from actr_tags.models.runs import Progress
 from actr_tags.models.training import Tuned
-from actr_tags.saving import archive, checks
+from actr_tags.saving import checks
 from actr_tags.saving.checks import State
+from actr_tags.saving.saveable import Saveable
 from actr_tags.simulation.generated_stream import AgentKinds, GeneratedStream
 from actr_tags.simulation.habit_estimation import estimate_habits, observe_choices
 from actr_tags.simulation.schedules import blank, shuffled
@@ -56,9 +56,10 @@ _MODEL_POSTS, _HABIT_POSTS, _PILOT_POSTS = 20_000, 300_000, 100_000
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
-class FittedTaggers:
+class FittedTaggers(Saveable):
     """A `tagger` with estimated parameters, and each user's own factors on its habits."""
 
+    _KIND = "FittedTaggers"
     tagger: Tagger
     estimates: dict[str, Estimate]
     """The model's free parameters, and then the habits, relative to `retrieve`."""
@@ -96,11 +97,8 @@ class FittedTaggers:
         factors = known.select(SOURCES).to_numpy()
         return np.where(np.isnan(factors), drawn, factors)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write them to a file, so that `at.load` spares another fit."""
-        archive.write(path, "FittedTaggers", self._state(Codec()))
-
-    def _state(self, codec: Codec) -> State:
+    def _state(self) -> State:
+        codec = Codec()
         return {
             "tagger": codec.encode(self.tagger),
             "origin": origin_state(self.tagger.model),

@@ -29,9 +29,9 @@ from actr_tags.models import registry
 from actr_tags.models.runs import Progress
 from actr_tags.phrases import SYNTHETIC
 from actr_tags.saving import checks
-from actr_tags.saving.archive import digest
 from actr_tags.saving.checkpoints import Checkpoint, refuse_observers
 from actr_tags.saving.checks import State
+from actr_tags.saving.digests import digest
 from actr_tags.seeds import in_order, settle_seed
 from actr_tags.simulation import population
 from actr_tags.simulation.classic import by_name
@@ -138,7 +138,7 @@ class Simulation(World):
         codec, stream, taggers = Codec(), self._stream, self.taggers
         state: State = {"seed": self.seed, "replication": self.replication}
         if isinstance(taggers, FittedTaggers):
-            state["fitted"] = taggers._state(codec)
+            state["fitted"] = taggers._state()
         elif isinstance(taggers, Mechanism | list):
             state["taggers"] = codec.encode(taggers)
         posts = stream.posts
@@ -235,9 +235,7 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
 
     def described(given: Any) -> Any:
         if isinstance(given := by_name(in_order(given)), FittedTaggers):
-            return given.tagger, digest(
-                {k: x for k, x in given._state(Codec()).items() if k != "origin"}
-            )
+            return given.tagger, digest({k: x for k, x in given._state().items() if k != "origin"})
         if isinstance(given, UserFits):
             return given.pooled.model, given.centre, tuple(given.table.rows())
         if isinstance(given, Mapping):

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
-import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Generator, Iterable
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -19,10 +17,10 @@ from actr_tags.errors import Error
 from actr_tags.evaluation.stream import Stream
 from actr_tags.memory.json_codec import Codec
 from actr_tags.models.runs import find_run
-from actr_tags.output import check_output
 from actr_tags.read_only import ReadOnly
-from actr_tags.saving import archive, checks
+from actr_tags.saving import checks
 from actr_tags.saving.checks import State
+from actr_tags.saving.saveable import Saveable
 from actr_tags.simulation.agents import Agent, Agents
 
 
@@ -58,14 +56,16 @@ class Posted:
 Observer = TypeVar("Observer", bound=Callable[[Posted], object])
 
 
-class World(ReadOnly, ABC):
+class World(ReadOnly, Saveable):
     """Agents who live through a stream of posts.
 
     The clock of `env` is in seconds since 1970. A script's events come before any posts of the
     same time.
+
+    `save` writes the run with its posts, but not observers or a script's own processes. Start those
+    again after loading.
     """
 
-    _KIND: ClassVar[str]
     _INSTEAD = "A run keeps the settings that it was made with. Make another with the new value."
     seed: int
     env: simpy.Environment
@@ -101,16 +101,8 @@ class World(ReadOnly, ABC):
         """An event for a process to wait for: a date, or now if that has passed."""
         return self.env.timeout(max(0.0, to_seconds(when) - self.env.now))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the run and its posts to a file, from which `at.load` goes on.
-
-        Observers and a script's own processes are not saved. Start them again after loading.
-        """
-        check_output(path, self._stream.posts.files)
-        archive.write(path, self._KIND, self._state())
-
-    @abstractmethod
-    def _state(self) -> State: ...
+    def _inputs(self) -> Iterable[str]:
+        return self._stream.posts.files
 
     def _progress_state(self, codec: Codec) -> State:
         return {"now": float(self.env.now), "stream": self._stream.state(codec)}

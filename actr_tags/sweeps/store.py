@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 from pathlib import Path
 from typing import Any
 
 from actr_tags.errors import Error
-from actr_tags.output import check_output, replacing
+from actr_tags.output import check_output
+from actr_tags.saving.archive import CELL, NewerFormatError
 from actr_tags.saving.dependencies import are_unchanged
+from actr_tags.saving.digests import digest
 
-FORMAT, VERSION = "actr-tags sweep cell", 2
 FOLDER = ".actr-tags-sweeps"
 
 
@@ -39,28 +38,26 @@ class ResultStore:
         """A cell's outcome. One that is damaged, or read a file that has changed, is missing."""
         if self._folder is None:
             return None
-        file = self._folder / f"{key}.json"
         try:
-            record = json.loads(file.read_bytes())
-            if record["format"] == FORMAT and record["version"] > VERSION:
-                raise Error(f"{file} has a newer format than ours. Upgrade actr-tags.")
-            outcome = record["outcome"]
-            sound = record["check"] == _check(key, outcome)
-            return outcome if sound and are_unchanged(outcome.get("files", {})) else None
-        except Error:
+            with CELL.reading(self._folder / f"{key}.json") as record:
+                outcome = record["outcome"]
+                sound = record["check"] == _check(key, outcome)
+                return outcome if sound and are_unchanged(outcome.get("files", {})) else None
+        except NewerFormatError:
             raise
-        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        except Error:
             return None
 
     def put(self, key: str, outcome: dict[str, Any]) -> None:
         if self._folder is not None:
-            record = {"format": FORMAT, "version": VERSION, "check": _check(key, outcome)}
             try:
-                with replacing(self._folder / f"{key}.json") as file:
-                    file.write(json.dumps(record | {"outcome": outcome}).encode() + b"\n")
+                CELL.write(
+                    self._folder / f"{key}.json",
+                    {"check": _check(key, outcome), "outcome": outcome},
+                )
             except Error as error:
                 self.failure = f"Not every finished cell is in the store: {error}"
 
 
 def _check(key: str, outcome: Any) -> str:
-    return hashlib.sha256(json.dumps([key, outcome]).encode()).hexdigest()[:16]
+    return digest([key, outcome])[:16]

@@ -145,7 +145,7 @@ def test_a_file_of_version_1_is_safe(example, posts, request, tmp_path):
     for model in old, tmp_path / "new.json":
         assert at.evaluate(posts[:-1], model, test=posts[-1:]).notes
         assert at.evaluate(example, model, test=unseen).trained() == old.model
-    state = at.fit_taggers(posts, "bll(decay=fit)")._state(Codec())
+    state = at.fit_taggers(posts, "bll(decay=fit)")._state()
     del state["origin"]
     taggers = at.FittedTaggers._restored(state | {"notes": []}, Codec())
     assert at.evaluate(posts, taggers.tagger.model).notes

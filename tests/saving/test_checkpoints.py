@@ -61,7 +61,8 @@ def test_a_stopped_process_resumes_to_the_same_bytes(command, name, tmp_path, mo
     arguments = [sys.executable, "-c", STOPPING, str(int(number)), *resumable.split()]
     stopped = subprocess.run(arguments, capture_output=True, text=True, check=False)
     assert stopped.returncode == (130 if name == "SIGINT" else -number)
-    assert len(stopped.stderr.splitlines()) == (name == "SIGINT")
+    said = [line for line in stopped.stderr.splitlines() if not line.startswith("Compiling")]
+    assert len(said) == (name == "SIGINT")
     assert [file.name for file in tmp_path.iterdir()] == ["run.actr"]
     world = at.load("run.actr")
     stream = world._stream

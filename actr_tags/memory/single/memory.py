@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import html
 import math
-import os
 from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -29,6 +28,7 @@ from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.mismatch import Mismatch
 from actr_tags.memory.terms.term import Term
 from actr_tags.memory.traces import Traces
+from actr_tags.saving.saveable import Saveable
 from actr_tags.seeds import in_order, settle_seed
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _NUMBERS: tuple[Any, ...] = (float, int, Real)  # Real alone is slow to test for
 
 
-class Memory:
+class Memory(Saveable):
     """Chunks with their usage traces, retrieved by a model.
 
     A chunk is a mapping of slots, or any hashable. Methods share these arguments:
@@ -63,6 +63,7 @@ class Memory:
     """
 
     __slots__ = ("_contents", "_finsts", "_latest", "_model", "_noise", "_seed")
+    _KIND = "Memory"
 
     def __init__(
         self,
@@ -299,19 +300,15 @@ class Memory:
             table[row] = picked(scores.values, locate(scores.candidates.chunk, ids), -np.inf)
         return table
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all of it to a file, from which `at.load` goes on with the same noise."""
-        from actr_tags.saving import archive
-
+    def _state(self) -> dict[str, Any]:
         codec = Codec()
-        state = {
+        return {
             "model": codec.encode(self._model),
             "seed": self.seed,
             "noise": self._noise.state(),
             "finsts": self._finsts.state(),
             "contents": self._contents.state(codec),
         }
-        archive.write(path, "Memory", state)
 
     @classmethod
     def _restored(cls, state: dict[str, Any], codec: Codec) -> Memory:
