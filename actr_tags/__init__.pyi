@@ -1,6 +1,7 @@
 from . import figures as figures
+from .analysis.rewiring import rewired as rewired
+from .analysis.summary import summarize as summarize
 from .arrays import Floats as Floats
-from .choice.choices import Backoff as Backoff
 from .choice.habits import Habits as Habits
 from .data.edges import read_network as read_network
 from .data.network import Network as Network
@@ -64,6 +65,7 @@ from .models.registry import model as model
 from .models.training import Tuned as Tuned
 from .models.word_cues import Similar as Similar
 from .models.word_cues import Words as Words
+from .report import drawing as drawing
 from .report.accuracy import write_report as write_report
 from .report.analysing import Analysis as Analysis
 from .report.analysing import analyze as analyze

@@ -19,9 +19,7 @@ import attrs
 import numpy as np
 
 import actr_tags as at
-from actr_tags.analysis.summary import summary
-from actr_tags.simulation import classic
-from actr_tags.simulation.classic.sampling import coined, distinct, turns, uniform_from
+from actr_tags import classic
 
 STATISTICS = ("vocabulary", "zipf", "used_once", "top_ten", "own_repeats", "resource_repeats")
 SEED = 1
@@ -43,15 +41,17 @@ class Copying(at.Process):
     of: str = "everyone"
 
     def __call__(self, schedule: at.Posts, rng: np.random.Generator) -> Iterator[list[Hashable]]:
-        uniform, ages = uniform_from(rng), np.arange(1, len(schedule) + 2)
+        uniform, ages = classic.uniform_from(rng), np.arange(1, len(schedule) + 2)
         memory = (1 / (ages + (self.offset or 0))).cumsum().tolist()
         posts: dict[int, list[list[Hashable]]] = defaultdict(list)
-        urns: dict[int, list[Hashable]] = defaultdict(lambda: [coined() for _ in range(self.start)])
+        urns: dict[int, list[Hashable]] = defaultdict(
+            lambda: [classic.coined() for _ in range(self.start)]
+        )
         widest = int(schedule.sizes.max())
 
         def draw(urn: list[Hashable], earlier: list[list[Hashable]]) -> Hashable:
             if not urn or uniform() < self.innovation:
-                return coined()
+                return classic.coined()
             if self.offset is None:
                 return urn[int(uniform() * len(urn))]
             while True:  # a post by its age, and in proportion to its size by rejection
@@ -59,8 +59,8 @@ class Copying(at.Process):
                 if (place := int(uniform() * widest)) < len(post):
                     return post[place]
 
-        for whose, size in turns(schedule, self.of):
-            words = list(distinct(partial(draw, urns[whose], posts[whose]), size))
+        for whose, size in classic.turns(schedule, self.of):
+            words = list(classic.distinct(partial(draw, urns[whose], posts[whose]), size))
             urns[whose] += words
             posts[whose].append(words)
             yield words
@@ -146,8 +146,8 @@ def show(name: str, found: dict[str, float], real: dict[str, float]) -> None:
 
 
 def compare(posts: at.Posts) -> None:
-    real = summary(posts)
-    run = cache(lambda model: summary(at.simulate(model, like=posts, seed=SEED)))
+    real = at.summarize(posts)
+    run = cache(lambda model: at.summarize(at.simulate(model, like=posts, seed=SEED)))
 
     def cost(model: Any) -> float:
         return mean_error(run(model), real)

@@ -16,21 +16,17 @@ import polars as pl
 from matplotlib.figure import Figure
 
 import actr_tags as at
-from actr_tags.analysis import exposure, social
-from actr_tags.analysis.rewiring import rewired
-from actr_tags.data.network import Network
-from actr_tags.data.posts import renumbered
-from actr_tags.report.drawing import COLOURS, axes, finish, series
 
 TWEETS, REPLICATIONS, REWIRINGS = 6000, 3, 20
 MODELS = ["bll_s", "bll_is"]
+TYPES = "individual", "both", "social", "network", "external"
 Streams = dict[str, list[at.Posts]]
 
 
-def networks_of(posts: at.Posts) -> dict[str, Network]:
+def networks_of(posts: at.Posts) -> dict[str, at.Network]:
     real, users = at.read_network(posts.network).within(posts.users), posts.users
     pairs = users.to_frame("follower").join(users.to_frame("followee"), how="cross")
-    return {"real": real, "rewired": rewired(real), "everyone": at.read_network(pairs)}
+    return {"real": real, "rewired": at.rewired(real), "everyone": at.read_network(pairs)}
 
 
 def row(*cells: object) -> None:
@@ -51,11 +47,11 @@ def reach(posts: at.Posts) -> np.ndarray:
 
 def measures(posts: at.Posts, seed: int = 0) -> dict[str, np.ndarray]:
     """Percentages: one for each network, or just one if the network does not matter."""
-    lags, users = exposure.lags(posts, seed), reach(posts)
-    types = social.usage_types(lags)
-    found = {name: types.filter(type=name)["share"].to_list() for name in social.TYPES}
+    analysis, users = at.analyze(posts, seed=seed), reach(posts)
+    lags, types = analysis.table("exposures"), analysis.table("usage_types")
+    found = {name: types.filter(type=name)["share"].to_list() for name in TYPES}
     found["external"] = found["external"][:1]
-    recent = lags.filter("follows").select(social.NETWORKS)
+    recent = lags.filter("follows").select("real", "rewired", "everyone")
     for name, seconds in ("an hour", 3_600), ("a day", 86_400):
         within = recent.select((pl.all() < seconds).fill_null(False).mean())
         found[f"a followee's within {name}"] = list(within.row(0))
@@ -82,7 +78,7 @@ def compare(streams: Streams) -> None:
         row(name, *(f"{np.mean(x):+.1f} ({min(x):+.1f} to {max(x):+.1f})" for x in gaps))
 
 
-def predict(real: at.Posts, networks: dict[str, Network]) -> None:
+def predict(real: at.Posts, networks: dict[str, at.Network]) -> None:
     """The later half is scored: nDCG with the thesis' decays, the likelihood with fitted ones."""
     later = real.time >= np.median(real.time)
     user = np.unique(real.user[later], return_inverse=True)[1]
@@ -110,24 +106,30 @@ def predict(real: at.Posts, networks: dict[str, Network]) -> None:
 
 def draw(streams: Streams, path: str) -> None:
     figure = Figure(figsize=(12, 3.7), layout="constrained")
-    kinds, recency, spread = map(axes, figure.subplots(1, 3))
+    kinds, recency, spread = map(at.drawing.axes, figure.subplots(1, 3))
     for number, (name, runs) in enumerate(streams.items()):
-        style = {"color": COLOURS[number - 1], "marker": "", "zorder": 2 + (not number)}
-        lags = pl.concat(exposure.lags(posts, 0) for posts in runs)
-        shares = social.usage_types(lags).filter(network="real")["share"]
+        style = {"color": at.drawing.COLOURS[number - 1], "marker": "", "zorder": 2 + (not number)}
+        analysis = at.analyze(runs[0], runs[1:])
+        lags, types = analysis.table("exposures"), analysis.table("usage_types")
+        counts = types.filter(network="real")["assignments"].to_numpy().reshape(-1, 5).sum(axis=0)
+        shares = counts / counts.sum()
         kinds.bar(np.arange(5) + (number - 2) * 0.17, shares, 0.15, color=style["color"])
         hours = np.geomspace(0.1, 3000)
         seconds = lags.filter("follows")["real"].fill_null(np.inf).sort().to_numpy()
-        series(recency, hours, seconds.searchsorted(hours * 3600) / len(seconds), 0, name, **style)
+        at.drawing.series(
+            recency, hours, seconds.searchsorted(hours * 3600) / len(seconds), 0, name, **style
+        )
         users = np.sort(np.concatenate([reach(posts) for posts in runs]))
         sizes = np.unique(users)
-        series(spread, sizes, 1 - users.searchsorted(sizes) / len(users), 0, name, **style)
-    kinds.set_xticks(range(5), social.TYPES, fontsize="small")
+        at.drawing.series(
+            spread, sizes, 1 - users.searchsorted(sizes) / len(users), 0, name, **style
+        )
+    kinds.set_xticks(range(5), TYPES, fontsize="small")
     recency.set(xscale="log")
     spread.set(xscale="log", yscale="log")
-    finish(kinds, "usage type, in the real network", "share of assignments")
-    finish(recency, "hours since a real followee's use", "share of assignments within")
-    finish(spread, "users of a hashtag", "share of hashtags with as many")
+    at.drawing.finish(kinds, "usage type, in the real network", "share of assignments")
+    at.drawing.finish(recency, "hours since a real followee's use", "share of assignments within")
+    at.drawing.finish(spread, "users of a hashtag", "share of hashtags with as many")
     for ax in recency, spread:
         ax.legend([], [], frameon=False)
     figure.legend(handles=spread.lines, loc="outside upper center", ncols=5, frameon=False)
@@ -136,7 +138,7 @@ def draw(streams: Streams, path: str) -> None:
 
 def main(tweets: str, network: str, figure: str = "spreading.png") -> None:
     everything = at.read(tweets, network=network)
-    real = renumbered(everything.take(everything.time_order()[-TWEETS:]))
+    real = at.prepare(everything.take(everything.time_order()[-TWEETS:])).posts
     networks, about = networks_of(real), real.describe()
     print(real, about["first"], "to", about["last"], networks["real"])
     streams = {"people": [real]}

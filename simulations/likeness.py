@@ -13,8 +13,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import actr_tags as at
-from actr_tags.analysis.recency import recency_curve
-from actr_tags.analysis.summary import summary
 
 REPLICATIONS = 5
 
@@ -24,7 +22,7 @@ def replicate(taggers: at.FittedTaggers, real: at.Posts) -> list[at.Posts]:
 
 
 def compare(title: str, real: at.Posts, runs: list[at.Posts], since: float) -> None:
-    truth, *made = (summary(posts, posts.time >= since) for posts in (real, *runs))
+    truth, *made = (at.summarize(posts, posts.time >= since) for posts in (real, *runs))
     print(f"\n| {title} | Real | Simulated | Error |\n|---|---|---|---|")
     for name, value in truth.items():
         values = np.array([run[name] for run in made])
@@ -44,9 +42,10 @@ def recover(taggers: at.FittedTaggers, simulated: at.Posts) -> None:
 
 
 def draw_recency(real: at.Posts, runs: list[at.Posts], path: str) -> None:
-    curve = recency_curve(real)
+    table = at.analyze(real, runs, labels=["real", "runs"]).table("recency").filter(shuffled=False)
+    curve = table.filter(data="real")
     days, solid = curve["lag"].to_numpy() / 86_400, curve["cases"].to_numpy() >= 1000
-    rates = np.array([recency_curve(run)["rate"].to_numpy() for run in runs])[:, solid]
+    rates = table.filter(data="runs")["rate"].to_numpy().reshape(len(runs), -1)[:, solid]
     figure = Figure(figsize=(4.6, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.fill_between(days[solid], rates.min(0), rates.max(0), color="C1", label="simulated")

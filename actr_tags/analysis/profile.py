@@ -72,7 +72,7 @@ class Profile:
 
     @cached_property
     def summary(self) -> dict[str, float]:
-        return summary.summary(self.posts)
+        return summary.summarize(self.posts)
 
     @cached_property
     def spells(self) -> Spells:
@@ -175,6 +175,9 @@ SOCIAL_TABLES = {
     "individual_fits": Recipe(lambda p: social.fits(p.exposures, p.hourly, "own")),
     "social_recency": Recipe(lambda p: social.binned(p.hourly, *social.NETWORKS)),
     "social_fits": Recipe(lambda p: social.fits(p.exposures, p.hourly, *social.NETWORKS)),
+    "exposures": Recipe(
+        lambda p: p.exposures.with_columns(user=p.posts.users.gather(p.exposures["user"]))
+    ),
     "hourly_lags": Recipe(lambda p: p.hourly),
 }
 TABLES = {

@@ -71,16 +71,6 @@ class Spells:
         return in_doubling_bins("uses", self.frequency, self.stop - self.start, self.reused)
 
 
-def recency_curve(posts: Posts) -> pl.DataFrame:
-    """The rate at which users reuse their tags, by the seconds since their latest use.
-
-    A row is a bin of lags from `low` up to `high`, which is twice that, with its geometric middle
-    `lag`, its `cases`, `reuses` and `rate` (null without cases). The bins depend only on who
-    posted when.
-    """
-    return Spells(posts).by_lag()
-
-
 def _doublings(gaps: Floats, times: Floats) -> Floats:
     """Powers of two, from below the shortest gap to above the whole period."""
     if not len(gaps):

@@ -16,7 +16,7 @@ _HEAPS_START = 10
 _HEAPS_DECADES = 2
 
 
-def summary(posts: Posts, where: Bools | None = None) -> dict[str, float]:
+def summarize(posts: Posts, where: Bools | None = None) -> dict[str, float]:
     """Statistics of the stream. One that the data is too small for is NaN.
 
     - `vocabulary`: the number of distinct tags.

@@ -79,7 +79,6 @@ def simulate(
         with working("Fitting" if like else "Generating") as progress:
             import attrs
 
-            from actr_tags.analysis.summary import summary
             from actr_tags.simulation.scenarios import load
             from actr_tags.simulation.simulate import replicate
 
@@ -121,7 +120,10 @@ def simulate(
                 with tried():
                     at.analyze(first, others, seed=world.seed).write_report(report)
                     written.append(report)
-            real, simulated = like and summary(run["like"]), [summary(one) for one in made]
+            real, simulated = (
+                like and at.summarize(run["like"]),
+                [at.summarize(one) for one in made],
+            )
         with tried():
             if as_json:
                 taggers = world.taggers

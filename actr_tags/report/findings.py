@@ -24,7 +24,7 @@ from actr_tags.phrases import counted, signed
 ALL_FINDINGS = FINDINGS | SOCIAL_FINDINGS
 
 
-_LONG = "users", "rhythms", "hourly_lags"
+_LONG = "users", "rhythms", "exposures", "hourly_lags"
 
 
 _STATISTICS = {

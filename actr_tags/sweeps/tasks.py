@@ -76,7 +76,6 @@ def _fit(work: Work, material: SharedInputs, **options: Any) -> Row:
 def _simulate(
     work: Work, material: SharedInputs, after_fit: tuple[str, Row] | None = None, **options: Any
 ) -> Row:
-    from actr_tags.analysis.summary import summary
 
     taggers = work.model
     if after_fit is not None:
@@ -86,7 +85,7 @@ def _simulate(
             material.fitted[key] = at.fit_taggers(material.posts, taggers)
         fitted = material.fitted[key]
         taggers = attrs.evolve(fitted, tagger=fitted.tagger.with_parameters(changes))
-    return summary(at.simulate(taggers, like=material.posts, seed=work.seed, **options))
+    return at.summarize(at.simulate(taggers, like=material.posts, seed=work.seed, **options))
 
 
 TASKS: dict[str, Callable[..., Row]] = {

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 import actr_tags as at
 from actr_tags.analysis import last_posts, nulls, users
 from actr_tags.analysis.need import Needs
-from actr_tags.analysis.recency import Spells, recency_curve
+from actr_tags.analysis.recency import Spells
 from actr_tags.analysis.stability import overlap, stability
-from actr_tags.analysis.summary import summary
+from actr_tags.analysis.summary import summarize
 from actr_tags.analysis.tails import fit_tail
 from folksonomies import from_posts, streams
 
@@ -40,13 +40,13 @@ def test_reuse_over_the_stream_sees_only_earlier_times(rows):
             times = [other.time for other in earlier if tag in other.tags]
             lags.append((post.time - max(times), tag in post.tags))
             counts.append((len(times), tag in post.tags))
-    assert_binned(recency_curve(posts), lags)
+    assert_binned(Spells(posts).by_lag(), lags)
     assert_binned(Spells(posts).by_frequency(), counts)
 
 
 def test_recency_bins_depend_only_on_the_schedule(example):
     dealt = nulls.dealt_tags(example, np.random.default_rng(0))
-    assert recency_curve(dealt)["low"].equals(recency_curve(example)["low"])
+    assert Spells(dealt).by_lag()["low"].equals(Spells(example).by_lag()["low"])
 
 
 @pytest.mark.parametrize("overhead", [-(10**9), 0, 10**9], ids=["passes", "mixed", "table"])
@@ -103,7 +103,7 @@ def test_pooling_fakes_forgetting_and_fixed_frequency_does_not():
 def test_summary_of_a_later_part_counts_earlier_posts():
     posts = from_posts([("bob", "p", 3, "ac"), ("ann", "p", 1, "ab"), ("ann", "q", 2, "a")])
     shares = "vocabulary", "used_once", "top_ten", "own_repeats", "resource_repeats"
-    whole, later = summary(posts), summary(posts, posts.time > 1)
+    whole, later = summarize(posts), summarize(posts, posts.time > 1)
     assert [whole[name] for name in shares] == [3, 2 / 3, 1, 1 / 5, 1 / 5]
     assert [later[name] for name in shares] == [2, 1 / 2, 1, 1 / 3, 1 / 3]
     assert math.isnan(whole["zipf"])
@@ -113,9 +113,9 @@ def test_summary_of_a_later_part_counts_earlier_posts():
 def test_zipf_and_heaps_exponents():
     tags = np.arange(1, 41).repeat(np.round(400 * np.arange(1, 41) ** -0.8).astype(int))
     ranked = from_posts(("ann", str(t), t, [str(tag)]) for t, tag in enumerate(tags))
-    assert summary(ranked)["zipf"] == pytest.approx(0.8, abs=0.01)
+    assert summarize(ranked)["zipf"] == pytest.approx(0.8, abs=0.01)
     growing = from_posts(("ann", str(t), t, [str(round(t**0.5))]) for t in range(1, 5000))
-    assert summary(growing)["heaps"] == pytest.approx(0.5, abs=0.02)
+    assert summarize(growing)["heaps"] == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize(("law", "sign"), [("pareto", 1), ("exponential", -1)])

@@ -7,6 +7,7 @@ import attrs
 import pytest
 
 import actr_tags as at
+from actr_tags.choice.choices import Backoff
 from folksonomies import from_posts
 
 PAST = [
@@ -15,7 +16,7 @@ PAST = [
     ("ann", "r", 3, "a"),
     ("cat", "r", 3, "de"),
 ]
-BACKOFF = at.Backoff(model=0.4, own=0.3, others=0.2, new=0.1)
+BACKOFF = Backoff(model=0.4, own=0.3, others=0.2, new=0.1)
 
 
 @attrs.frozen

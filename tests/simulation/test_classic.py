@@ -9,7 +9,7 @@ import pytest
 from scipy import special, stats
 
 import actr_tags as at
-from actr_tags.analysis.summary import summary
+from actr_tags.analysis.summary import summarize
 from actr_tags.arrays import offsets_of
 from actr_tags.folksonomy.logs import held_out_requests
 from actr_tags.simulation import classic
@@ -171,7 +171,7 @@ def test_semantic_imitation_has_stable_shares_and_a_power_law():
         np.bincount(half, minlength=len(posts.tags)) for half in posts.tag.reshape(2, -1)
     )
     assert np.abs(early - late).max() < 250
-    assert summary(posts)["zipf"] == pytest.approx(1.3, abs=0.25)
+    assert summarize(posts)["zipf"] == pytest.approx(1.3, abs=0.25)
 
 
 def test_one_step_walks_collect_the_neighbours():
@@ -183,13 +183,13 @@ def test_one_step_walks_collect_the_neighbours():
 
 def test_walks_grow_a_vocabulary_sublinearly():
     sizes = 1 + np.random.default_rng(1).zipf(3, 20_000)
-    assert 0.5 < summary(run(classic.SemanticWalk(), sizes))["heaps"] < 0.9
+    assert 0.5 < summarize(run(classic.SemanticWalk(), sizes))["heaps"] < 0.9
 
 
 @pytest.mark.parametrize(("rho", "nu"), [(4, 2), (4, 3)])
 def test_triggering_gives_heaps_and_zipf(rho, nu):
     posts = run(classic.Triggering(reinforcement=rho, novelties=nu), [1] * 40_000)
-    assert summary(posts)["heaps"] == pytest.approx(nu / rho, abs=0.1)
+    assert summarize(posts)["heaps"] == pytest.approx(nu / rho, abs=0.1)
     counts = np.sort(np.bincount(posts.tag))[::-1][19:150]
     slope = np.polyfit(np.log(np.arange(20, 151)), np.log(counts), 1)[0]
     assert -slope == pytest.approx(rho / nu, rel=0.2)

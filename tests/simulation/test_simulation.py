@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 import actr_tags as at
-from actr_tags.analysis.summary import summary
+from actr_tags.analysis.summary import summarize
 from actr_tags.cli.commands import main
 from actr_tags.simulation import habit_estimation
 
@@ -162,7 +162,7 @@ def test_like_keeps_the_schedule_and_no_tag(example):
 
 def test_like_last_fm(real_data):
     real = at.read(real_data / "lastfm-2k")
-    made, truth = summary(at.simulate(like=real, seed=7)), summary(real)
+    made, truth = summarize(at.simulate(like=real, seed=7)), summarize(real)
     assert made == pytest.approx(truth, rel=0.15)
 
 

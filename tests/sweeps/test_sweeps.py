@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 import actr_tags as at
-from actr_tags.analysis.summary import summary
+from actr_tags.analysis.summary import summarize
 from actr_tags.cli.commands import main
 from actr_tags.sweeps import tasks
 
@@ -94,10 +94,11 @@ def test_simulations(small):
         table.to_dicts(), ["bll(decay=0.8)", "yule_simon(innovation=0.3)"], strict=True
     ):
         plain = at.simulate(model, at.Schedule(posts=150, agents=5), seed=2)
-        assert row["top_ten"] == summary(plain)["top_ten"]
+        assert row["top_ten"] == summarize(plain)["top_ten"]
     like = sweep(small, "bll", [{"decay": 0.8}, {"coin": 1e6}], task="simulate").table
     assert (
-        like["top_ten"][0] == summary(at.simulate("bll(decay=0.8)", like=small, seed=1))["top_ten"]
+        like["top_ten"][0]
+        == summarize(at.simulate("bll(decay=0.8)", like=small, seed=1))["top_ten"]
     )
     assert like["vocabulary"][1] > 3 * like["vocabulary"][0]
 

@@ -10,6 +10,7 @@ from typing import Any
 from actr_tags.errors import ModelError, suggest
 from actr_tags.models import registry
 from actr_tags.simulation.classic.memories import cattuto, polya, yule_simon
+from actr_tags.simulation.classic.sampling import coined, distinct, turns, uniform_from
 from actr_tags.simulation.classic.semantic import SemanticImitation, SemanticWalk
 from actr_tags.simulation.classic.streams import Epistemic, Halpin, Triggering
 from actr_tags.simulation.taggers import Process, Tagger
@@ -22,7 +23,11 @@ __all__ = [
     "SemanticWalk",
     "Triggering",
     "cattuto",
+    "coined",
+    "distinct",
     "polya",
+    "turns",
+    "uniform_from",
     "yule_simon",
 ]
 
