@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import polars as pl
 import simpy
 
 from actr_tags.arrays import Floats, locate, pack, picked
@@ -16,14 +14,15 @@ from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.evaluation.stream import Stream
 from actr_tags.memory.chunks import several
+from actr_tags.memory.interface import BaseMemory
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.requests import OWN, Uses
-from actr_tags.memory.retrieval import Method, Retrieval, Retrieve
+from actr_tags.memory.retrieval import Retrieval, Retrieve
 from actr_tags.read_only import ReadOnly
 from actr_tags.seeds import in_order
 
 
-class AgentMemory(ReadOnly):
+class AgentMemory(BaseMemory, ReadOnly):
     """An agent's declarative memory, as of the replay's clock. It is a view, never a copy.
 
     It is read like a `Memory`, but by a `resource`, whose tags are the context, in place of a
@@ -49,9 +48,6 @@ class AgentMemory(ReadOnly):
     def __repr__(self) -> str:
         uses, now = self._uses().count, show_time(self._clock())
         return f"<AgentMemory: {len(uses):,} tags, {uses.sum():,} uses by {now}>"
-
-    def _repr_html_(self) -> str:
-        return f"<p>{html.escape(repr(self))}</p>{self.explain().head(10)._repr_html_()}"
 
     @property
     def model(self) -> Retrieve:
@@ -81,52 +77,29 @@ class AgentMemory(ReadOnly):
             raise Error(f"learn takes tags as text, as in learn('jazz', 'piano'), not {tags!r}.")
         self._stream.teach(self._user, cleaned, self._clock())
 
+    def learn_together(self, tags: Iterable[str]) -> None:
+        """The same as `learn(*tags)`, under the name that a lone `Memory` has for it."""
+        self.learn(*several(tags))
+
     def forget(self) -> None:
         """Empty this memory. What the agent posted stays on the resources, for everyone."""
         self._stream.forget(self._user)
 
-    def activation(
-        self, tag: str, time: When | None = None, *, resource: str | None = None, model: Any = None
-    ) -> float:
-        """A tag's activation without transient noise. Minus infinity if it is no candidate."""
-        return self._model(model).activation_of(self._id(tag), self._probe(time, resource))
-
     def retrieve(
         self,
-        *,
+        request: None = None,
         time: When | None = None,
-        resource: str | None = None,
-        model: Any = None,
+        *,
         explain: bool = False,
+        **situation: Any,
     ) -> Retrieval:
         """The most active tag. This adds no use, and changes no prediction."""
-        return self._model(model).retrieve(self._probe(time, resource, noisy=True), explain)[1]
+        model, requests = self._situation(time, None, request, noisy=True, **situation)
+        return model.retrieve(requests, explain)[1]
 
     def request(self, **options: Any) -> simpy.Event:
         """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
         return self.retrieve(time=None, **options).after_latency(self._env)
-
-    def recall_probability(self, tag: str, time: When | None = None, **options: Any) -> float:
-        """The probability that a tag reaches the threshold, whatever the others do."""
-        activation = self.activation(tag, time, **options)
-        return self._model(options.get("model")).recall_probability(activation)
-
-    def probabilities(
-        self,
-        *,
-        time: When | None = None,
-        resource: str | None = None,
-        model: Any = None,
-        method: Method = "race",
-    ) -> dict[str | None, float]:
-        """The probability that each candidate is retrieved; under None, that none is."""
-        return self._model(model).probabilities(self._probe(time, resource), method)
-
-    def explain(
-        self, *, time: When | None = None, resource: str | None = None, model: Any = None
-    ) -> pl.DataFrame:
-        """Each candidate's activation without transient noise, term by term, best first."""
-        return self._model(model).explain(self._probe(time, resource), noisy=False)
 
     def history(
         self,
@@ -157,11 +130,24 @@ class AgentMemory(ReadOnly):
         return self._stream.log().id_of(clean_tag(str(tag)))
 
     def _uses(self) -> Uses:
-        return self._probe(None, None).uses(OWN, timed=False)
+        return self._stream.probe(self._user, None, np.array([self.now])).uses(OWN, timed=False)
 
-    def _probe(self, time: When | None, resource: str | None, noisy: bool = False) -> Batch:
+    def _situation(
+        self,
+        time: When | None,
+        only: int | None,
+        request: Any = None,
+        resource: str | None = None,
+        model: Any = None,
+        noisy: bool = False,
+    ) -> tuple[Retrieve, Batch]:
+        if request is not None:
+            raise Error(
+                f"Tags have no slots for the request {request!r:.40} to test. "
+                "Name the argument that you mean: resource=, time= or model=."
+            )
         now = self._clock()
         when = now if time is None else to_seconds(time)
         if when < now:
             raise Error(f"The run is already at {show_time(now)}, so {time!r} is past.")
-        return self._stream.probe(self._user, resource, np.array([when]), noisy)
+        return self._model(model), self._stream.probe(self._user, resource, np.array([when]), noisy)

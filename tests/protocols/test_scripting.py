@@ -165,3 +165,21 @@ def test_mistakes_in_a_script(posts):
         world.agents["ann"].memory.retrieve(resource="typo")
     with pytest.raises(at.Error, match="not a time"):
         world.run(until=1.6e12)
+
+
+def test_one_script_reads_a_lone_memory_and_an_agents_alike():
+    world = at.Replay(from_posts([("ann", "r", 0, "a"), ("ann", "s", 60, "b")]), "bll(noise=0.3)")
+    world.run()
+    alone = at.Memory(at.model("bll(noise=0.3)"))
+    alone.learn("a", 0)
+    alone.learn("b", 60)
+
+    def script(memory):
+        memory.learn_together(["a", "c"])
+        chances, table = memory.probabilities(None, 90), memory.explain(None, 90)
+        figures = memory.activation("a", 90), memory.recall_probability("b", 90)
+        return [*figures, *map(chances.get, "abc"), *table["activation"], *memory.uses("a")]
+
+    assert script(world.agents["ann"].memory) == pytest.approx(script(alone))
+    with pytest.raises(at.Error, match="no slots"):
+        world.agents["ann"].memory.retrieve("r")

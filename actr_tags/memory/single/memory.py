@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import html
 import math
 from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
@@ -15,8 +14,9 @@ from actr_tags.arrays import Floats, locate, picked
 from actr_tags.errors import Error
 from actr_tags.memory.chunks import has_slots, identity, several
 from actr_tags.memory.expressions import Expression
+from actr_tags.memory.interface import BaseMemory
 from actr_tags.memory.json_codec import Codec
-from actr_tags.memory.retrieval import Method, Retrieval, Retrieve, as_model
+from actr_tags.memory.retrieval import Retrieval, Retrieve, as_model
 from actr_tags.memory.single.blending import Blend, blend
 from actr_tags.memory.single.finsts import Finsts
 from actr_tags.memory.single.links import Cued, attention_in
@@ -32,13 +32,12 @@ from actr_tags.saving.saveable import Saveable
 from actr_tags.seeds import in_order, settle_seed
 
 if TYPE_CHECKING:
-    import polars as pl
     import simpy
 
 _NUMBERS: tuple[Any, ...] = (float, int, Real)  # Real alone is slow to test for
 
 
-class Memory(Saveable):
+class Memory(BaseMemory, Saveable):
     """Chunks with their usage traces, retrieved by a model.
 
     A chunk is a mapping of slots, or any hashable. Methods share these arguments:
@@ -88,9 +87,6 @@ class Memory(Saveable):
 
     def __repr__(self) -> str:
         return f"<Memory: {len(self):,} chunks, {self._contents.store.size:,} uses, {self.model}>"
-
-    def _repr_html_(self) -> str:
-        return f"<p>{html.escape(repr(self))}</p>{self.explain().head(10)._repr_html_()}"
 
     def __copy__(self) -> Memory:
         return copy.deepcopy(self)
@@ -150,18 +146,6 @@ class Memory(Saveable):
     def clear_finsts(self) -> None:
         """Unmark the chunks that were retrieved lately."""
         self._finsts.clear()
-
-    def activation(
-        self,
-        chunk: object,
-        time: float | None = None,
-        *,
-        request: Request = None,
-        context: Cued = None,
-    ) -> float:
-        """A chunk's activation without transient noise. Minus infinity if it is no candidate."""
-        id = self._contents.store.find(chunk)
-        return self._model.activation_of(id, self._probe(request, time, context, only=id))
 
     def retrieve(
         self,
@@ -234,44 +218,6 @@ class Memory(Saveable):
         temperature = temperature or self._model.temperature
         return blend(self.model, scores, self._contents.slots, slot, temperature, likeness)
 
-    def recall_probability(
-        self,
-        chunk: object,
-        time: float | None = None,
-        *,
-        request: Request = None,
-        context: Cued = None,
-    ) -> float:
-        """The probability that a chunk reaches the threshold, whatever the others do."""
-        activation = self.activation(chunk, time, request=request, context=context)
-        return self._model.recall_probability(activation)
-
-    def probabilities(
-        self,
-        request: Request = None,
-        time: float | None = None,
-        *,
-        context: Cued = None,
-        recent: bool | None = None,
-        method: Method = "race",
-    ) -> dict[Any, float]:
-        """The probability that each matching chunk is retrieved; under None, that none is.
-
-        `"race"` is exact. `"boltzmann"` is ACT-R's softmax approximation, which overrates failure.
-        """
-        return self._model.probabilities(self._probe(request, time, context, recent), method)
-
-    def explain(
-        self,
-        request: Request = None,
-        time: float | None = None,
-        *,
-        context: Cued = None,
-        recent: bool | None = None,
-    ) -> pl.DataFrame:
-        """Each matching chunk's activation without transient noise, term by term, best first."""
-        return self._model.explain(self._probe(request, time, context, recent), noisy=False)
-
     def traces(self, term: Term, time: float | None = None) -> Traces:
         """What a term would be given for all chunks, in order of creation."""
         return term.traces(self._probe(None, time, None))
@@ -333,6 +279,19 @@ class Memory(Saveable):
         return next(
             (term for term in self._model.activation.terms() if isinstance(term, Mismatch)), None
         )
+
+    def _id(self, chunk: object) -> int:
+        return self._contents.store.find(chunk)
+
+    def _situation(
+        self,
+        time: float | None,
+        only: int | None,
+        request: Request = None,
+        context: Cued = None,
+        recent: bool | None = None,
+    ) -> tuple[Retrieve, Probe]:
+        return self._model, self._probe(request, time, context, recent, only=only)
 
     def _probe(
         self,
