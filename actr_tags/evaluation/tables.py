@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
@@ -33,15 +34,19 @@ class Shown(NamedTuple):
 
     @classmethod
     def of(
-        cls, frame: pl.DataFrame, decimals: int, caption: str = "", notes: Sequence[str] = ()
+        cls,
+        frame: pl.DataFrame,
+        style: int | Callable[[Any], str],
+        caption: str = "",
+        notes: Sequence[str] = (),
     ) -> Shown:
+        """`style` is a number of decimals, or a function that turns each value into text."""
         if frame.schema.get("metric") == pl.String:
             frame = frame.with_columns(pl.col("metric").replace(HEADINGS))
-        rows = [[show(value, decimals) for value in row] for row in frame.iter_rows()]
+        cell = style if callable(style) else partial(show, decimals=style)
+        headings = [HEADINGS.get(name, name) for name in frame.columns]
         names = [at for at, kind in enumerate(frame.dtypes) if not kind.is_numeric()]
-        return cls(
-            caption, [HEADINGS.get(name, name) for name in frame.columns], rows, notes, names
-        )
+        return cls(caption, headings, [list(map(cell, row)) for row in frame.rows()], notes, names)
 
     @property
     def figures(self) -> list[bool]:

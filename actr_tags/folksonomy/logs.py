@@ -45,11 +45,11 @@ class Folksonomy:
         self.tags: list[str] = [] if posts is None else posts.tags.to_list()
         self._users: Iterable[str] = () if posts is None else posts.users
         self._resources: Iterable[str] = () if posts is None else posts.resources
-        links, texts = None, texts or Texts(bags_of)
+        links, has_texts = None, posts is None or posts.text is not None
         if posts is not None and posts.network is not None:
             offsets, followees, weights = posts.network.among(posts.users)
             links = FollowLinks(offsets, followees, weights if (weights != 1).any() else None)
-        self._start(links, texts if posts is None or posts.text is not None else None)
+        self._start(links, (texts or Texts(bags_of)) if has_texts else None)
         if posts is not None:
             self.posts, self.text_ids = posts, self._text_ids(posts)
 

@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from actr_tags.errors import DataError, Error, printable
 from actr_tags.evaluation.metrics import HEADLINE
 from actr_tags.evaluation.results import Results
-from actr_tags.evaluation.tables import HEADINGS
+from actr_tags.evaluation.tables import HEADINGS, Shown
 from actr_tags.phrases import SPANS, counted
 from actr_tags.report.analysing import Analysis
 from actr_tags.report.drawing import axes, finish, series, shortened
 from actr_tags.report.findings import short_name
-from actr_tags.report.page import Figure, HtmlTable, Page, Section, as_svg, data_section
+from actr_tags.report.page import Figure, Page, Section, as_svg, cell, data_section
 
 _PERIODS = {"1s": 1, "1m": 60, "1h": 3_600, "1d": 86_400, "1w": 604_800}
 _PERIODS |= {"1mo": SPANS["month"], "3mo": 3 * SPANS["month"], "1y": SPANS["year"]}
@@ -104,16 +104,16 @@ def _page(results: Results) -> Page:
 
 
 def _details(results: Results) -> list[Section]:
-    tables = [HtmlTable.of("Means per post, with 95% intervals", results.intervals())]
+    tables = [Shown.of(results.intervals(), cell, "Means per post, with 95% intervals")]
     if len(results.runs) > 1:
         title = "Paired t-tests. The verdict follows p (Holm), which is corrected for their number"
-        tables.append(HtmlTable.of(title, results.differences()))
+        tables.append(Shown.of(results.differences(), cell, title))
     return [
         Section("Uncertainty", "Users are the unit, since one user's posts are alike.", tables),
         Section(
             "Kinds of post",
             "Models often change places between opposite kinds.",
-            [HtmlTable.of("Means per post", results.by_kind())],
+            [Shown.of(results.by_kind(), cell, "Means per post")],
         ),
     ]
 
@@ -131,12 +131,9 @@ def _protocol(results: Results) -> str:
     return f"The posts of {short_name(results.tested)} are predicted from a training set."
 
 
-def _means(title: str, means: pl.DataFrame) -> HtmlTable:
-    rows = [
-        [printable(model), *(f"{score:.4f}" for score in scores)]
-        for model, *scores in means.select("model", *HEADLINE).iter_rows()
-    ]
-    return HtmlTable(title, ["model", *(HEADINGS[name] for name in HEADLINE)], rows)
+def _means(title: str, means: pl.DataFrame) -> Shown:
+    scores = means.select("model", *HEADLINE)
+    return Shown.of(scores, lambda x: printable(x) if isinstance(x, str) else f"{x:.4f}", title)
 
 
 def _by_k(results: Results) -> Figure:
@@ -150,7 +147,7 @@ def _by_k(results: Results) -> Figure:
         printable(finding) if peak else "No prediction was right.",
         f"Each point is a length of the list, from 1 on the left to {results.length} on the right.",
         as_svg(name, partial(_draw_by_k, table)),
-        HtmlTable.of("", table),
+        Shown.of(table, cell),
     )
 
 
@@ -169,7 +166,7 @@ def _by_time(results: Results) -> Figure:
         f"Means per post, in the periods with {_FEWEST_POSTS} posts or more. Who is posting "
         "changes from one period to the next.",
         as_svg(name, partial(_draw_over_time, table, _NDCG)),
-        HtmlTable.of("", table.with_columns(pl.col("period").dt.strftime("%F %T"))),
+        Shown.of(table.with_columns(pl.col("period").dt.strftime("%F %T")), cell),
     )
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from actr_tags.analysis.findings import TooLittle
 from actr_tags.analysis.rates import FEWEST_CASES
 from actr_tags.errors import printable
+from actr_tags.evaluation.tables import Shown
 from actr_tags.phrases import SYNTHETIC, counted, percent
 from actr_tags.report import curves
 from actr_tags.report.findings import Findings
-from actr_tags.report.page import Figure, HtmlTable, Page, Section, as_svg, data_section
+from actr_tags.report.page import Figure, Page, Section, as_svg, cell, data_section
 
 
 class Exhibit(NamedTuple):
@@ -195,8 +196,7 @@ def analysis_page(analysis: Findings) -> Page:
         if note.startswith(SYNTHETIC)
     ]
     shown, purpose = analysis.shown(), "The statistics by which streams are compared."
-    table = HtmlTable("", shown.headings, shown.rows)
-    sections = [Section("Summary", purpose, [table], notes=shown.notes)]
+    sections = [Section("Summary", purpose, [shown._replace(caption="")], notes=shown.notes)]
     findings = analysis.findings
     for (title, introduction), exhibits in _SECTIONS.items():
         if exhibits[0].name not in findings:
@@ -219,4 +219,4 @@ def _figure(analysis: Findings, exhibit: Exhibit, finding: str) -> Figure:
     if not numbers["shuffled"].any():
         numbers = numbers.drop("shuffled")
     note = "Of the replications, the first" if len(analysis.others) > 1 else ""
-    return Figure(name, title, finding, method, svg, HtmlTable.of(note, numbers))
+    return Figure(name, title, finding, method, svg, Shown.of(numbers, cell, note))

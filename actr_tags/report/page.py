@@ -12,30 +12,15 @@ from typing import Any
 
 import attrs
 import jinja2
-import polars as pl
 from matplotlib import figure, style
 from matplotlib.axes import Axes
 
 from actr_tags import __version__
 from actr_tags.data.posts import Posts
 from actr_tags.errors import printable
-from actr_tags.evaluation.tables import HEADINGS
+from actr_tags.evaluation.tables import Shown
 from actr_tags.output import check_output, replacing
 from actr_tags.report.drawing import SIZE
-
-
-@attrs.frozen
-class HtmlTable:
-    title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    @classmethod
-    def of(cls, title: str, frame: pl.DataFrame) -> HtmlTable:
-        if frame.schema.get("metric") == pl.String:
-            frame = frame.with_columns(pl.col("metric").replace(HEADINGS))
-        headings = [HEADINGS.get(name, name) for name in frame.columns]
-        return cls(title, headings, [list(map(cell, row)) for row in frame.iter_rows()])
 
 
 @attrs.frozen
@@ -45,14 +30,14 @@ class Figure:
     finding: str
     method: str
     svg: str | None
-    numbers: HtmlTable | None
+    numbers: Shown | None
 
 
 @attrs.frozen
 class Section:
     title: str
     lead: str
-    tables: Sequence[HtmlTable] = ()
+    tables: Sequence[Shown] = ()
     figures: Sequence[Figure] = ()
     notes: Sequence[str] = ()
 
@@ -113,7 +98,7 @@ def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
     rows.append(["posts at the time of the user's previous one", *ties])
     rows.append(["folksonomy", *(about["folksonomy"] for about in abouts)])
     notes = [printable(f"{label}: {note}") for label, posts in sources for note in posts.remarks()]
-    table = HtmlTable("", ["", *(label for label, _ in sources[:2])], rows)
+    table = Shown("", ["", *(label for label, _ in sources[:2])], rows)
     lead = (
         "A post is the set of tags that a user gave a resource. Each of its tags is an assignment."
     )

@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import actr_tags as at
-from actr_tags.models.baselines.topics import resource_topics
+from actr_tags.data.posts import renumbered
+from actr_tags.models.baselines.topics import sample
 
 
 def shares(values):
@@ -54,14 +56,14 @@ def test_the_echo_reads_live_posts_through_frozen_topics(example, model, setting
     recommender = at.Recommender(train, at.model(model, sweeps=5), seed=1)
     for post in posts[150:200]:
         recommender.observe(*post[:2], post.tags, post.time)
-    found = resource_topics(train.resource, train.offsets, train.tag, seed=1, sweeps=5)
-    known = {
-        train.resources[id]: set(found.topic[found.offsets[id] : found.offsets[id + 1]])
-        for id in train.resource.tolist()
-    }
+    own = renumbered(train)
+    chain = sample(own.resource, own.offsets, own.tag, topics=1000, sweeps=5, seed=1)
+    found = chain.last.likeliest(0.001).candidates
+    *rows, commonest = map(set, np.split(found.chunk, found.offsets[1:-1]))
+    known = dict(zip(own.resources, rows, strict=True))
 
     def topics(resource):
-        return known.get(resource, set(found.commonest))
+        return known.get(resource, commonest)
 
     assert {post.resource in known for post in posts[200:]} == {True, False}
     for user, resource, now, _ in posts[200:]:

@@ -4,12 +4,14 @@ import itertools
 import math
 from collections import Counter
 
+import attrs
 import numpy as np
 import pytest
 from scipy.special import digamma
 
 import actr_tags as at
 from actr_tags.models.baselines import topics, trained_ids
+from actr_tags.models.resources.library import Library
 from folksonomies import from_posts, predictions
 
 TRAINED = {
@@ -79,14 +81,13 @@ def test_the_priors_follow_minkas_fixed_point():
 def test_planted_topics_are_found_however_things_are_numbered():
     resource, random = np.arange(40).repeat(10), np.random.default_rng(0)
     tag, offsets = resource % 2 * 5 + random.integers(0, 5, 400), np.arange(401)
-    found = topics.resource_topics(resource, offsets, tag, topics=2, seed=1, floor=0.3)
-    assert found.topic.tolist() in ([0, 1] * 20, [1, 0] * 20)
-    other = topics.resource_topics(
-        80 - 2 * resource, offsets, 99 - tag, topics=2, seed=1, floor=0.3
-    )
-    assert np.diff(other.offsets).tolist() == [0, 0, 1] + [0, 1] * 39
-    assert other.topic[::-1].tolist() == found.topic.tolist()
-    assert other.share[::-1].tolist() == found.share.tolist()
+    chain = topics.sample(resource, offsets, tag, topics=2, sweeps=200, seed=1)
+    assert chain.last.likeliest(0.3).candidates.chunk[:40].tolist() in ([0, 1] * 20, [1, 0] * 20)
+    posts = from_posts([("u", str(r), time, str(tag[time])) for time, r in enumerate(resource)])
+    renumbered = attrs.evolve(posts, resource=39 - posts.resource, tag=9 - posts.tag)
+    first, second = (Library(x, seed=1).topics(2).toarray() for x in (posts, renumbered))
+    assert first.shape == (40, 2)
+    assert np.array_equal(first, second)
 
 
 def test_lda_sums_over_the_topics_of_the_user_and_of_the_resource(stream):

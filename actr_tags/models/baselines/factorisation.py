@@ -151,8 +151,7 @@ class Interactions(Expression):
 
     def scores(self, requests: Requests) -> Scores:
         trained, known = self.trained, self.trained.known
-        owners = known.batch(requests).owners
-        queries = trained.queries(*(known.rows(role, owners[role]) for role in (OWN, RESOURCE)))
+        queries = trained.queries(*known.askers(requests))
         kept = self._contenders(queries)
         kept[~(queries.any(axis=1) | trained.bias.any())] = False
         request, tag = np.divmod(np.flatnonzero(kept), max(kept.shape[1], 1))

@@ -14,7 +14,7 @@ from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.population import selecting
 from actr_tags.memory.population.batch import BLOCK_LOAD
-from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+from actr_tags.memory.requests import EVERYONE, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.baselines.graph import LANES, Graph
 from actr_tags.models.baselines.trained_ids import TrainedIds
@@ -76,7 +76,7 @@ class Spread(Expression):
     stands_alone = False
 
     def scores(self, requests: Requests) -> Scores:
-        users, resources = self._askers(requests)
+        users, resources = self.trained.known.askers(requests)
         tags = self.trained.graph.past.tags.astype(np.int32)
         _, first, same = np.unique(
             pack(users + 1, resources + 1), return_index=True, return_inverse=True
@@ -97,7 +97,7 @@ class Spread(Expression):
         return _rows(chunk[same], values[same])
 
     def contributions(self, request: Requests) -> Mapping[str, Floats]:
-        user, resource = self._askers(request)
+        user, resource = self.trained.known.askers(request)
         gains = self._gains(np.append(user, -1), np.append(-1, resource))
         return {
             "from_user": gains[0],
@@ -113,11 +113,6 @@ class Spread(Expression):
 
     def __str__(self) -> str:
         return f"{self.trained.model} on {len(self.trained.graph.past.time):,} posts"
-
-    def _askers(self, requests: Requests) -> tuple[Ints, Ints]:
-        known = self.trained.known
-        owners = known.batch(requests).owners
-        return known.rows(OWN, owners[OWN]), known.rows(RESOURCE, owners[RESOURCE])
 
     def _gains(self, users: Ints, resources: Ints) -> Floats:
         model = self.trained.model

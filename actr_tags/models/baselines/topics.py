@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
-import polars as pl
 
 from actr_tags.arrays import (
     Floats,
@@ -28,7 +27,6 @@ from actr_tags.arrays import (
     spread_over,
     stable_order,
 )
-from actr_tags.data.posts import encode
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.selecting import best_of
@@ -81,7 +79,7 @@ class Topics:
         weights /= weights.sum(axis=1, keepdims=True)
         return weights
 
-    def leading(self, floor: float, most: int = MOST) -> Scores:
+    def likeliest(self, floor: float, most: int = MOST) -> Scores:
         """Each document's `most` probable topics above `floor`, best first.
 
         One more row follows, for any other document: the topics with the highest total share.
@@ -113,43 +111,6 @@ def above(table: Floats, floor: float) -> Scores:
     offsets = places.searchsorted(np.arange(len(table) + 1) * width)
     columns = (places % max(width, 1)).astype(np.int32)
     return Scores(Candidates(offsets, columns), table.ravel()[places], 0.0)
-
-
-class ResourceTopics(NamedTuple):
-    """Resource r has the topics `topic[offsets[r]:offsets[r + 1]]`, best first."""
-
-    offsets: Ints
-    topic: Ints
-    share: Floats
-    commonest: Ints
-    """The topics with the highest total share, which may stand in for an unknown resource's."""
-
-
-def resource_topics(
-    resource: Ints,
-    offsets: Ints,
-    tag: Ints,
-    *,
-    topics: int = TOPICS,
-    seed: int,
-    floor: float = FLOOR,
-    sweeps: int = SWEEPS,
-) -> ResourceTopics:
-    """Each resource's ten most probable topics, as far as their shares exceed `floor`.
-
-    Post i is of `resource[i]` and has the tags `tag[offsets[i]:offsets[i + 1]]`. There is a row
-    for every id up to the largest, which is empty if the id has no post. The order of the posts
-    affects the result, and the numbering of resources and tags does not.
-    """
-    (document, ids), (word, _) = encode(pl.Series(resource)), encode(pl.Series(tag))
-    fitted = sample(document, offsets, word, topics=topics, sweeps=sweeps, seed=seed)
-    found, shares, _ = fitted.last.leading(floor)
-    order, known = ids.to_numpy().argsort(), np.sort(ids.to_numpy())
-    sizes = np.zeros(int(resource.max(initial=-1)) + 1, np.int64)
-    sizes[known] = found.sizes[order]
-    places = ranges(found.offsets[order], found.sizes[order])
-    commonest = found.chunk[found.offsets[-2] :]
-    return ResourceTopics(offsets_of(sizes), found.chunk[places], shares[places], commonest)
 
 
 def sample(

@@ -44,6 +44,11 @@ class TrainedIds:
         """The row of each user or resource, or -1 for one that had no training post."""
         return self._rows[role][np.minimum(owners, len(self._rows[role]) - 1)]
 
+    def askers(self, requests: Requests) -> tuple[Ints, Ints]:
+        """The rows of each request's user and of its resource."""
+        owners = self.batch(requests).owners
+        return self.rows(OWN, owners[OWN]), self.rows(RESOURCE, owners[RESOURCE])
+
     def batch(self, requests: Requests) -> Batch:
         """The requests, if they are about the posts that the model was trained on."""
         requests = Batch.of(requests)
@@ -66,7 +71,7 @@ class TrainedTopics:
     @cached_property
     def features(self) -> Ints:
         """Each document's leading topics, padded with -1. Row -1 is for an unknown document."""
-        found = self.chain.last.leading(FLOOR).candidates
+        found = self.chain.last.likeliest(FLOOR).candidates
         table = np.full((len(found.sizes), MOST), -1, np.int32)
         table[np.arange(MOST) < found.sizes[:, None]] = found.chunk
         return table

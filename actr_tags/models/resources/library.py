@@ -12,7 +12,7 @@ from actr_tags.arrays import Ints, pack, rows_of, stable_order
 from actr_tags.data.posts import Posts
 from actr_tags.folksonomy.training_posts import by_appearance
 from actr_tags.memory.candidates import Candidates
-from actr_tags.models.baselines.topics import resource_topics
+from actr_tags.models.baselines.topics import SWEEPS, sample
 from actr_tags.models.resources.products import Matrix, as_scores, matrix
 
 By: TypeAlias = Literal["resources", "tags", "topics"]
@@ -65,15 +65,10 @@ class Library:
 
     def topics(self, number: int) -> Matrix:
         """Resources by topics: 1 for each of its ten most probable that exceeds 1%."""
-        offsets, topic, *_ = resource_topics(
-            self.resource,
-            self.posts.offsets,
-            self.posts.tag,
-            topics=number,
-            seed=self.seed,
-            floor=_TOPIC_FLOOR,
-        )
-        return matrix(1, rows_of(np.diff(offsets)), topic, (self.size, number))
+        posts = self.resource, self.posts.offsets, by_appearance(self.posts.tag)[0]
+        chain = sample(*posts, topics=number, sweeps=SWEEPS, seed=self.seed)
+        found = chain.last.likeliest(_TOPIC_FLOOR).candidates.part(slice(0, self.size))
+        return matrix(1, found.request, found.chunk, (self.size, number))
 
     def vectors(self, by: By, topics: int = 0) -> tuple[Matrix, Matrix]:
         """A row for each user, and one for each resource. By `resources`, those hold its users."""
