@@ -90,9 +90,14 @@ class Habits(Mechanism):
 
 
 @register_jitable
-def attractions(on_resource: Any, hers: Any, users: Any) -> Any:
+def attractions(on_resource: Any, own_uses: Any, users: Any) -> Any:
     """What the parameters of `APPEAL` weigh. Kernels call it on single numbers."""
-    return np.log(on_resource), 1.0 * (hers > 0), np.log(np.maximum(hers, 1)), -1.0 * (users == 1)
+    return (
+        np.log(on_resource),
+        1.0 * (own_uses > 0),
+        np.log(np.maximum(own_uses, 1)),
+        -1.0 * (users == 1),
+    )
 
 
 @register_jitable
@@ -107,8 +112,8 @@ class Pools:
     Attributes:
         tags: The candidates.
         ends: A row for each of the three sources, with the number of tags up to its last.
-        activation, on_resource, hers: For each tag: its activation, if it is the model's, and its
-            uses on the resource and by the asker.
+        activation, on_resource, own_uses: For each tag: its activation, if it is the model's, and
+            its uses on the resource and by the asker.
     """
 
     def __init__(self, requests: Batch, activations: Scores) -> None:
@@ -118,13 +123,15 @@ class Pools:
             retrievable, levels = retrievable.where(finite), levels[finite]
         own, seen = requests.uses(OWN, timed=False), requests.uses(requests.context, timed=False)
         both, first, in_view = requests.unite(retrievable, seen.candidates)
-        self.tags, place, hers = requests.unite(both, own.candidates)
+        self.tags, place, own_uses = requests.unite(both, own.candidates)
         self.ends = np.array([retrievable.sizes, both.sizes, self.tags.sizes])
-        self.activation, self.on_resource, self.hers = self._columns = np.zeros((3, len(self.tags)))
+        self.activation, self.on_resource, self.own_uses = self._columns = np.zeros(
+            (3, len(self.tags))
+        )
         self.activation[place[first]] = levels
-        self.on_resource[place[in_view]], self.hers[hers] = seen.count, own.count
+        self.on_resource[place[in_view]], self.own_uses[own_uses] = seen.count, own.count
 
     def circumstances(self, community: Ints, sizes: Ints) -> Floats:
         """ln(1 + x), with a row per request and a column for each of `CIRCUMSTANCES`."""
-        on_resource, hers = self.tags.per_request(np.add, self._columns[1:])
-        return np.log1p(np.array([hers, on_resource, community, sizes - 1]).T)
+        on_resource, own_uses = self.tags.per_request(np.add, self._columns[1:])
+        return np.log1p(np.array([own_uses, on_resource, community, sizes - 1]).T)

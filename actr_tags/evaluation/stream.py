@@ -68,7 +68,7 @@ class Stream:
         self.ties, self.progress = ties, progress
         self._random_keys = noise_keys(self.posts, seed)
         self._logged = 0
-        self._lessons: list[TaughtTags] = []
+        self._taught: list[TaughtTags] = []
         self._memory_of: Ints = np.arange(len(posts.users), dtype=np.int32)
         self._memories = len(posts.users)
         self._own, self._position, self._horizon = np.empty((3, len(posts)), np.int32)
@@ -178,7 +178,7 @@ class Stream:
             "own": self._own[: self._logged],
             "memory_of": self._memory_of,
             "memories": self._memories,
-            "lessons": self._lessons,
+            "lessons": self._taught,
             "probes": list(self._probes.items()),
             "runs": [run.state(codec) for run in self._runs],
         }
@@ -193,7 +193,7 @@ class Stream:
         self._memory_of = checks.ids(state["memory_of"], self._memories, len(posts.users))
         self._own[:logged] = checks.ids(state["own"], self._memories)
         self._probes.update({whole(user): whole(count, 2**62) for user, count in state["probes"]})
-        lessons = [
+        all_taught = [
             TaughtTags(
                 whole(after, logged),
                 whole(memory, self._memories - 1),
@@ -202,23 +202,23 @@ class Stream:
             )
             for after, memory, time, tags in state["lessons"]
         ]
-        checks.ordered(np.array([lesson.after for lesson in lessons]), "lessons")
+        checks.ordered(np.array([taught.after for taught in all_taught]), "lessons")
         for run, saved in zip(self._runs, state["runs"], strict=True):
             run.restore(saved, codec, self, self.posted, len(self.tags))
-        self._rebuild(logged, lessons)
+        self._rebuild(logged, all_taught)
 
-    def _rebuild(self, posts: int, lessons: Sequence[TaughtTags]) -> None:
+    def _rebuild(self, posts: int, all_taught: Sequence[TaughtTags]) -> None:
         """Enter so many posts again, with the lessons between them."""
-        for lesson in *lessons, None:
-            if (stop := lesson.after if lesson else posts) > self._logged:
+        for taught in *all_taught, None:
+            if (stop := taught.after if taught else posts) > self._logged:
                 self._enter(slice(self._logged, stop))
-            if lesson:
-                self._learn(lesson)
+            if taught:
+                self._learn(taught)
         self._folksonomy.check()
 
-    def _learn(self, lesson: TaughtTags) -> None:
-        self._folksonomy.add_private(lesson.memory, lesson.tags, lesson.time)
-        self._lessons.append(lesson)
+    def _learn(self, taught: TaughtTags) -> None:
+        self._folksonomy.add_private(taught.memory, taught.tags, taught.time)
+        self._taught.append(taught)
 
     def _write(self, rows: slice) -> None:
         self._own[rows] = self._memory_of[self.posts.user[rows]]

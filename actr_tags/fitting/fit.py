@@ -186,7 +186,7 @@ def fit_rows(
     cluster, by_user = observed.clusters(rows)
     found, rank, distant = estimates(likelihood, values, cluster)
     plain, peak = dict(found), likelihood.value(values)
-    rivals = [x for x in others if likelihood.height(x).plus(1.92) > peak]  # not rejected at 5%
+    rivals = [x for x in others if likelihood.objective(x).plus(1.92) > peak]  # not rejected at 5%
     for rival in *rivals, *distant:
         for (key, x), value in zip(list(found.items()), rival.tolist(), strict=True):
             found[key] = x._replace(low=min(x.low, value), high=max(x.high, value))
@@ -277,7 +277,10 @@ def _hold_redundant(
             break
         found = find_optimum(likelihood.holding(suspects, moved))
         moved[~is_held] = found.values
-        if likelihood.height(moved).plus(TIE) > peak and redundant(likelihood, moved) == suspects:
+        if (
+            likelihood.objective(moved).plus(TIE) > peak
+            and redundant(likelihood, moved) == suspects
+        ):
             names, values, optimum = suspects, moved, found
             break
     moving = np.isin(space.names, names, invert=True)

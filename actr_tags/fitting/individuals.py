@@ -55,7 +55,7 @@ class Variation:
         value = pooled.model.parameters[parameter]
         if self._bounds[0] < 0 < value:  # it is a scale after all, if the model fails below 0
             only = Space.of(pooled.model, {parameter: self._bounds}, prior=False)
-            if observed.likelihood(pooled.model, only, rows).height(-only.centre).covered < 0:
+            if observed.likelihood(pooled.model, only, rows).objective(-only.centre).covered < 0:
                 self.scale, self._bounds = "log", (0, self._bounds[1])
         forth, self._back = _SCALES[self.scale]
         with np.errstate(divide="ignore"):

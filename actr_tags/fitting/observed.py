@@ -84,7 +84,7 @@ class Observed:
         likelihood = Likelihood(model, [examples], space or Space.of(model, {}, prior=False))
         if not model.is_built_in:  # a fit does not need a start that works
             starts = likelihood.space.centre, likelihood.space.neutral
-            require_independence(likelihood, max(starts, key=likelihood.height))
+            require_independence(likelihood, max(starts, key=likelihood.objective))
         return likelihood
 
     def seen(self, model: Retrieve, rows: Ints) -> Posts:

@@ -82,7 +82,7 @@ def estimates(
 def _matters(likelihood: Likelihood, values: Floats, at: int) -> bool:
     """Whether a parameter without a slope is worse elsewhere, as a weight that bars a term is."""
     moved = np.where(np.arange(len(values)) == at, likelihood.space.neutral, values)
-    return likelihood.height(moved).plus(1.92) < likelihood.value(values)
+    return likelihood.objective(moved).plus(1.92) < likelihood.value(values)
 
 
 def _ridge(
@@ -96,10 +96,10 @@ def _ridge(
             start *= np.divide(start, points[-2], np.ones(len(start)), where=points[-2] * start > 0)
         start[at] = factor * end
         point = np.clip(start, space.low, space.high)
-        if likelihood.height(point) < least:
+        if likelihood.objective(point) < least:
             start = np.where(np.arange(len(start)) == at, start, points[-1])
-            point, height = likelihood.profile(start, at, max(allowed / 20, 0.2))
-            if height < least:
+            point, objective = likelihood.profile(start, at, max(allowed / 20, 0.2))
+            if objective < least:
                 break
         points.append(point)
     return points[1:]
@@ -108,7 +108,7 @@ def _ridge(
 def redundant(likelihood: Likelihood, values: Floats) -> list[str]:
     """Auxiliary parameters that add no freedom, as an offset cancels in an exponential."""
     space = likelihood.space
-    if not space.auxiliary.any() or space.precision.any() or likelihood.height(values)[0] < 1:
+    if not space.auxiliary.any() or space.precision.any() or likelihood.objective(values)[0] < 1:
         return []
     order, information = space.auxiliary.argsort(kind="stable"), likelihood.derivatives(values)[1]
     basis = order[_identify(information[np.ix_(order, order)])[0]]

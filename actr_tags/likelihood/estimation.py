@@ -46,7 +46,7 @@ class Gradient(NamedTuple):
 class Objective(NamedTuple):
     """How many draws a model covers, and their log probability with that of the prior.
 
-    Heights compare in that order, so a fit cannot gain by pushing a hard draw out of the model.
+    They are compared in that order, so no fit gains by pushing a hard draw out of the model.
     """
 
     covered: int
@@ -144,11 +144,11 @@ class Likelihood:
         prior = float(self.space.precision @ (values - self.space.centre) ** 2) / 2
         return Objective(covered, total - prior)
 
-    def height(self, values: Floats) -> Objective:
+    def objective(self, values: Floats) -> Objective:
         """`value`, which is lower than any other where the model breaks down."""
         with contextlib.suppress(ModelError), np.errstate(all="ignore"):
-            if math.isfinite((height := self.value(values)).total):
-                return height
+            if math.isfinite((objective := self.value(values)).total):
+                return objective
         return Objective(-1, 0.0)
 
     @np.errstate(all="ignore")
@@ -202,12 +202,12 @@ class Likelihood:
         self, start: Floats, tolerance: float = 1e-3, steps: int | None = None
     ) -> tuple[Floats, bool]:
         """The peak nearest to `start`, and whether it was reached within the steps."""
-        space, first = self.space, self.height(start)
+        space, first = self.space, self.objective(start)
         if first.covered < 0 or not space.names:
             return start, first.covered >= 0
 
         def value(values: Floats) -> float:
-            covered, total = first if np.array_equal(values, start) else self.height(values)
+            covered, total = first if np.array_equal(values, start) else self.objective(values)
             return total if covered >= first.covered else -math.inf
 
         linear = np.isin(space.names, self.model.activation.linear_parameters)
@@ -222,13 +222,13 @@ class Likelihood:
         return maximise(problem, start, tolerance, steps or _MOST_STEPS)
 
     def profile(self, values: Floats, position: int, tolerance: float) -> tuple[Floats, Objective]:
-        """The best values nearby with the one at `position` held, and their height."""
+        """The best values nearby with the one at `position` held, and their objective."""
         values = np.clip(values, self.space.low, self.space.high)
         with contextlib.suppress(ModelError):
             others = self.holding([self.space.names[position]], values)
             rest = others.climb(np.delete(values, position), tolerance, 2 * FIRST_STEPS)[0]
             values = np.insert(rest, position, values[position])
-        return values, self.height(values)
+        return values, self.objective(values)
 
     def cut_off(self, values: Floats) -> str | None:
         """A parameter of the user's with which a term bars more or fewer chunks, if any."""

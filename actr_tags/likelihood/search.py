@@ -31,7 +31,7 @@ TIE = 0.01
 
 
 class Point(NamedTuple):
-    height: Objective
+    objective: Objective
     values: Floats
 
 
@@ -54,8 +54,8 @@ def find_optimum(likelihood: Likelihood) -> Optimum:
     sample = likelihood.sample()
     ends = _explore(sample)
     given = _climbed(sample, space.centre)
-    ends.sort(key=lambda end: end.height, reverse=True)
-    if given.height.plus(5 * TIE) > ends[0].height:
+    ends.sort(key=lambda end: end.objective, reverse=True)
+    if given.objective.plus(5 * TIE) > ends[0].objective:
         ends.insert(0, given)
     else:
         ends.append(given)
@@ -64,20 +64,22 @@ def find_optimum(likelihood: Likelihood) -> Optimum:
     for end in ends:
         if all(sample.distance(end.values, other) > 1 for other in distinct):
             distinct.append(end.values)
-    peaks = sorted((_at(likelihood, x) for x in distinct), key=lambda x: x.height, reverse=True)
+    peaks = sorted((_at(likelihood, x) for x in distinct), key=lambda x: x.objective, reverse=True)
     # A peak of the sample falls short on all posts by about this much for each parameter.
     margin = 2 + 2 * len(space.names) * (likelihood.posts / sample.posts - 1)
     best, converged, reached = peaks[0], False, []
-    for peak in (peak for peak in peaks if peak.height.plus(margin) >= peaks[0].height):
+    for peak in (peak for peak in peaks if peak.objective.plus(margin) >= peaks[0].objective):
         values, settled = likelihood.climb(peak.values)
         reached.append(_at(likelihood, values))
-        if len(reached) == 1 or reached[-1].height > best.height.plus(TIE):
+        if len(reached) == 1 or reached[-1].objective > best.objective.plus(TIE):
             best, converged = reached[-1], settled
     values = best.values
     for at, value in enumerate(space.centre):  # what changes nothing keeps the model's value
         restored = _moved(values, at, value)
         if value != values[at] and sample.distance(restored, values) < 1e-9:
-            values = restored if likelihood.height(restored).plus(1e-6) > best.height else values
+            values = (
+                restored if likelihood.objective(restored).plus(1e-6) > best.objective else values
+            )
     return Optimum(values, converged, [point.values for point in (*reached, *ends)])
 
 
@@ -110,8 +112,8 @@ def _explore(likelihood: Likelihood) -> list[Point]:
     for end in _explore(likelihood.holding(list(compress(space.names, space.auxiliary)), start)):
         values = start.copy()
         values[~space.auxiliary] = end.values
-        ends.append(Point(end.height, values))
-    if _highest(ends).height > best.height.plus(0.1):
+        ends.append(Point(end.objective, values))
+    if _highest(ends).objective > best.objective.plus(0.1):
         ends += _restarted(likelihood, [_climbed(likelihood, _highest(ends).values)])
     return ends
 
@@ -124,8 +126,8 @@ def _first_climbs(likelihood: Likelihood) -> list[Point]:
         best = _at(likelihood, start)
         for at in searched:
             for point, _ in _scan(likelihood, best, at):
-                best = point if point.height > best.height.plus(TIE) else best
-        if best.height.covered > 0:
+                best = point if point.objective > best.objective.plus(TIE) else best
+        if best.objective.covered > 0:
             break
     # Those moves are greedy, so with several parameters the start itself may lead higher.
     return [_climbed(likelihood, x) for x in [best.values, start][: 1 + (len(searched) > 1)]]
@@ -141,14 +143,14 @@ def _restarted(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
             points = list(_scan(likelihood, centre, at, powers))
             starts = [point.values for point, is_new in points if is_new]
             highest = _highest([centre, *(point for point, _ in points)])
-            starts += [highest.values] * (highest.height > centre.height.plus(TIE))
+            starts += [highest.values] * (highest.objective > centre.objective.plus(TIE))
             if len(starts) > 1 and powers is None and centre.values[at]:  # peaks may lie closer
                 nearby = np.clip(centre.values[at] * _NEARBY, space.low[at], space.high[at])
                 starts += [_moved(centre.values, at, value) for value in nearby]
             for values in {values.tobytes(): values for values in starts}.values():
                 ends.append(end := _climbed(likelihood, values))
-                best = end if end.height > best.height.plus(TIE) else best
-        if centre.height.plus(0.1) >= best.height:
+                best = end if end.objective > best.objective.plus(TIE) else best
+        if centre.objective.plus(0.1) >= best.objective:
             break
     return ends
 
@@ -188,9 +190,11 @@ def _scan(
     for rungs in ladder[ladder > value], ladder[ladder < value][::-1]:
         for values, change in _changes(likelihood, centre.values, list(map(values_at, rungs))):
             point = _at(likelihood, values)
-            if point.height.covered < max(centre.height.covered, 0):
+            if point.objective.covered < max(centre.objective.covered, 0):
                 continue
-            if point.height < Objective(centre.height.covered, 3 * centre.height.total - 10):
+            if point.objective < Objective(
+                centre.objective.covered, 3 * centre.objective.total - 10
+            ):
                 break
             is_new = all(abs(change @ other) < _ALIKE for other in seen)
             seen += [change] * is_new
@@ -228,7 +232,7 @@ def _ladder(low: float, high: float) -> Floats:
 
 
 def _highest(points: list[Point]) -> Point:
-    return max(points, key=lambda point: point.height)
+    return max(points, key=lambda point: point.objective)
 
 
 def _moved(values: Floats, at: int, value: float) -> Floats:
@@ -236,7 +240,7 @@ def _moved(values: Floats, at: int, value: float) -> Floats:
 
 
 def _at(likelihood: Likelihood, values: Floats) -> Point:
-    return Point(likelihood.height(values), values)
+    return Point(likelihood.objective(values), values)
 
 
 def _climbed(likelihood: Likelihood, start: Floats) -> Point:

@@ -141,34 +141,34 @@ def _at_same_time(test: PostHashes, fitted: PostHashes) -> Bools:
     return exactly | rounded | (test.millisecond == 0) & _among(test.second, fitted.second)
 
 
-def _is_coarse(marks: PostHashes) -> bool:
+def _is_coarse(hashes: PostHashes) -> bool:
     """Whether different users often post at one time, as where times are days or months."""
-    times = pl.Series(marks.second).n_unique()
-    return times < 0.8 * pl.Series(mixed(marks.second, marks.user)).n_unique()
+    times = pl.Series(hashes.second).n_unique()
+    return times < 0.8 * pl.Series(mixed(hashes.second, hashes.user)).n_unique()
 
 
-def _histories(marks: PostHashes) -> Keys:
+def _histories(hashes: PostHashes) -> Keys:
     """A hash of the times and sizes of each user's posts, which no renaming changes."""
-    users, user = np.unique(marks.user, return_inverse=True)
+    users, user = np.unique(hashes.user, return_inverse=True)
     sums = np.zeros(len(users), np.uint64)
-    np.add.at(sums, user, mixed(marks.second, marks.size))
+    np.add.at(sums, user, mixed(hashes.second, hashes.size))
     return np.sort(sums)
 
 
-def _visit(marks: PostHashes) -> Keys:
-    return mixed(marks.user, marks.resource)
+def _visit(hashes: PostHashes) -> Keys:
+    return mixed(hashes.user, hashes.resource)
 
 
-def _place(marks: PostHashes) -> Keys:
-    return mixed(marks.second, marks.user, marks.resource)
+def _place(hashes: PostHashes) -> Keys:
+    return mixed(hashes.second, hashes.user, hashes.resource)
 
 
-def _whole(marks: PostHashes) -> Keys:
-    return mixed(_place(marks), marks.tags)
+def _whole(hashes: PostHashes) -> Keys:
+    return mixed(_place(hashes), hashes.tags)
 
 
-def _assignments(marks: PostHashes) -> Keys:
-    return mixed(_place(marks).repeat(marks.size), marks.tag)
+def _assignments(hashes: PostHashes) -> Keys:
+    return mixed(_place(hashes).repeat(hashes.size), hashes.tag)
 
 
 def _among(values: Any, known: Any) -> Bools:

@@ -92,11 +92,11 @@ class PostHashes:
             table = np.zeros((len(plain) // width, 8), np.uint8)
             table[:, :width] = plain.reshape(width, -1).T
             columns[name] = table.view("<i8").ravel()
-        marks = cls(**columns | {"second": columns["second"].cumsum()})
+        hashes = cls(**columns | {"second": columns["second"].cumsum()})
         lengths = {len(x) for name, x in columns.items() if name not in ("tag", "words")}
-        checks.require(len(lengths) == 1 and len(marks) and marks.size.all(), "marks")
-        checks.require(marks.size.sum() == len(marks.tag), "marks")
-        return marks
+        checks.require(len(lengths) == 1 and len(hashes) and hashes.size.all(), "marks")
+        checks.require(hashes.size.sum() == len(hashes.tag), "marks")
+        return hashes
 
 
 @attrs.frozen

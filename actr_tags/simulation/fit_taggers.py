@@ -211,11 +211,13 @@ def _calibrated(tagger: Tagger, factors: Floats, posts: Posts, progress: Progres
     wanted = ranked_counts(posts.tag)[:10].sum()
     capacity = 1.25 * wanted / 10 / len(posts.tag)
     for pilot in range(int(np.clip(_PILOT_POSTS // len(posts), 2, 8))):
-        cast = AgentKinds(
+        agent_kinds = AgentKinds(
             [tagger.with_parameters(capacity=capacity)], np.zeros(len(factors), int), factors
         )
         report = progress and (lambda _, done, total: progress("Calibrating", done, total))
-        run = GeneratedStream(blank(posts, np.random.default_rng(pilot)), cast, None, pilot, report)
+        run = GeneratedStream(
+            blank(posts, np.random.default_rng(pilot)), agent_kinds, None, pilot, report
+        )
         run.posted = len(posts)
         run.log()
         shortfall = wanted / ranked_counts(run.posts.tag)[:10].sum()

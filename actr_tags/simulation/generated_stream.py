@@ -49,7 +49,7 @@ class GeneratedStream(Stream):
     def __init__(
         self,
         schedule: Posts,
-        cast: AgentKinds,
+        agent_kinds: AgentKinds,
         suggestions: Suggestions | None,
         seed: int,
         progress: Progress | None,
@@ -57,12 +57,14 @@ class GeneratedStream(Stream):
         shown = [] if suggestions is None else [("suggestions", suggestions.model)]
         super().__init__(schedule, shown, "file", seed, progress)
         self.tags.clear()
-        self.cast, self.suggestions = cast, suggestions
+        self.agent_kinds, self.suggestions = agent_kinds, suggestions
         self._vocabulary, self._keys = Vocabulary(), self._random_keys.keys("generation")
         self._drawing = False
-        self._unchecked = {id(kind.model) for kind in cast.kinds if not kind.model.is_built_in}
+        self._unchecked = {
+            id(kind.model) for kind in agent_kinds.kinds if not kind.model.is_built_in
+        }
         read = _memories_read(
-            [*(kind.model for kind in cast.kinds), *(model for _, model in shown)]
+            [*(kind.model for kind in agent_kinds.kinds), *(model for _, model in shown)]
         )
         if schedule.network is not None and FOLLOWEES not in read:
             raise ModelError(
@@ -70,11 +72,11 @@ class GeneratedStream(Stream):
                 "such as at.BaseLevel(of='followees'), or leave the network out."
             )
         self._stops = _block_ends(self.posts, EVERYONE in read, self._log.links)
-        self._traits = np.array([traits_of(kind) for kind in cast.kinds], float)
+        self._traits = np.array([traits_of(kind) for kind in agent_kinds.kinds], float)
 
     def model_now(self, given: Any, user: int) -> Retrieve:
         if given is None:
-            return self.cast.kinds[self.cast.kind[user]].model
+            return self.agent_kinds.kinds[self.agent_kinds.kind[user]].model
         return super().model_now(given, user)
 
     def post(self, row: int) -> Post:
@@ -100,9 +102,9 @@ class GeneratedStream(Stream):
     def setting(self, codec: Codec) -> State:
         """What `of_setting` needs beside the schedule."""
         return {
-            "kinds": codec.encode(tuple(self.cast.kinds)),
-            "kind": self.cast.kind,
-            "factors": self.cast.factors,
+            "kinds": codec.encode(tuple(self.agent_kinds.kinds)),
+            "kind": self.agent_kinds.kind,
+            "factors": self.agent_kinds.factors,
             "suggestions": codec.encode(self.suggestions),
             "seed": self._random_keys.seed,
         }
@@ -111,14 +113,14 @@ class GeneratedStream(Stream):
     def of_setting(cls, schedule: Posts, state: State, codec: Codec) -> GeneratedStream:
         kinds, users = [codec.decode_as(Tagger, x) for x in state["kinds"]], len(schedule.users)
         factors = checks.floats(state["factors"], users, len(SOURCES), least=0)
-        cast = AgentKinds(kinds, checks.ids(state["kind"], len(kinds), users), factors)
+        agent_kinds = AgentKinds(kinds, checks.ids(state["kind"], len(kinds), users), factors)
         shown = state["suggestions"] and codec.decode_as(Suggestions, state["suggestions"])
-        return cls(schedule, cast, shown, checks.whole(state["seed"]), None)
+        return cls(schedule, agent_kinds, shown, checks.whole(state["seed"]), None)
 
     def state(self, codec: Codec) -> State:
         """Without what a block that was interrupted has drawn or coined."""
         drawn = self.posts.tag[: self.posts.offsets[self._logged]]
-        known = 1 + max([int(drawn.max(initial=-1)), *(max(x.tags) for x in self._lessons)])
+        known = 1 + max([int(drawn.max(initial=-1)), *(max(x.tags) for x in self._taught)])
         return super().state(codec) | {"drawn": drawn, "tags": self.tags[:known]}
 
     def restore(self, state: State, codec: Codec) -> None:
@@ -129,23 +131,23 @@ class GeneratedStream(Stream):
         sizes = np.diff(log.offsets[: log.size + 1])
         uses = pack(log.owners[OWN][: log.size].repeat(sizes), log.chunk[: sizes.sum()])
         first = is_first(uses)
-        new_to_her = first[ranges(log.offsets[rows], sizes[rows])]
-        self._vocabulary = Vocabulary.after(drawn, new_to_her, len(self.tags))
+        new_to_user = first[ranges(log.offsets[rows], sizes[rows])]
+        self._vocabulary = Vocabulary.after(drawn, new_to_user, len(self.tags))
 
     def _draw(self, rows: slice) -> None:
-        posts, cast, size = self.posts, self.cast, rows.stop - rows.start
+        posts, agent_kinds, size = self.posts, self.agent_kinds, rows.stop - rows.start
         user, offsets = posts.user[rows], posts.offsets[rows.start : rows.stop + 1]
         self._own[rows], self._horizon[rows] = self._memory_of[user], self._log.size
-        requests, kind = self._frozen(rows), cast.kind[user]
-        if len(cast.kinds) == 1:
-            parts = [(cast.kinds[0], slice(None))]
-            pools = Pools(requests, self._activations(cast.kinds[0].model, requests))
+        requests, kind = self._frozen(rows), agent_kinds.kind[user]
+        if len(agent_kinds.kinds) == 1:
+            parts = [(agent_kinds.kinds[0], slice(None))]
+            pools = Pools(requests, self._activations(agent_kinds.kinds[0].model, requests))
         else:
-            parts = [(cast.kinds[k], np.flatnonzero(kind == k)) for k in np.unique(kind)]  # type: ignore[misc]
+            parts = [(agent_kinds.kinds[k], np.flatnonzero(kind == k)) for k in np.unique(kind)]  # type: ignore[misc]
             scores = [self._activations(who.model, requests.part(at)) for who, at in parts]
             pools = Pools(requests, _interleaved(scores, stable_order(kind)))
         circumstances = pools.circumstances(offsets[:-1], offsets[1:] - offsets[:-1])
-        weights = cast.factors[user]
+        weights = agent_kinds.factors[user]
         for who, at in parts:
             weights[at] *= who.habits.weights(circumstances[at])
         adoption, suggested = 0.0, np.zeros((size, 0), np.int32)

@@ -88,7 +88,7 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> ObservedSour
         imitating = imitating[(block.start + imitating) % stride == 0]
         on_offer = held[IMITATE][imitating]
         offered = ranges((at_hand.offsets[:-1] + held[RETRIEVE])[imitating], on_offer)
-        counts = pools.on_resource[offered], pools.hers[offered], near[offered]
+        counts = pools.on_resource[offered], pools.own_uses[offered], near[offered]
         parts.append(
             (
                 requests.owners[OWN][request],

@@ -123,12 +123,12 @@ def _same_everywhere(model: Retrieve, posts: Posts) -> bool:
     if not model.activation.stands_alone or any(rule.links == "slots" for rule in rules):
         return False  # a lone memory's slots are not a replay's posts
     model = model.with_parameters(noise=0, permanent_noise=0)
-    hers = posts.take(posts.user == np.bincount(posts.user).argmax())
-    world, alone = Replay(hers, model), Memory(model)
+    own = posts.take(posts.user == np.bincount(posts.user).argmax())
+    world, alone = Replay(own, model), Memory(model)
     world.run()
-    for post in hers:
+    for post in own:
         alone.learn_together(post.tags, post.time)
-    post, later = hers[0], alone.now + 3600
+    post, later = own[0], alone.now + 3600
     for tag in alone.chunks:
         ours = alone.activation(tag, later, context=post.tags)
         theirs = world.agents[post.user].memory.activation(tag, later, resource=post.resource)

@@ -43,7 +43,7 @@ def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
     return Tagger() if taggers is None else Tagger(taggers)
 
 
-def cast(
+def assign_kinds(
     taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Generator
 ) -> AgentKinds:
     """Of settled taggers. With data, bare models among them get habits that are fitted to it."""

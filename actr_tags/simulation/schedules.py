@@ -122,10 +122,10 @@ class Schedule(Mechanism):
             again = np.flatnonzero(~is_first(pack(user, picked)))
         starts = offsets_of(counts)
         for agent in np.unique(user[again]).tolist():  # it has seen most that is popular
-            hers = again[slice(*again.searchsorted(starts[agent : agent + 2]))]
+            own = again[slice(*again.searchsorted(starts[agent : agent + 2]))]
             rest = appeal.copy()
             rest[picked[starts[agent] : starts[agent + 1]]] = 0
-            picked[hers] = rng.choice(self.resources, len(hers), replace=False, p=rest / rest.sum())
+            picked[own] = rng.choice(self.resources, len(own), replace=False, p=rest / rest.sum())
         return picked
 
 

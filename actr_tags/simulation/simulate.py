@@ -94,11 +94,11 @@ class Simulation(World):
             posts = (schedule or Schedule()).draw(timing, links.users if links else None)
             posts = attrs.evolve(posts, network=links)
         if not isinstance(self.taggers, Process):
-            cast = population.cast(self.taggers, posts.users, like, lots)
+            agent_kinds = population.assign_kinds(self.taggers, posts.users, like, lots)
             key = int(tagging.integers(2**63))
-            if not any(TEXT in kind.model.activation.memories for kind in cast.kinds):
+            if not any(TEXT in kind.model.activation.memories for kind in agent_kinds.kinds):
                 posts = posts if suggestions else attrs.evolve(posts, text=None)
-            super().__init__(GeneratedStream(posts, cast, suggestions, key, progress))
+            super().__init__(GeneratedStream(posts, agent_kinds, suggestions, key, progress))
         elif suggestions or posts.network:
             raise ModelError(
                 f"{self.taggers} makes tags without memories, so it can see no suggestions or "
@@ -123,7 +123,7 @@ class Simulation(World):
         if not isinstance(stream := self._stream, GeneratedStream):
             text = f"The model is {self.taggers}."
         else:
-            models = list(dict.fromkeys(str(kind.model) for kind in stream.cast.kinds))
+            models = list(dict.fromkeys(str(kind.model) for kind in stream.agent_kinds.kinds))
             more = f", or by {len(models) - _NAMED:,} more" * (len(models) > _NAMED)
             text = f"The agents retrieve by {', or by '.join(models[:_NAMED])}{more}."
             text += f" They are shown {stream.suggestions}." * (stream.suggestions is not None)
@@ -161,7 +161,7 @@ class Simulation(World):
         elif "taggers" in state or not isinstance(stream, GeneratedStream):
             self.taggers = codec.decode(state["taggers"])
         else:  # a mapping or a function said who is who
-            kinds = [stream.cast.kinds[kind] for kind in stream.cast.kind]
+            kinds = [stream.agent_kinds.kinds[kind] for kind in stream.agent_kinds.kind]
             self.taggers = dict(zip(posts.users, kinds, strict=True))
         self._take_up(stream, state, codec)
         return self

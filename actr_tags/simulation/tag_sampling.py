@@ -54,9 +54,9 @@ class Vocabulary:
         self._sizes = np.zeros(4, np.int64)
 
     @classmethod
-    def after(cls, tags: Ints, new_to_her: Bools, known: int) -> Vocabulary:
+    def after(cls, tags: Ints, new_to_user: Bools, known: int) -> Vocabulary:
         """As it stands once these tags have been drawn, in this order."""
-        self, balls = cls(), tags[new_to_her]
+        self, balls = cls(), tags[new_to_user]
         public, firsts = np.unique(balls, return_index=True)
         self._table = np.zeros((known, 3), np.int32)
         self._table[:, _USERS] = np.bincount(balls, minlength=known)
@@ -73,7 +73,7 @@ class Vocabulary:
         self._sizes[_TAGS] = known
         self._urn = grown(self._urn, self._sizes[_BALLS] + len(tags))
         self._table = grown(self._table, known + len(tags))
-        values = pools.activation, pools.on_resource, pools.hers
+        values = pools.activation, pools.on_resource, pools.own_uses
         at_hand = pools.tags.offsets, pools.tags.chunk, pools.ends, *values
         _draw(
             at_hand,
@@ -99,7 +99,7 @@ def _draw(
 
     So runs that differ in an intervention share their random numbers, draw by draw.
     """
-    bounds, tags, ends, activation, on_resource, hers = pools
+    bounds, tags, ends, activation, on_resource, own_uses = pools
     weights, traits, suggested, adoption = source_weights
     urn, table, sizes = state
     logs, left, chances = activation.copy(), np.empty(5, np.int64), np.empty(5)
@@ -114,10 +114,12 @@ def _draw(
             known[_PLACE] = at
             left[BORROW] -= known[_USERS] > 0
             if at >= edges[REPEAT]:
-                logs[at] = np.log(hers[at])
+                logs[at] = np.log(own_uses[at])
             elif at >= edges[IMITATE]:
                 logs[at] = -crowding(known[_USES], sizes[_ASSIGNMENTS], own_traits[_CAPACITY])
-                for i, value in enumerate(attractions(on_resource[at], hers[at], known[_USERS])):
+                for i, value in enumerate(
+                    attractions(on_resource[at], own_uses[at], known[_USERS])
+                ):
                     logs[at] += own_traits[_APPEAL + i] * value
 
         for slot in range(start, offsets[post + 1]):
@@ -156,7 +158,7 @@ def _draw(
             at, known = _at(tag, table, tags, first, last), table[tag]
             known[_USES] += 1
             sizes[_ASSIGNMENTS] += 1
-            if at < 0 or not hers[at]:
+            if at < 0 or not own_uses[at]:
                 urn[sizes[_BALLS]] = tag if known[_USERS] else ~tag
                 sizes[_BALLS] += 1
                 sizes[_PUBLIC] += known[_USERS] == 0

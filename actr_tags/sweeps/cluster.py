@@ -21,11 +21,11 @@ _CONNECT_SECONDS = 10
 class WorkerInputs(distributed.WorkerPlugin):
     """The data, which the scheduler sends once to each worker, also to one that joins later."""
 
-    def __init__(self, materials: Mapping[str | None, bytes]) -> None:
-        self.materials, self.software = materials, _software()
+    def __init__(self, shared_inputs: Mapping[str | None, bytes]) -> None:
+        self.shared_inputs, self.software = shared_inputs, _software()
 
     def setup(self, worker: Any) -> None:
-        self.pool, self.found = WorkerPool(self.materials), _software()
+        self.pool, self.found = WorkerPool(self.shared_inputs), _software()
 
     def teardown(self, worker: Any) -> None:
         self.pool.close()
@@ -36,24 +36,24 @@ def _software() -> str:
 
 
 def _run(job: list[Any], name: str) -> dict[str, Any]:
-    supplies: Any = distributed.get_worker().plugins[name]
-    if supplies.found != supplies.software:
+    plugin: Any = distributed.get_worker().plugins[name]
+    if plugin.found != plugin.software:
         return {
-            "error": f"A worker has {supplies.found}, and this is {supplies.software}. "
+            "error": f"A worker has {plugin.found}, and this is {plugin.software}. "
             "Install the same on every machine."
         }
-    return supplies.pool.run(Job(*job))
+    return plugin.pool.run(Job(*job))
 
 
 def on_cluster(
-    scheduler: Any, jobs: Sequence[Job], materials: Mapping[str | None, bytes], name: str
+    scheduler: Any, jobs: Sequence[Job], shared_inputs: Mapping[str | None, bytes], name: str
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each job's key and outcome, as it ends. A rerun's `name` replaces a killed sweep's data."""
     with _connected(scheduler) as client:
         futures: dict[Any, str] = {}
         try:
             try:
-                client.register_plugin(WorkerInputs(materials), name=name)
+                client.register_plugin(WorkerInputs(shared_inputs), name=name)
             except ImportError as error:
                 raise Error(f"The cluster needs actr-tags on every machine: {error}.") from None
             if not client.nthreads():

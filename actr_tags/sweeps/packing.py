@@ -23,29 +23,29 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
         cloudpickle.Pickler.dispatch_table,
     )
-    marks: dict[str, PostHashes] | None = None
+    hashes: dict[str, PostHashes] | None = None
 
     def persistent_id(self, value: Any) -> str | None:
-        if self.marks is None or not isinstance(value, PostHashes):
+        if self.hashes is None or not isinstance(value, PostHashes):
             return None
-        self.marks[value.digest] = value
+        self.hashes[value.digest] = value
         return value.digest
 
 
-def unpack(packed: bytes, marks: Mapping[str, PostHashes]) -> Any:
+def unpack(packed: bytes, hashes: Mapping[str, PostHashes]) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, digest: str) -> PostHashes:
-            return marks[digest]
+            return hashes[digest]
 
     return Unpickler(io.BytesIO(packed)).load()
 
 
 def pack(
-    value: Any, modules: Iterable[ModuleType], marks: dict[str, PostHashes] | None = None
+    value: Any, modules: Iterable[ModuleType], hashes: dict[str, PostHashes] | None = None
 ) -> bytes:
     """A value for a worker, with the code of the user's modules, which it may not have.
 
-    A fit's record of its posts is too large to send with each cell, so it is set aside in `marks`.
+    A fit's record of its posts is too large to send with each cell, so it is set aside in `hashes`.
     """
     added = [
         module
@@ -56,7 +56,7 @@ def pack(
         cloudpickle.register_pickle_by_value(module)
     try:
         pickler = _Pickler(buffer := io.BytesIO())
-        pickler.marks = marks
+        pickler.hashes = hashes
         pickler.dump(value)
         return buffer.getvalue()
     except Exception as error:

@@ -33,7 +33,7 @@ class Cell(NamedTuple):
     model: str
     point: Point
     work: Work
-    identity: CacheKey
+    cache_key: CacheKey
 
 
 def points_of(grid: Any) -> list[Point]:
@@ -89,7 +89,7 @@ def check_options(task: str, options: Mapping[str, Any], validation: bool) -> No
         )
 
 
-def materials_of(
+def inputs_of(
     task: str, data: Any, options: Mapping[str, Any], validation: bool
 ) -> dict[str | None, SharedInputs]:
     """Each data set by its label, with the files that options name read too."""
@@ -131,15 +131,15 @@ def models_of(task: str, models: Any, has_data: bool) -> list[tuple[str, Any]]:
 
 def cells_of(
     task: str,
-    materials: Mapping[str | None, SharedInputs],
+    shared_inputs: Mapping[str | None, SharedInputs],
     models: Sequence[tuple[str, Any]],
     points: Sequence[Point],
     seeds: Sequence[int | None],
     source_version: str,
 ) -> list[Cell]:
     """In the order of the table. A model runs once for the parameters that it does not have."""
-    _check_size(len(materials) * len(models) * len(points) * len(seeds))
-    options, has_data = next(iter(materials.values())).options, None not in materials
+    _check_size(len(shared_inputs) * len(models) * len(points) * len(seeds))
+    options, has_data = next(iter(shared_inputs.values())).options, None not in shared_inputs
     families = [family_of(task, given, options, has_data) for _, given in models]
     known = dict.fromkeys(name for family in families for name in family.names)
     for name in dict.fromkeys(name for point in points for name in point):
@@ -155,17 +155,17 @@ def cells_of(
             variant = family.at(point)
             variants.append((label, point, variant, CacheKey((*variant, source))))
     cells = []
-    for data, material in materials.items():
-        settings = source_version, libraries(), task, sorted(material.options.items())
+    for data, inputs in shared_inputs.items():
+        settings = source_version, libraries(), task, sorted(inputs.options.items())
         common: dict[str, Any] = {}
-        if task == "fit" and material.posts is not None:  # every cell explains the same posts
+        if task == "fit" and inputs.posts is not None:  # every cell explains the same posts
             fitted = (variant.model for _, _, variant, _ in variants)
-            sample = shared_sample(material.posts, fitted, material.options)
+            sample = shared_sample(inputs.posts, fitted, inputs.options)
             common = {"sample": sample} if sample else {}
-        shared = CacheKey((settings, common, material.posts))
-        for (label, point, variant, identity), seed in itertools.product(variants, seeds):
-            key = CacheKey((shared.digest, identity.digest, seed)).digest[:32]
-            sources = frozenset(shared.sources | identity.sources)
+        shared = CacheKey((settings, common, inputs.posts))
+        for (label, point, variant, cache_key), seed in itertools.product(variants, seeds):
+            key = CacheKey((shared.digest, cache_key.digest, seed)).digest[:32]
+            sources = frozenset(shared.sources | cache_key.sources)
             cells.append(
                 Cell(
                     key,
@@ -173,7 +173,7 @@ def cells_of(
                     label,
                     point,
                     Work(task, variant.model, variant.options | common, seed, sources),
-                    identity,
+                    cache_key,
                 )
             )
     return cells

@@ -34,7 +34,7 @@ def check_place(workers: int | None, scheduler: Any) -> None:
 
 def outcomes(
     cells: Sequence[Cell],
-    materials: Mapping[str | None, SharedInputs],
+    shared_inputs: Mapping[str | None, SharedInputs],
     workers: int | None,
     scheduler: Any,
     name: str,
@@ -45,13 +45,13 @@ def outcomes(
 
         for cell in cells:
             with threadpool_limits(1):
-                outcome = perform(cell.work, materials[cell.data])
+                outcome = perform(cell.work, shared_inputs[cell.data])
             yield cell.key, outcome
         return
-    needed = {data: materials[data] for data in {cell.data for cell in cells}}
-    marks: dict[str, Any] = {}
-    jobs = [Job(x.key, x.data, pack(x.work, x.identity.modules, marks)) for x in cells]
-    packed = {data: pack((x, marks), CacheKey(x.options).modules) for data, x in needed.items()}
+    needed = {data: shared_inputs[data] for data in {cell.data for cell in cells}}
+    hashes: dict[str, Any] = {}
+    jobs = [Job(x.key, x.data, pack(x.work, x.cache_key.modules, hashes)) for x in cells]
+    packed = {data: pack((x, hashes), CacheKey(x.options).modules) for data, x in needed.items()}
     if scheduler is not None:
         from actr_tags.sweeps.cluster import on_cluster
 
@@ -74,10 +74,10 @@ def outcomes(
         pool.close()
 
 
-def _affordable(materials: Mapping[str | None, SharedInputs]) -> int:
+def _affordable(shared_inputs: Mapping[str | None, SharedInputs]) -> int:
     """A worker for each core that we may use, as far as the free memory goes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    largest = max(0 if x.posts is None else len(x.posts.tag) for x in materials.values())
+    largest = max(0 if x.posts is None else len(x.posts.tag) for x in shared_inputs.values())
     each = _WORKER_BYTES + _ASSIGNMENT_BYTES * largest
     quota, period = _container_limit("cpu.max") or (math.inf, 1)
     (memory,) = _container_limit("memory.max") or (math.inf,)

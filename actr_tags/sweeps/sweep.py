@@ -211,8 +211,8 @@ def sweep(
     running.check_place(workers, scheduler)
     points, seeds = planning.points_of(grid), planning.seeds_of(task, seeds)
     named = planning.models_of(task, models, posts is not None)
-    materials, version = planning.materials_of(task, posts, options, validation), source_version()
-    cells = planning.cells_of(task, materials, named, points, seeds, version)
+    shared_inputs, version = planning.inputs_of(task, posts, options, validation), source_version()
+    cells = planning.cells_of(task, shared_inputs, named, points, seeds, version)
     tunable = task in _HEADLINE or validation or "until" in options or len(points) == 1
     notes = []
     if not tunable:
@@ -226,7 +226,7 @@ def sweep(
     name = f"actr-tags-{CacheKey([store and os.path.realpath(store), *distinct]).digest[:16]}"
     report = progress or (lambda *_: None)
     report("Sweeping", len(done), len(distinct))
-    ends = running.outcomes(waiting, materials, workers, scheduler, name)
+    ends = running.outcomes(waiting, shared_inputs, workers, scheduler, name)
     try:
         for key, outcome in ends:
             done[key] = outcome

@@ -38,12 +38,12 @@ class Work(NamedTuple):
     """The files that the user's own code came from."""
 
 
-def perform(work: Work, material: SharedInputs) -> dict[str, Any]:
+def perform(work: Work, inputs: SharedInputs) -> dict[str, Any]:
     """The `row` and the `seconds` of a cell and the `files` that it read, or its `error`."""
     began = time.perf_counter()
     try:
         with watching_reads(work.sources) as files:
-            row = TASKS[work.task](work, material, **material.options | work.options)
+            row = TASKS[work.task](work, inputs, **inputs.options | work.options)
     except (Exception, SystemExit) as error:
         return failure(error)
     plain = {name: x.item() if hasattr(x, "item") else x for name, x in row.items()}
@@ -55,17 +55,17 @@ def failure(error: BaseException) -> dict[str, Any]:
     return {"error": f"{kind}{error}"}
 
 
-def _predict(work: Work, material: SharedInputs, per: Any = "post", **options: Any) -> Row:
+def _predict(work: Work, inputs: SharedInputs, per: Any = "post", **options: Any) -> Row:
     results = getattr(at, work.task)(
-        material.posts, {"The model": work.model}, seed=work.seed, **options
+        inputs.posts, {"The model": work.model}, seed=work.seed, **options
     )
     row = results.summary(per=per).drop("model", "seconds").row(0, named=True)
     row["groups"] = results.by_group([name for name in row if "@" in name], per)
     return row | ({"notes": "\n".join(results.notes)} if results.notes else {})
 
 
-def _fit(work: Work, material: SharedInputs, **options: Any) -> Row:
-    fit = at.fit(material.posts, work.model, **options)
+def _fit(work: Work, inputs: SharedInputs, **options: Any) -> Row:
+    fit = at.fit(inputs.posts, work.model, **options)
     names = "log_likelihood", "aic", "bic", "posts", "choices", "converged"
     row = {name: getattr(fit, name) for name in names}
     for name, x in fit.estimates.items():
@@ -74,18 +74,18 @@ def _fit(work: Work, material: SharedInputs, **options: Any) -> Row:
 
 
 def _simulate(
-    work: Work, material: SharedInputs, after_fit: tuple[str, Row] | None = None, **options: Any
+    work: Work, inputs: SharedInputs, after_fit: tuple[str, Row] | None = None, **options: Any
 ) -> Row:
 
     taggers = work.model
     if after_fit is not None:
         key, changes = after_fit
-        if key not in material.fitted:
-            material.fitted.clear()
-            material.fitted[key] = at.fit_taggers(material.posts, taggers)
-        fitted = material.fitted[key]
+        if key not in inputs.fitted:
+            inputs.fitted.clear()
+            inputs.fitted[key] = at.fit_taggers(inputs.posts, taggers)
+        fitted = inputs.fitted[key]
         taggers = attrs.evolve(fitted, tagger=fitted.tagger.with_parameters(changes))
-    return at.summarize(at.simulate(taggers, like=material.posts, seed=work.seed, **options))
+    return at.summarize(at.simulate(taggers, like=inputs.posts, seed=work.seed, **options))
 
 
 TASKS: dict[str, Callable[..., Row]] = {

@@ -40,8 +40,8 @@ class Job(NamedTuple):
 class WorkerPool:
     """A process for each thread that calls `run`. It is sent a data set when it first needs it."""
 
-    def __init__(self, materials: Mapping[str | None, bytes]) -> None:
-        self._materials, self._mine = materials, threading.local()
+    def __init__(self, shared_inputs: Mapping[str | None, bytes]) -> None:
+        self._shared_inputs, self._mine = shared_inputs, threading.local()
         self._processes: list[subprocess.Popen[bytes]] = []
         self._lock, self._closed = threading.Lock(), False
 
@@ -55,9 +55,9 @@ class WorkerPool:
                 if getattr(mine, "process", None) is None:
                     mine.process, mine.holds = _start(), ()
                     self._processes.append(mine.process)
-            material = None if job.data in mine.holds else self._materials[job.data]
+            inputs = None if job.data in mine.holds else self._shared_inputs[job.data]
             try:
-                pickle.dump((job.work, material), mine.process.stdin)
+                pickle.dump((job.work, inputs), mine.process.stdin)
                 mine.process.stdin.flush()
                 mine.holds = (job.data,)
                 return pickle.load(mine.process.stdout)
@@ -114,13 +114,13 @@ def serve() -> None:
     from actr_tags.sweeps.packing import unpack
     from actr_tags.sweeps.tasks import failure, perform
 
-    material: Any = None
+    inputs: Any = None
     while True:
         work, sent = inbox.get()
-        material, sent = sent or material, None
+        inputs, sent = sent or inputs, None
         try:
-            material = pickle.loads(material) if isinstance(material, bytes) else material
-            outcome = perform(unpack(work, material[1]), material[0])
+            inputs = pickle.loads(inputs) if isinstance(inputs, bytes) else inputs
+            outcome = perform(unpack(work, inputs[1]), inputs[0])
         except Exception as error:
             outcome = failure(error)
         sys.stdout.flush()

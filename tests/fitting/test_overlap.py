@@ -25,7 +25,7 @@ def renamed(posts, *kinds):
 
 
 def test_any_prepared_post_is_known(posts, tmp_path):
-    marks, rng = PostHashes.of(posts), np.random.default_rng(0)
+    hashes, rng = PostHashes.of(posts), np.random.default_rng(0)
     options = {"core": 3, "sample_users": 0.8, "whole_seconds": True, "split": "random-share"}
     at.prepare(posts, **options, seed=1).write(tmp_path / "ids.txt", ids=True)
     train, test = (at.read(tmp_path / f"ids_{part}.txt") for part in ("train", "test"))
@@ -33,8 +33,8 @@ def test_any_prepared_post_is_known(posts, tmp_path):
     for data in test, posts, *(renamed(posts, *x) for x in kinds):
         for size in 1, 1, 1, 10:
             tested = data.take(rng.choice(len(data), size, replace=False))
-            assert overlap(marks, tested, None) != "none"
-    assert overlap(marks, test[:1], train) != "none"
+            assert overlap(hashes, tested, None) != "none"
+    assert overlap(hashes, test[:1], train) != "none"
 
 
 def test_one_seen_post_among_unseen_ones_is_found(posts):
@@ -74,6 +74,6 @@ def test_a_visit_is_known_within_a_joined_post():
 
 
 def test_marks_are_stored_whole_in_a_few_bytes_an_assignment(posts):
-    saved = json.dumps((marks := PostHashes.of(posts)).to_dict())
-    assert PostHashes.from_dict(json.loads(saved)).digest == marks.digest
+    saved = json.dumps((hashes := PostHashes.of(posts)).to_dict())
+    assert PostHashes.from_dict(json.loads(saved)).digest == hashes.digest
     assert len(saved) < 8 * len(posts.tag)

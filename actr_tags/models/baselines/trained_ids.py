@@ -19,7 +19,7 @@ from actr_tags.memory.requests import OWN, Requests
 from actr_tags.models.baselines.topics import FLOOR, MOST, Chain, sample
 from actr_tags.models.training import TrainingData
 
-_WITNESSES = 16
+_SAMPLED_NAMES = 16
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -28,7 +28,7 @@ class TrainedIds:
 
     tags: Ints
     _rows: dict[str, Ints]
-    _witnesses: dict[int, Hashable]
+    _sampled_names: dict[int, Hashable]
     """A few tags' names, by which other data is told from this."""
 
     @classmethod
@@ -37,7 +37,7 @@ class TrainedIds:
         for role, ids in (OWN, past.users), (RESOURCE, past.resources):
             rows[role] = np.full(ids.max(initial=-1) + 2, -1, np.int32)
             rows[role][ids] = np.arange(len(ids))
-        some = past.tags[spread_over(len(past.tags), _WITNESSES)].tolist()
+        some = past.tags[spread_over(len(past.tags), _SAMPLED_NAMES)].tolist()
         return cls(past.tags, rows, {id: log.names[id] for id in some})
 
     def rows(self, role: str, owners: Ints) -> Ints:
@@ -53,7 +53,7 @@ class TrainedIds:
         """The requests, if they are about the posts that the model was trained on."""
         requests = Batch.of(requests)
         names = requests.log.names
-        if any(id >= len(names) or names[id] != name for id, name in self._witnesses.items()):
+        if any(id >= len(names) or names[id] != name for id, name in self._sampled_names.items()):
             raise ModelError(
                 "This model was trained on other posts, and knows only their users, resources and "
                 "tags. Give it untrained, by its name, so that it is trained on these."

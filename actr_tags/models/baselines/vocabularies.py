@@ -29,7 +29,7 @@ class Vocabularies:
         self._steps, self._steppers = Lists(), Lists()  # tag -> episodes, and their owners
         self._square: Floats = np.zeros(0)  # episode -> its owner's squared length after it
         self._met: Ints = np.zeros(0, np.int32)  # owner -> when first met
-        self._debuts = Lists()  # one list: each owner's first episode
+        self._first_posts = Lists()  # one list: each owner's first episode
 
     def catch_up(self) -> None:
         log, owners = self._log, self._log.owners[self._role]
@@ -42,8 +42,8 @@ class Vocabularies:
             return
         owner, start = owners[new].astype(np.int32), log.offsets[first]
         self._posts.allow(int(owner.max()) + 1)
-        debuts = new[self._posts.extend(owner, new) == 0]
-        self._debuts.extend(np.zeros_like(debuts), debuts)
+        first_posts = new[self._posts.extend(owner, new) == 0]
+        self._first_posts.extend(np.zeros_like(first_posts), first_posts)
         self._met = grown(self._met, len(self._posts.table), fill=_NEVER)
         np.minimum.at(self._met, owner, new if log.rank is None else log.rank[new].astype(np.int32))
         self._square = grown(self._square, log.size)
@@ -77,7 +77,7 @@ class Vocabularies:
         _search(
             (self._posts.table, self._posts.items, log.offsets, log.chunk),
             (self._steps.table, self._steps.items, self._steppers.items),
-            (self._square, self._met, self._debuts[0], self._counts, self._role == OWN),
+            (self._square, self._met, self._first_posts[0], self._counts, self._role == OWN),
             (by_horizon[stable_order(askers[by_horizon])], askers, requests.horizon),
             (episodes.items, episodes.table[requests.owners[pool], BEGIN], seen),
             (log.owners[self._role], np.zeros(0, np.int64) if log.rank is None else log.rank),
@@ -101,8 +101,8 @@ def _measure(
     table, items, offsets, chunk = posts
     first, squares, is_step = out
     for owner in owners:
-        hers, square = items[table[owner, BEGIN] :][: table[owner, SIZE]], 0.0
-        for post in hers:
+        own, square = items[table[owner, BEGIN] :][: table[owner, SIZE]], 0.0
+        for post in own:
             for use in range(offsets[post], offsets[post + 1]):
                 if counts or not vector[chunk[use]]:
                     square += 2 * vector[chunk[use]] + 1
@@ -110,7 +110,7 @@ def _measure(
                     if post >= first:
                         is_step[use - offsets[first]] = True
             squares[post] = square
-        for post in hers:
+        for post in own:
             for use in range(offsets[post], offsets[post + 1]):
                 vector[chunk[use]] = 0
 
@@ -129,7 +129,7 @@ def _search(
 ) -> None:
     table, items, offsets, chunk = posts
     step_table, step_items, steppers = steps
-    squares, first_met, debuts, counts, of_users = owners
+    squares, first_met, first_posts, counts, of_users = owners
     order, askers, horizons = requests
     pool_items, pool_begin, pool_size = pools
     owner_of, rank = episodes
@@ -175,14 +175,18 @@ def _search(
 
         best, values, n = out[0][request], out[1][request], 0
         everyone = of_users and not pool_size[request]
-        rivals = count_below(debuts, 0, len(debuts), horizon) if everyone else pool_size[request]
+        rivals = (
+            count_below(first_posts, 0, len(first_posts), horizon)
+            if everyone
+            else pool_size[request]
+        )
         # A newcomer is like nobody, so the first rivals win: they are taken latest first.
         all_tie = of_users and not n_posts and not len(rank)
         for i in range(rivals):
             if all_tie and n == len(best):
                 break
             if everyone:
-                other, post = owner_of[debuts[rivals - 1 - i]], -1
+                other, post = owner_of[first_posts[rivals - 1 - i]], -1
             else:
                 post = pool_items[pool_begin[request] + pool_size[request] - 1 - i]
                 other = owner_of[post]

@@ -52,23 +52,23 @@ class Sustain(ResourceModel):
         owner, resource = library.user[library.latest], library.resource[library.latest]
         bounds, everything = owner.searchsorted([users, users + 1]), np.arange(library.size)
         for row, (start, stop) in enumerate(bounds.T.tolist()):
-            hers, votes = resource[start:stop], near[[row]] @ library.holdings
-            if not len(hers):
-                yield _one(hers, np.zeros(0))
+            own, votes = resource[start:stop], near[[row]] @ library.holdings
+            if not len(own):
+                yield _one(own, np.zeros(0))
             elif self.candidates is None:
-                values = (1 - self.cf_weight) * self._outputs(topics[hers], topics)
+                values = (1 - self.cf_weight) * self._outputs(topics[own], topics)
                 values[votes.indices] += self.cf_weight * votes.data
-                values[hers] = -np.inf
+                values[own] = -np.inf
                 # The best of a sample set a bar that few others reach.
                 sample = np.sort(values[:: max(library.size // (200 * best), 1)])
                 kept = everything[values >= sample[-min(best, len(sample))]]
                 yield _one(kept, values[kept])
             else:
-                new = np.flatnonzero(~np.isin(votes.indices, hers))
+                new = np.flatnonzero(~np.isin(votes.indices, own))
                 new = new[np.lexsort((votes.indices[new], votes.data[new]))[-self.candidates :]]
                 new = new[votes.indices[new].argsort()]
                 kept = votes.indices[new]
-                values = (1 - self.cf_weight) * self._outputs(topics[hers], topics[kept])
+                values = (1 - self.cf_weight) * self._outputs(topics[own], topics[kept])
                 yield _one(kept, values + self.cf_weight * votes.data[new])
 
     def _outputs(self, studied: Matrix, tested: Matrix) -> Floats:
