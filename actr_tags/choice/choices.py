@@ -81,8 +81,7 @@ class Choices:
 
     def __init__(self, requests: Batch, chosen: Candidates, model: Retrieve) -> None:
         self.requests, self.chosen = requests, chosen
-        # There is room for each term as it stands, and with two of its parameters nudged.
-        requests.cache_size = 5 + 3 * len(list(model.activation.terms()))
+        requests.cache_size = 5 + model.activation.cache_size
         self._draws: Draws | None = None
         self._barred = False  # whether `_draws` left out a candidate of minus infinity
         self._in_model: Bools = np.zeros(0, bool)

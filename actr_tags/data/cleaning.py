@@ -157,7 +157,8 @@ def clean_tag(text: str) -> str:
 def clean_name(name: object) -> str:
     """A user or a resource as reading would leave it. None is the empty text."""
     text = "" if name is None else str(name)
-    return text if text.isascii() and text.isalnum() else _tidy(pl.Series([text])).item()
+    is_plain = text.isascii() and text.isprintable()
+    return text.strip() if is_plain else _tidy(pl.Series([text])).item()
 
 
 def _tidy(names: pl.Series) -> pl.Series:

@@ -34,6 +34,7 @@ from actr_tags.fitting.uncertainty import (
 )
 from actr_tags.likelihood.estimation import Likelihood
 from actr_tags.likelihood.search import TIE, Optimum, find_optimum
+from actr_tags.memory.algebra import Model
 from actr_tags.memory.parameters import Bounds
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models import fit_files, registry
@@ -43,7 +44,7 @@ from actr_tags.models.runs import Progress
 
 
 @attrs.frozen(repr=False, kw_only=True)
-class Fit:
+class Fit(Model):
     """A fitted model, with its estimates. It can stand wherever a model does.
 
     Where it would predict posts that it was fitted to, it is fitted again on the training data.
@@ -65,6 +66,9 @@ class Fit:
     data: dict[str, Any]
     """The `name` and `digest` of the data, how `ties` were treated, and if the posts are a sample,
     how many they were `sampled_from`."""
+
+    def _operand(self) -> Model:
+        return self.model
 
     @property
     def aic(self) -> float:

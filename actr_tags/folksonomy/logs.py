@@ -82,6 +82,7 @@ class Folksonomy:
         """Append a post by its clean names, any of which may be new, and the number of its text."""
         user_id = self.users.setdefault(user, len(self.users))
         resource_id = self.resources.setdefault(resource, len(self.resources))
+        self.log.context_names = self.resources
         self._append(self.log.enrolled(tags), time, self._alike(1, user_id, resource_id, text))
         self.log.catch_up()
 
@@ -154,7 +155,7 @@ class Folksonomy:
     def _start(self, links: FollowLinks | None, texts: Texts | None) -> None:
         roles = OWN, RESOURCE, EVERYONE, *[FOLLOWEES] * bool(links), *[TEXT] * bool(texts)
         self.log = EpisodeLog(self.tags, roles, context=RESOURCE, spell=clean_tag)
-        self.log.links, self.log.texts = links, texts
+        self.log.links, self.log.texts, self.log.context_names = links, texts, self._resources
 
     def _text_ids(self, posts: Posts) -> Ints:
         if self.log.texts is None or posts.text is None:

@@ -13,7 +13,7 @@ from actr_tags.arrays import Bools, Floats, Ints, offsets_of, rows_of
 class Candidates:
     """Chunk ids for each request, as a ragged array, in the order in which they were met."""
 
-    __slots__ = ("_request", "chunk", "offsets", "sizes")
+    __slots__ = ("__weakref__", "_request", "chunk", "offsets", "sizes")
 
     def __init__(self, offsets: Ints, chunk: Ints) -> None:
         self.offsets, self.chunk = offsets, chunk

@@ -11,9 +11,9 @@ import polars as pl
 from actr_tags.arrays import Floats, locate, picked
 from actr_tags.memory.candidates import Scores, rest_of
 from actr_tags.memory.chunks import Chunk
-from actr_tags.memory.expressions import Expression, Sum, Weighted
-from actr_tags.memory.parameters import snake_case
-from actr_tags.memory.requests import OWN, Requests
+from actr_tags.memory.expressions import Expression, Fixed, Sum, Weighted
+from actr_tags.memory.requests import Requests
+from actr_tags.memory.shortlists import ShortlistSum
 
 _MOST_SLOTS = 12
 
@@ -28,20 +28,18 @@ def explain(
     """
     chunks, seen = scores.candidates.chunk, Counter[str]()
     columns: dict[str, Floats] = {}
-    steps = list(_steps(expression))
-    if not isinstance(expression, Sum) and not _is_term(expression):
-        steps.pop()  # its value is the activation
-    if contributions := expression.contributions(request):
-        columns, steps = dict(contributions), []
     seen.update(["chunk", "activation", *noise])
+    steps = list(_steps(expression))
+    if not (isinstance(expression, Sum) or _is_term(expression)):
+        steps.pop()  # Its value is the activation.
     for step in steps:
         candidates, values, rest = step.scores(request)
-        name = _heading(step)
-        seen[name] += 1
-        numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
         places = locate(candidates.chunk, chunks)
         others = rest_of(rest if (places < 0).any() else 0.0, scores.candidates)
-        columns[numbered] = np.where(places < 0, others, picked(values, places, 0.0))
+        for name, column in (step.contributions(request) or {step.heading: values}).items():
+            seen[name] += 1
+            numbered = name if seen[name] == 1 else f"{name}{seen[name]}"
+            columns[numbered] = np.where(places < 0, others, picked(column, places, 0.0))
     activation = scores.values
     named = [request.name(chunk) for chunk in chunks.tolist()]
     table = pl.DataFrame({"chunk": _texts(named), **columns, **noise, "activation": activation})
@@ -60,23 +58,15 @@ def _texts(values: list[object]) -> pl.Series:
 
 
 def _is_term(expression: Expression) -> bool:
-    """A weight and its term are shown as one."""
-    return not expression.parts or (isinstance(expression, Weighted) and _is_term(expression.of))
+    """A weight and its term are shown as one. A sum with a shortlist gives its own columns."""
+    if isinstance(expression, Weighted | Fixed):
+        return _is_term(expression.of) and not isinstance(expression.of, ShortlistSum)
+    return not expression.parts or isinstance(expression, ShortlistSum)
 
 
 def _steps(expression: Expression) -> Iterator[Expression]:
-    if not _is_term(expression):
+    if not (is_term := _is_term(expression)):
         for part in expression.parts:
             yield from _steps(part)
-    if not isinstance(expression, Sum):
+    if is_term or not isinstance(expression, Sum):
         yield expression
-
-
-def _heading(step: Expression) -> str:
-    if isinstance(step, Weighted) and _is_term(step):
-        return _heading(step.of)
-    kind = snake_case(type(step).__name__)
-    if len(step.parts) == 1:
-        return f"{kind}({_heading(step.parts[0])})"
-    owner = OWN if step.parts else getattr(step, "of", OWN)
-    return kind if owner == OWN else f"{owner}_{kind}"

@@ -16,7 +16,7 @@ import numpy as np
 import actr_tags
 from actr_tags.errors import ModelError
 from actr_tags.memory.chunks import Chunk, Stated
-from actr_tags.memory.parameters import DEFINED, Mechanism
+from actr_tags.memory.parameters import DEFINED, Mechanism, Parameter
 
 Kind = TypeVar("Kind")
 
@@ -34,6 +34,8 @@ _SPELT: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
     datetime.datetime: (datetime.datetime.isoformat, datetime.datetime.fromisoformat),
 }
 _READERS = {kind.__name__: read for kind, (_, read) in _SPELT.items()}
+MIGRATIONS: dict[str, Callable[..., Any]] = {}
+"""For a class that older files name: what its fields become today."""
 
 
 class Codec:
@@ -56,6 +58,8 @@ class Codec:
             return [self.encode(item) for item in value]
         if isinstance(value, Mechanism):
             return self._encode_mechanism(value)
+        if kind is Parameter:
+            return {"type": "parameter", "fields": self.encode(value.declaration)}
         if isinstance(value, np.number | np.bool_ | np.str_):
             return self.encode(value.item())
         if kind is np.ndarray and value.dtype.kind in "biufcU":
@@ -103,6 +107,8 @@ class Codec:
             if not re.fullmatch(r"U|bool|(u?int|float|complex)\d+", value["dtype"]):
                 raise ValueError("an array holds neither numbers nor text")
             return np.array(self.decode(value["items"]), value["dtype"]).reshape(value["shape"])
+        if kind == "parameter":
+            return Parameter(**self.decode(value["fields"]))
         if kind == "slots":
             return Chunk
         if (given := self.named.get(value["name"])) is None:
@@ -153,7 +159,7 @@ class Codec:
                 f"it needs your class {name}, and loading runs no code. Import that class first."
             )
         fields = {key: self.decode(item) for key, item in value.items() if key != head}
-        return DEFINED[ours, name](**fields)
+        return ((ours and MIGRATIONS.get(name)) or DEFINED[ours, name])(**fields)
 
 
 def own_classes(encoded: Any) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -98,7 +100,58 @@ def choice(default: Any, *others: Any) -> Any:
     return attrs.field(default=default, validator=limits, metadata={_LIMITS: limits})
 
 
+class Parameter(float):
+    """A number with a name. It can be a weight, or the value of any parameter of a term.
+
+    Wherever the same name stands in a model, it is one parameter, so terms can share a decay. The
+    other arguments are those of `parameter`. An explanation adds up the terms whose weights have
+    the same `group`.
+
+    >>> Parameter("bonus", 0.5, low=0).name
+    'bonus'
+    """
+
+    __slots__ = ("group", "limits", "name")
+    name: str
+    group: str | None
+    limits: Limits
+
+    def __new__(
+        cls,
+        name: str,
+        value: float = 0.0,
+        *,
+        low: float = -math.inf,
+        high: float = math.inf,
+        free: bool = True,
+        spread: float | None = None,
+        role: Role = None,
+        group: str | None = None,
+    ) -> Self:
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise ModelError(f"A Parameter needs a name such as 'bonus' first, but got {name!r}.")
+        limits = Limits(low, high, free=free, spread=spread, role=role)
+        if not limits.admit(value):
+            raise ModelError(f"The parameter {name} must be {limits}, but got {value!r}.")
+        self = super().__new__(cls, value)
+        self.name, self.group, self.limits = name, group, limits
+        return self
+
+    @property
+    def declaration(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        limits = {
+            key: getattr(self.limits, key) for key in ("low", "high", "free", "spread", "role")
+        }
+        return {"name": self.name, "value": float(self), "group": self.group, **limits}
+
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, Any]]:
+        return (), self.declaration
+
+
 class Found(NamedTuple):
+    """A parameter within a model. The `label` of a `Parameter`, which needs none, is empty."""
+
     path: Path
     label: str
     name: str
@@ -189,9 +242,23 @@ class Mechanism:
 
     def varying(self, names: Iterable[str]) -> Callable[[Iterable[Any]], Self]:
         """A function from values of these parameters to a copy that has them."""
-        known = self._named()
-        paths = [known[_resolve(name, known)].path for name in names]
-        return lambda values: _replaced(self, dict(zip(paths, values, strict=True)))
+        known, places = self._named(), self._paths()
+        paths = [places[_resolve(name, known)] for name in names]
+
+        def with_values(values: Iterable[Any]) -> Any:
+            pairs = zip(paths, values, strict=True)
+            return _replaced(self, {path: value for tied, value in pairs for path in tied})
+
+        return with_values
+
+    def with_parts(self, change: Callable[[Any], Any]) -> Self:
+        """A copy in which a function has been applied to each of the mechanisms that it holds."""
+        changed = {step: new for step, part in self._parts() if (new := change(part)) is not part}
+        return _replaced(self, changed)
+
+    def copied(self) -> Self:
+        """An equal mechanism that shares none of its parts with this one."""
+        return copy.copy(self.with_parts(lambda part: part.copied()))
 
     def __repr__(self) -> str:
         """The class and the fields that differ from their defaults."""
@@ -227,26 +294,58 @@ class Mechanism:
         for step, part in self._parts():
             yield from part._walk((*path, *step), label)
         for field in sorted(_fields(self), key=lambda field: bool(field.kw_only)):
-            if _LIMITS in field.metadata:
-                yield Found(
-                    (*path, field.name),
-                    label,
-                    field.name,
-                    getattr(self, field.name),
-                    field.metadata[_LIMITS],
-                )
+            value, limits = getattr(self, field.name), field.metadata.get(_LIMITS)
+            if isinstance(value, Parameter):
+                limits, own = limits or Limits(), value.limits
+                low, high = max(limits.low, own.low), min(limits.high, own.high)
+                is_open = limits.open_low and low == limits.low
+                limits = attrs.evolve(own, low=low, high=high, open_low=is_open)
+                yield Found((*path, field.name), "", value.name, float(value), limits)
+            elif limits:
+                yield Found((*path, field.name), label, field.name, value, limits)
 
-    def _named(self) -> dict[str, Found]:
+    def _occurrences(self) -> dict[str, list[Found]]:
+        """Where each parameter stands, by its full name."""
         everything = list(self._walk((), "model"))
         shared = Counter(found.name for found in everything)
         seen: Counter[tuple[str, str]] = Counter()
-        named = {}
+        named: dict[str, list[Found]] = {}
         for found in everything:
             seen[found.label, found.name] += 1
             number = seen[found.label, found.name]
             qualified = f"{found.label}{number if number > 1 else ''}.{found.name}"
-            named[qualified if shared[found.name] > 1 else found.name] = found
+            name = qualified if found.label and shared[found.name] > 1 else found.name
+            named.setdefault(name, []).append(found)
+            if (first := named[name][0]).value != found.value and first is not found:
+                raise ModelError(
+                    f"The parameter {name} has the values {first.value:g} and {found.value:g} in "
+                    "one model. Give it one value, or give the two different names."
+                )
         return named
+
+    def _named(self) -> dict[str, Found]:
+        return {name: found[0] for name, found in self._occurrences().items()}
+
+    def _paths(self) -> dict[str, tuple[Path, ...]]:
+        return {name: tuple(x.path for x in found) for name, found in self._occurrences().items()}
+
+    def _anchor(self, field: str) -> object:
+        """What tells a parameter of this mechanism when the mechanism is part of another model."""
+        return id(self)
+
+
+def new_names(old: Mechanism, new: Mechanism) -> dict[str, str]:
+    """What each parameter of a model is called in another model that was built from its parts."""
+
+    def key(model: Mechanism, found: Found) -> object:
+        holder: Any = model
+        for step in found.path[:-1]:
+            holder = holder[step] if isinstance(step, int) else getattr(holder, step)
+        return found.name, found.label and holder._anchor(found.name)
+
+    names = {key(new, found): name for name, found in new._named().items()}
+    keys = {name: key(old, found) for name, found in old._named().items()}
+    return {name: names[key] for name, key in keys.items() if key in names}
 
 
 def _resolve(spelling: str, known: Mapping[str, Found]) -> str:
@@ -265,7 +364,11 @@ def snake_case(name: str) -> str:
 
 
 def _fields(mechanism: Mechanism) -> tuple[attrs.Attribute[Any], ...]:
-    kind = type(mechanism)
+    return _fields_of(type(mechanism))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=512)
+def _fields_of(kind: type) -> tuple[attrs.Attribute[Any], ...]:
     if any(isinstance(value, _UNCLAIMED) for value in vars(kind).values()):
         raise ModelError(
             f"{kind.__name__} declares parameters, so it needs @attrs.frozen above it."
@@ -274,13 +377,29 @@ def _fields(mechanism: Mechanism) -> tuple[attrs.Attribute[Any], ...]:
 
 
 def _replaced(node: Any, changes: Mapping[Path, Any]) -> Any:
-    """A copy with all changes made at once, so that checks across fields see the final values."""
+    """A copy with all changes made at once, so that checks across fields see the final values.
+
+    Parts that do not change stay the same objects, so that what was cached for them is found.
+    """
     if () in changes:
-        return changes[()]
-    parts: dict[Any, Any] = {}
-    for step in dict.fromkeys(path[0] for path in changes):
-        below = {path[1:]: value for path, value in changes.items() if path[0] == step}
-        parts[step] = _replaced(node[step] if isinstance(step, int) else getattr(node, step), below)
-    if isinstance(node, tuple):
+        value = changes[()]
+        if isinstance(value, Parameter) or not isinstance(node, float):
+            return value
+        if isinstance(value, float) and value == node:
+            return node
+        return (
+            Parameter(**node.declaration | {"value": value})
+            if isinstance(node, Parameter)
+            else value
+        )
+    below: dict[Any, dict[Path, Any]] = {}
+    for path, value in changes.items():
+        below.setdefault(path[0], {})[path[1:]] = value
+    parts = {}
+    for step, within in below.items():
+        part = node[step] if isinstance(step, int) else getattr(node, step)
+        if (new := _replaced(part, within)) is not part:
+            parts[step] = new
+    if parts and isinstance(node, tuple):
         return tuple(parts.get(position, part) for position, part in enumerate(node))
     return attrs.evolve(node, **parts) if parts else node

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, grown
+from actr_tags.arrays import Floats, Ints, grown, offsets_of, rows_of
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Ranking, Scores
 
 Clock: TypeAlias = Literal["seconds", "events"]
 Links: TypeAlias = Literal["episodes", "slots"]
+CueSource: TypeAlias = Literal["context", "previous", "session", "chosen"]
 Compare: TypeAlias = Callable[[str, Any, Sequence[Any]], Floats]
 """From a slot, a requested value and some values of the slot to their similarities."""
 Value = TypeVar("Value")
@@ -26,6 +27,8 @@ FOLLOWEES = "followees"
 """The memory of what those whom the asker follows did in public."""
 TEXT = "text"
 """The memory of the episodes that came with the same text as the request."""
+SESSION, SESSION_EPISODES = 3600.0, 50
+"""A session is the agent's episodes of the last so many seconds, but at most so many."""
 
 
 class Uses(ABC):
@@ -75,6 +78,34 @@ class Uses(ABC):
     @abstractmethod
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
         """For each candidate, the weighted sum of `strength` over the ages of its uses."""
+
+    @property
+    @abstractmethod
+    def request_times(self) -> Floats:
+        """When each request is made."""
+
+    @property
+    @abstractmethod
+    def episode_counts(self) -> Ints:
+        """How many episodes each request sees in this memory."""
+
+    @abstractmethod
+    def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
+        """The id, time and size of episodes, each given by its request and its number there."""
+
+    def members(self, latest: Ints) -> tuple[Ints, Ints]:
+        """The episode and the candidate of each use in the `latest` episodes of each request."""
+        count = self.count
+        candidate = rows_of(count)
+        request = self.candidates.request[candidate]
+        back = self.episode_counts[request] - self.times("events", 0 * count, count).astype(int)
+        kept = back <= latest[request]
+        return (offsets_of(latest)[1:][request] - back)[kept], candidate[kept]
+
+    def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
+        """For each candidate, the sum of a value over the `latest` episodes that hold it."""
+        episode, candidate = self.members(self.episode_counts if latest is None else latest)
+        return np.bincount(candidate, values[episode], len(self.candidates)).astype(float)
 
 
 class Memos:
@@ -138,8 +169,16 @@ class Requests(ABC):
         raise ModelError("A lone Memory has no window. To bound its cost, use BaseLevel(keep=10).")
 
     @abstractmethod
-    def cues(self, links: Links) -> Cues:
-        """The context of each request, with the counts that link it to chunks."""
+    def cues(self, links: Links, source: CueSource = "context") -> Cues:
+        """The cues of each request, with the counts that link them to chunks."""
+
+    @abstractmethod
+    def chosen(self) -> Candidates:
+        """The chunks that were already chosen in answer to each request."""
+
+    @abstractmethod
+    def places(self, wanted: Candidates, among: Candidates) -> Ints:
+        """The position of each wanted chunk among the same request's others, or -1."""
 
     def comparisons(self, compare: Compare) -> Iterator[tuple[bool, Floats]]:
         """For each slot test: whether it is negated, and each own candidate's similarity."""
@@ -174,6 +213,22 @@ class Population(Requests):
     __slots__ = ()
     context: str
     """The memory whose chunks are the cues."""
+    gathered: dict[Any, Any]
+    """What was read from the memories, which does not depend on any parameter."""
+
+    def once(self, key: Any, compute: Callable[[], Value]) -> Value:
+        """What `compute` gives, which is `gathered` under this key when it is first asked for."""
+        if key not in self.gathered:
+            self.gathered[key] = compute()
+        return self.gathered[key]
+
+    @abstractmethod
+    def part(self, rows: slice | Ints) -> Population:
+        """Some of the requests, for which nothing has been gathered yet."""
+
+    @abstractmethod
+    def best(self, scores: Scores, best: int) -> Scores:
+        """The best candidates of each request, best first."""
 
     @property
     @abstractmethod

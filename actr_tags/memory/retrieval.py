@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import attrs
@@ -11,10 +13,11 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.errors import Error, ModelError
 from actr_tags.memory import choice
+from actr_tags.memory.algebra import Build, Model
 from actr_tags.memory.candidates import Ranking, Scores
 from actr_tags.memory.chunks import ByChunk
 from actr_tags.memory.expressions import Expression, Log, an_expression, require_expression
-from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.parameters import Mechanism, new_names, parameter
 from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.user_code_errors import FINITE
 
@@ -52,7 +55,7 @@ class Retrieval:
 
 
 @attrs.frozen(repr=False)
-class Retrieve(Mechanism):
+class Retrieve(Model, Mechanism):
     """A model: the chunk with the highest activation wins, if that reaches the threshold.
 
     A retrieval takes F * exp(-f * A), and a failure F * exp(-f * tau). With no threshold, a request
@@ -77,6 +80,29 @@ class Retrieve(Mechanism):
     latency_factor: float = parameter(1.0, low=0, free=False)
     latency_exponent: float = parameter(1.0, low=0, free=False)
     origin: Any = attrs.field(default=None, eq=False, repr=False, kw_only=True)
+
+    _level = 1
+
+    @classmethod
+    def _combined(cls, build: Build, operands: Sequence[Any]) -> Retrieve:
+        return cls.joining(build, operands)[0]
+
+    @classmethod
+    def joining(
+        cls, build: Build, operands: Sequence[Any]
+    ) -> tuple[Retrieve, list[dict[str, str]]]:
+        """The combination, and for each operand what its parameters are called there."""
+        # Each operand gets parts of its own, by which its parameters are found again.
+        models = [as_model(operand).copied() for operand in operands]
+        joined = cls(build(*(model.activation for model in models)), **shared_settings(models))
+        names = [new_names(model, joined) for model in models]
+        pairs = [(x.origin, new) for x, new in zip(models, names, strict=True) if x.origin]
+        return attrs.evolve(
+            joined, origin=pairs[0][0].joining(pairs, joined) if pairs else None
+        ), names
+
+    def _anchor(self, field: str) -> object:
+        return Retrieve
 
     @property
     def temperature(self) -> float:
@@ -184,6 +210,20 @@ class Retrieve(Mechanism):
             return self
         activation = self.activation.for_best(best)
         return self if activation is self.activation else attrs.evolve(self, activation=activation)
+
+
+def shared_settings(models: Sequence[Retrieve]) -> dict[str, Any]:
+    """The noise, threshold and latency that any of these models sets. They must agree."""
+    settings: dict[str, Any] = {}
+    fields: Sequence[Any] = attrs.fields(Retrieve)[1:-1]
+    for model, field in itertools.product(models, fields):
+        value = getattr(model, field.name)
+        if value != field.default and settings.setdefault(field.name, value) != value:
+            raise ModelError(
+                f"Models with the {field.name} {settings[field.name]:g} and {value:g} cannot be "
+                f"combined. Set it on the combination: at.model(a + b, {field.name}={value:g})."
+            )
+    return settings
 
 
 @runtime_checkable

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
+from actr_tags.memory.episodes import Episodes
 from actr_tags.memory.expressions import ln
 from actr_tags.memory.requests import Clock, Requests, Uses
 
@@ -60,7 +62,10 @@ class Traces(Groups):
     as uses accumulate.
     """
 
-    __slots__ = ("_cache", "_clock", "_keep", "_lags", "_min_lag", "_offset", "_uses", "candidates")
+    __slots__ = (
+        *("_clock", "_keep", "_lags", "_min_lag", "_offset", "_requests", "_term", "_uses"),
+        "candidates",
+    )
 
     def __init__(
         self,
@@ -69,10 +74,12 @@ class Traces(Groups):
         offset: float,
         min_lag: float,
         keep: int | None = None,
-        cache: Requests | None = None,
+        requests: Any = None,
+        term: Any = None,
     ) -> None:
         self._uses = uses
-        self._cache = cache
+        self._requests: Requests = requests
+        self._term = term
         self.candidates = uses.candidates
         self._clock = clock
         self._offset = offset
@@ -138,12 +145,36 @@ class Traces(Groups):
         count = self._uses.count
         return self._uses.places(count - 1, np.ones_like(count))
 
+    @property
+    def chosen(self) -> Bools:
+        """Per candidate: whether a recommender was told that it is already in this post."""
+        return self._requests.places(self.candidates, self._requests.chosen()) >= 0
+
+    def posts(self, latest: int | None = None) -> Episodes:
+        """The memory's posts as wholes: all of them, or only the latest so many."""
+        return Episodes(self._uses, latest)
+
+    def across(self, reduction: np.ufunc, values: Floats) -> Floats:
+        """Per candidate: a reduction such as `np.maximum` over the candidates of its request."""
+        return self.candidates.across(reduction, values)
+
+    def values_of(self, expression: Any) -> Floats:
+        """Per candidate: the value of an expression that is one of the term's fields."""
+        if not any(expression is part for part in self._term.inputs):
+            raise ValueError(
+                "values_of() takes a field of the term, so that a run knows what it reads"
+            )
+        with np.errstate(all="ignore"):
+            return expression.values(self._requests, self.candidates, {})
+
     def latest(self, uses: int) -> Traces:
         """The same candidates with only their newest uses, at least one."""
         if uses < 1:
             raise ValueError(f"latest() needs at least 1 use, not {uses}")
         keep = min(uses, self._keep or uses, 2**31 - 1)
-        return Traces(self._uses, self._clock, self._offset, self._min_lag, keep)
+        return Traces(
+            self._uses, self._clock, self._offset, self._min_lag, keep, self._requests, self._term
+        )
 
     def decayed(self, law: Callable[[Floats], Floats]) -> Floats:
         """Per candidate: `sum(law(lags) * weights)`, but quicker: an episode has one lag."""
@@ -153,9 +184,9 @@ class Traces(Groups):
 
     def cached(self, function: Callable[[Traces], Floats]) -> Floats:
         """`function(self)`, which a fit computes only once. It must read no lag or parameter."""
-        if self._cache is None:
+        if self._keep:
             return function(self)
-        return self._cache.cached((function, self._uses, self._clock), lambda: function(self))
+        return self._requests.cached((function, self._uses, self._clock), lambda: function(self))
 
     def fixed_at_use(
         self, key: Hashable, first: float, rule: Callable[[Earlier], Floats]

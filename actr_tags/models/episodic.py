@@ -15,15 +15,16 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Scores
-from actr_tags.memory.expressions import Expression, Mix, log, share
+from actr_tags.memory.episodes import Episodes
+from actr_tags.memory.expressions import Expression, Mix, log, share, softmax
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.population.compiling import kernel
-from actr_tags.memory.population.similar_memories import Episodes
 from actr_tags.memory.requests import OWN, Population, Requests
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.counts import Frequency
 from actr_tags.models.baselines.topics import MOST, MOST_TOPICS, SWEEPS, TOPICS
 from actr_tags.models.baselines.trained_ids import TrainedTopics, topics_of
+from actr_tags.models.thesis import BLL_AC
 from actr_tags.models.training import Learner, TrainingData
 
 Level: TypeAlias = Literal["tag", "topic"]
@@ -51,7 +52,7 @@ class Echo(Expression):
         known, features = self.trained.known, self.trained.features
         batch, topics = known.batch(requests), len(self.trained.chain.last.alpha)
         uses = batch.indexed(OWN, timed=True)
-        posts = Episodes(uses, latest=batch.log.size)
+        posts = Episodes(uses)
         cues = known.rows(RESOURCE, batch.owners[RESOURCE])
         traces = known.rows(RESOURCE, batch.log.owners[RESOURCE][posts.id])
         shared, sizes = _overlaps(features, topics, cues, posts.offsets, traces)
@@ -150,5 +151,9 @@ def _last_met(held: Ints, topics: int, offsets: Ints, time: Floats) -> Floats:
 TABLE = {
     "3l": ("the tags of the user's posts on similar topics", ThreeLayers()),
     "3lt": ("3l with forgetting", ThreeLayers(decay=0.5)),
+    "bll_ac+3l": (
+        "bll_ac mixed with 3l in place of mp_r",
+        log(Mix(share(BLL_AC), softmax(ThreeLayers()))),
+    ),
     "3lt+mp_r": ("3lt mixed with mp_r", ThreeLayers(decay=0.5, beta=0.5)),
 }

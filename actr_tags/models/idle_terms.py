@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.population.batch import Batch
-from actr_tags.memory.requests import FOLLOWEES, OWN, TEXT
+from actr_tags.memory.requests import FOLLOWEES, OWN, SESSION_EPISODES, TEXT, CueSource
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.models.runs import Run
@@ -21,16 +21,36 @@ _EMPTY = {
 }
 
 
+_NO_CUES = {
+    "context": _EMPTY[RESOURCE],
+    "previous": _EMPTY[OWN],
+    "session": "in the session, because no post follows another of its user within an hour",
+    "chosen": "among the tags already chosen. Only a recommender can be told of any",
+}
+
+
 def idle_terms(model: Retrieve, requests: Batch) -> list[str]:
-    """A note for each term that reads a memory which is empty in every one of the requests."""
-    notes = [
-        f"{type(term).__name__} has nothing to read {why}."
-        for term in model.activation.terms()
-        for role, why in _EMPTY.items()
-        if role in term.memories or (role == requests.context and isinstance(term, Spreading))
-        if _is_empty(role, requests)
+    """A note on the terms that read a memory which is empty in every one of the requests."""
+    terms, idle = list(model.activation.terms()), defaultdict[str, dict[str, None]](dict)
+    for role, why in _EMPTY.items():
+        if (readers := [x for x in terms if role in x.memories]) and _is_empty(role, requests):
+            idle[why] |= dict.fromkeys(type(term).__name__ for term in readers)
+    for term in (term for term in terms if isinstance(term, Spreading)):
+        if _has_no_cues(term.cues, requests):
+            idle[_NO_CUES[term.cues]][type(term).__name__] = None
+    return [
+        f"{', '.join(names)} {'has' if len(names) == 1 else 'have'} nothing to read {why}."
+        for why, names in idle.items()
     ]
-    return list(dict.fromkeys(notes))
+
+
+def _has_no_cues(source: CueSource, requests: Batch) -> bool:
+    if source in ("context", "previous"):
+        return _is_empty(requests.context if source == "context" else OWN, requests)
+    blocks = (requests.part(rows) for rows in requests.blocks(SESSION_EPISODES))
+    if source == "chosen":
+        return not len(requests.chosen())
+    return not any(len(block.cue_counts(source)[0]) for block in blocks)
 
 
 def idle_in_runs(runs: Sequence[Run], requests: Batch) -> list[str]:

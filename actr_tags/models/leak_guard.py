@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -17,7 +17,7 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.overlap import Overlap, overlap
 from actr_tags.models.post_hashes import PostHashes, SampledPostHashes
 from actr_tags.models.runs import Policy
-from actr_tags.models.training import Tuned
+from actr_tags.models.training import Combination, Tuned, Untrained
 from actr_tags.saving import checks
 
 
@@ -55,6 +55,23 @@ class Origin:
             courses[name] = FittedParameter(first, low, high, reached[name])
         return cls(courses, bool(space.precision.any()), tuple(marks))
 
+    @classmethod
+    def joining(cls, parts: Sequence[tuple[Origin, Mapping[str, str]]], model: Retrieve) -> Origin:
+        """The origin of a combination of fitted models, each with its parameters' new names.
+
+        A parameter that came with a further term is free, and has no estimate yet.
+        """
+        values, known = model.parameters, {name for _, new in parts for name in new.values()}
+        courses = {
+            name: FittedParameter(values[name], *bounds, math.nan)
+            for name, bounds in model.bounds().items()
+            if name not in known
+        }
+        for origin, new in parts:
+            courses |= {new[name]: x for name, x in origin.courses.items() if name in new}
+        marks = {x.digest: x for origin, _ in parts for x in origin.marks}
+        return cls(courses, any(origin.prior for origin, _ in parts), tuple(marks.values()))
+
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
         return {name: (x.low, x.high) for name, x in self.courses.items()}
@@ -87,7 +104,10 @@ class Origin:
     def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
         courses = {
             name: FittedParameter(
-                start, -math.inf if low is None else low, math.inf if high is None else high, end
+                start,
+                -math.inf if low is None else low,
+                math.inf if high is None else high,
+                math.nan if end is None else end,
             )
             for name, (start, low, high, end) in saved["courses"].items()
         }
@@ -118,6 +138,16 @@ def trained_on(posts: Posts, learner: Policy, model: Retrieve) -> Retrieve:
 
 def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy, Overlap]:
     """The policy or, if its estimates may have come from tested posts, one that is fitted again."""
+    if isinstance(policy, Combination):
+        overlaps: list[Overlap] = ["none"]
+
+        def blinded(part: Policy) -> Untrained:
+            part, found = blind_to(tested, part, train)
+            overlaps.append(found)
+            return Untrained(part)
+
+        whole = Combination(policy.with_models(blinded))
+        return whole, max(overlaps, key=["none", "possible", "certain"].index)
     tuned = Tuned(policy, ()) if isinstance(policy, Retrieve) else policy
     if not isinstance(tuned, Tuned) or (origin := tuned.model.origin) is None:
         return policy, "none"

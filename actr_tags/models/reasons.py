@@ -13,10 +13,16 @@ from actr_tags.memory.population.lexicon import Lexicon
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, OWN, TEXT
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.spreading import Spreading
-from actr_tags.models.fitted.additive import Additive
+from actr_tags.models.similarity import Popularity, SimilarMemories
 from actr_tags.phrases import counted, duration
 
 _NOTABLE = 0.02  # as a share
+_CUES = {
+    "context": "this resource's tags",
+    "previous": "the tags of the previous post",
+    "session": "the tags of this session",
+    "chosen": "the tags already chosen",
+}
 
 
 def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
@@ -25,13 +31,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
         np.array([0, len(tags)]), np.array([request.id_of(tag) for tag in tags], np.int32)
     )
     terms = list(model.activation.terms())
-    parts = (getattr(term, "additive", term) for term in terms)
-    additive = next((part for part in parts if isinstance(part, Additive)), None)
-    read = (
-        {OWN, RESOURCE}
-        if additive
-        else {getattr(term, "of", OWN if term.stands_alone else None) for term in terms}
-    )
+    read = {getattr(term, "of", OWN if term.stands_alone else None) for term in terms}
     facts: list[list[str]] = [[] for _ in tags]
 
     def tell(candidates: Candidates, phrase: Callable[[int], str]) -> None:
@@ -51,7 +51,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
         tell(seen.candidates, lambda at: f"it is on {seen.count[at]:,} of this resource's {posts}")
     if spreading := [term for term in terms if isinstance(term, Spreading)]:
         spread = spreading[0].spread_to(listed, request)
-        tell(listed.where(spread > 0), lambda at: "it goes with this resource's tags")
+        tell(listed.where(spread > 0), lambda at: f"it goes with {_CUES[spreading[0].cues]}")
     if TEXT in model.activation.memories:
         for known, words in zip(facts, _cues(request, listed), strict=True):
             known[:0] = [f"the text has {', '.join(map(repr, words))}"] * bool(words)
@@ -62,14 +62,12 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
             feed.candidates,
             lambda at: f"followees gave it {_times(feed.count[at])}, last {_ago(lags[at])}",
         )
-    if additive:
-        evidence = additive.gather(request)[0]
-        shortlist, users = evidence.candidates, np.expm1(evidence.log_users).round()
-        tell(
-            shortlist.where(evidence.associated > _NOTABLE), lambda at: "similar resources have it"
-        )
-        tell(shortlist.where(evidence.peers > _NOTABLE), lambda at: "similar users give it")
-        tell(shortlist, lambda at: f"used by {counted(users[at], 'user')}")
+    for term in dict.fromkeys(x for x in terms if isinstance(x, SimilarMemories)):
+        phrase = "similar users give it" if term.of == OWN else "similar resources have it"
+        tell(listed.where(term.values(request, listed, {}) > _NOTABLE), lambda at: phrase)  # noqa: B023
+    if any(isinstance(term, Popularity) for term in terms):
+        users = Popularity("users").of_chunks(request, listed)
+        tell(listed, lambda at: f"used by {counted(users[at], 'user')}")
     elif EVERYONE in read:
         counts = request.everyones_counts(listed)
         tell(listed, lambda at: f"it was given {_times(counts[at])} in all")

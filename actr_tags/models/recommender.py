@@ -20,6 +20,7 @@ from actr_tags.data.reading import read
 from actr_tags.data.times import When, show_time, to_seconds
 from actr_tags.errors import Error
 from actr_tags.folksonomy.logs import RESOURCE, Folksonomy
+from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import several
 from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.parameters import Mechanism
@@ -38,7 +39,7 @@ from actr_tags.read_only import ReadOnly
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 from actr_tags.saving.saveable import Saveable
-from actr_tags.seeds import settle_seed
+from actr_tags.seeds import in_order, settle_seed
 
 
 class Recommender(ReadOnly, Saveable):
@@ -135,16 +136,19 @@ class Recommender(ReadOnly, Saveable):
         *,
         time: When | None = None,
         text: str | None = None,
+        chosen: Iterable[str] = (),
     ) -> list[str]:
         """At most k tags, best first. The user and the resource may be unknown, or None.
 
-        `time` is by default that of the latest post, and `text` that of the resource.
+        `time` is by default that of the latest post, and `text` that of the resource. The tags that
+        were already `chosen` for this post are left out, and can cue the others.
         """
         tags = self._folksonomy.tags
-        with self._request(user, resource, k, time, text) as request:
-            ranked = self.model.rank(request, min(k, len(tags) + 1)).chunk[0]
+        with self._request(user, resource, k, time, text, chosen) as request:
+            left_out = request.chosen().chunk.tolist()
+            ranked = self.model.rank(request, min(k + len(left_out), len(tags) + 1)).chunk[0]
         self._asked += 1
-        return [tags[id] for id in ranked.tolist() if id >= 0]
+        return [tags[id] for id in ranked.tolist() if id >= 0 and id not in left_out][:k]
 
     def explain(
         self,
@@ -154,17 +158,20 @@ class Recommender(ReadOnly, Saveable):
         *,
         time: When | None = None,
         text: str | None = None,
+        chosen: Iterable[str] = (),
     ) -> pl.DataFrame:
         """What `recommend` would give, with a row per `tag`.
 
         The columns are its `share` of the choice among the candidates, `why` in words, and its
         `activation` term by term.
         """
-        with self._request(user, resource, k, time, text) as request:
+        with self._request(user, resource, k, time, text, chosen) as request:
             return self._explain(request, k)
 
     def _explain(self, request: Batch, k: int) -> pl.DataFrame:
         table = self.model.explain(request, noisy=True).rename({"chunk": "tag"})
+        left_out = pl.Series(map(request.name, request.chosen().chunk.tolist()), dtype=pl.String)
+        table = table.filter(~pl.col("tag").is_in(left_out.implode()))
         steady = pl.col("activation") - (pl.col("noise") if self.model.noise else 0)
         weights = ((steady - steady.max()) / self.model.temperature).exp()
         table = table.insert_column(1, (weights / weights.sum()).fill_nan(0).alias("share"))
@@ -226,12 +233,19 @@ class Recommender(ReadOnly, Saveable):
         log, rows = self._log, later_half(posts, wanted)
         time = log.time[rows]
         owners = {role: owner[rows] for role, owner in log.owners.items()}
-        requests = Batch(log, time, log.before(time), owners, RandomKeys(0, [""], 0 * rows, rows))
+        keys = RandomKeys(0, list(self._folksonomy.users), owners[OWN], rows)
+        requests = Batch(log, time, log.before(time), owners, keys)
         return [Examples(requests, log.contents(rows))]
 
     @contextlib.contextmanager
     def _request(
-        self, user: str | None, resource: str | None, k: int, time: When | None, text: str | None
+        self,
+        user: str | None,
+        resource: str | None,
+        k: int,
+        time: When | None,
+        text: str | None,
+        chosen: Iterable[str] = (),
     ) -> Iterator[Batch]:
         if not (isinstance(k, int | np.integer) and k > 0):
             raise Error(f"k must be a whole number above 0, but got {k!r}.")
@@ -241,6 +255,12 @@ class Recommender(ReadOnly, Saveable):
         ids = users.get(user, len(users)), resources.get(resource, len(resources))
         keys = RandomKeys(self.seed, [user], np.zeros(1, int), np.array([self._asked]))
         request = self._folksonomy.ask(*ids, self._text(resource, text), np.array([when]), keys)
+        names = dict.fromkeys(
+            map(clean_tag, [chosen] if isinstance(chosen, str) else in_order(chosen))
+        )
+        known = np.array([id for id in map(self._log.id_of, names) if id >= 0], np.int32)
+        request.already_chosen = Candidates(np.array([0, len(known)]), known)
+        request.context_name = resource
         try:
             yield request
         finally:

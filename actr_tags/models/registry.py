@@ -21,8 +21,8 @@ from actr_tags.memory.retrieval import Fitted, Retrieve, as_model
 from actr_tags.memory.user_code_errors import user_code_error
 from actr_tags.models import episodic, fit_files, hashtags, rivals, thesis
 from actr_tags.models.baselines import cf, factorisation, folkrank, girp, lda
-from actr_tags.models.fitted.additive import Additive
 from actr_tags.models.fitted.boosted import Boosted
+from actr_tags.models.fitted.terms import ACTIVATION
 from actr_tags.models.leak_guard import blind_to
 from actr_tags.models.runs import Policy
 from actr_tags.models.training import Learner, Tuned
@@ -40,7 +40,7 @@ MODELS: dict[str, Policy] = {
     name: given if isinstance(given, Learner) else Retrieve(given)
     for name, (_, given) in _TABLE.items()
 }
-MODELS["fitted"] = Tuned(Additive())
+MODELS["fitted"] = Tuned(ACTIVATION)
 SUMMARIES["fitted"] = "many memory terms, fitted on the training data"
 MODELS["boosted"] = Boosted()
 SUMMARIES["boosted"] = "trees on top of fitted (needs the extra `boosted`)"

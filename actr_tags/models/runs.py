@@ -19,7 +19,7 @@ from actr_tags.memory.json_codec import Codec
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models.peak_ram import PeakRam
-from actr_tags.models.training import Learner, Snapshot, TrainingData
+from actr_tags.models.training import Learner, TrainingData
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
@@ -80,7 +80,7 @@ class Run:
             return self.model
         if (model := self.trained.get(checkpoint)) is None:
             assert schedule is not None
-            if isinstance(self.model, Snapshot):  # too large to keep each
+            if self.model.is_large:
                 self.trained, self._retraining = dict.fromkeys(self.trained), schedule
             model = self.trained[checkpoint] = self.model.train(schedule.training_data(checkpoint))
         return model
@@ -134,10 +134,11 @@ class Run:
             model, stage = self.as_of(checkpoint, schedule), requests.part(slice(start, stop))
             if not self._since or self._since[-1][1] != checkpoint:
                 self._since.append((row + start, checkpoint))
+            is_checked = not model.is_built_in
             for rows in stage.blocks(model.load(stage, LIST_LENGTH)):
                 block = stage.part(rows)
                 ranking = model.rank(block, LIST_LENGTH)
-                if len(block) > 1 and not model.is_built_in:
+                if len(block) > 1 and is_checked:
                     check_independence(self.name, model, block, ranking)
                 self.predicted[row + start :][rows] = ranking.chunk
                 self.done = int(row + start + rows.stop)

@@ -42,7 +42,7 @@ class Cued(Function):
 
 _base_level = BaseLevel(decay=0.5, offset=1.0)
 _context = Spreading(Jaccard())
-_activation = softmax(_base_level) + 1.0 * _context
+BLL_AC = softmax(_base_level) + 1.0 * _context
 _imitation = share(Frequency(RESOURCE))
 
 TABLE = {
@@ -56,7 +56,7 @@ TABLE = {
     "mr_u": ("the user's latest use", Recency(clock="events")),
     "ac_u": ("spreading from the resource's tags", log(Cued(_context))),
     "bll": ("base level", _base_level),
-    "bll_ac": ("base level and spreading", log(_activation)),
+    "bll_ac": ("base level and spreading", log(BLL_AC)),
     "bll+mp_r": ("bll mixed with mp_r", log(Mix(softmax(_base_level), _imitation))),
-    "bll_ac+mp_r": ("bll_ac mixed with mp_r", log(Mix(share(_activation), _imitation))),
+    "bll_ac+mp_r": ("bll_ac mixed with mp_r", log(Mix(share(BLL_AC), _imitation))),
 }

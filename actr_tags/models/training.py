@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
 from actr_tags.arrays import Ints, spread_over
 from actr_tags.choice.choices import Examples
+from actr_tags.errors import ModelError
 from actr_tags.folksonomy.training_posts import TrainingPosts
 from actr_tags.likelihood.estimation import KEPT_LOAD, Likelihood, total_load
 from actr_tags.likelihood.search import train
 from actr_tags.likelihood.space import Space
+from actr_tags.memory.algebra import Build, Model
+from actr_tags.memory.candidates import Scores
+from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import Mechanism, parameter
 from actr_tags.memory.population.log import EpisodeLog
-from actr_tags.memory.retrieval import Retrieve, as_model
+from actr_tags.memory.requests import Requests
+from actr_tags.memory.retrieval import Retrieve, as_model, shared_settings
 from actr_tags.seeds import in_order
 
 _POSTS, _FEWEST_KEPT, _FEWEST_POSTS = 8000, 200, 20
@@ -36,12 +41,27 @@ class TrainingData:
         return TrainingPosts.of(self.log, self.horizon)
 
 
-class Learner(Mechanism, ABC):
+class Learner(Model, Mechanism, ABC):
     """A model that must be trained before it ranks. Each protocol decides on what."""
 
     __slots__ = ()
     retrain_after: float = 1.0
     """In a replay, the share by which the posts must have grown. Parameters age slowly."""
+    is_large: ClassVar[bool] = False
+    """Whether the trained model is too large to keep from each checkpoint of a replay."""
+    _level = 3
+
+    @classmethod
+    def _combined(cls, build: Build, operands: Sequence[Any]) -> Model:
+        parts, models = [], []
+        for operand in operands:
+            inner = operand.model if isinstance(operand, Combination) else operand
+            is_trained = isinstance(inner, Learner) or getattr(inner, "origin", None)
+            models.append(Retrieve(Untrained(inner)) if is_trained else as_model(inner))
+            parts.append(models[-1].activation)
+        wrapped = (x.model if isinstance(x, Tuned | Combination) else x for x in operands)
+        settings = shared_settings([x for x in wrapped if isinstance(x, Retrieve)])
+        return Combination(Retrieve(build(*parts), **settings))
 
     def check(self) -> None:
         """Raise now whatever would stop the training."""
@@ -59,6 +79,65 @@ class Snapshot(Learner):
     """
 
     retrain_after: float = parameter(0.2, low=0.001, free=False)
+
+    is_large = True
+
+
+@attrs.frozen(repr=False)
+class Untrained(Expression):
+    """The place in a `Combination` of a model that is trained by itself."""
+
+    model: Learner | Retrieve
+
+    def __new__(cls, *fields: Any, **named: Any) -> Any:
+        """Unlike other expressions, it holds a model as it is."""
+        return object.__new__(cls)
+
+    def scores(self, requests: Requests) -> Scores:
+        raise ModelError(f"{self.model} must be trained before it can score tags.")
+
+    def __str__(self) -> str:
+        return str(self.model)
+
+
+@attrs.frozen(repr=False)
+class Combination(Learner):
+    """An expression over models that train themselves, each in its own way."""
+
+    model: Retrieve
+
+    @property
+    def learners(self) -> list[Learner]:
+        held = (x.model for x in self.model.activation.terms() if isinstance(x, Untrained))
+        return [model for model in held if isinstance(model, Learner)]
+
+    @property
+    def retrain_after(self) -> float:  # type: ignore[override]
+        return min(learner.retrain_after for learner in self.learners)
+
+    @property
+    def is_large(self) -> bool:  # type: ignore[override]
+        return any(learner.is_large for learner in self.learners)
+
+    def check(self) -> None:
+        for learner in self.learners:
+            learner.check()
+
+    def train(self, training_data: TrainingData) -> Retrieve:
+        return self.with_models(
+            lambda x: (x.train(training_data) if isinstance(x, Learner) else x).activation
+        )
+
+    def with_models(self, change: Callable[[Any], Expression]) -> Retrieve:
+        """The expression, with what a function makes of each model in the model's place."""
+
+        def changed(part: Any) -> Any:
+            return change(part.model) if isinstance(part, Untrained) else part.with_parts(changed)
+
+        return changed(self.model)
+
+    def __str__(self) -> str:
+        return str(self.model.activation)
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
@@ -85,8 +164,29 @@ class Tuned(Learner):
     within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
     fixed: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
 
+    _level = 2
+
     def __attrs_post_init__(self) -> None:
         self._moving()
+
+    @classmethod
+    def _combined(cls, build: Build, operands: Sequence[Any]) -> Tuned:
+        """What was free stays free. If an operand has the default ones free, so do new terms."""
+        inner = [x.model if isinstance(x, Tuned) else as_model(x) for x in operands]
+        joined, names = Retrieve.joining(build, inner)
+        moving, held, within = list[str](), list[str](), dict[str, Any]()
+        for operand, model, new in zip(operands, inner, names, strict=True):
+            if isinstance(operand, Tuned):
+                moves = operand._moving()
+                moving += (new[name] for name in moves if name in new)
+                held += (new[name] for name in model.bounds() if name in new.keys() - moves.keys())
+                declared = model.bounds()
+                within |= {new[k]: x for k, x in moves.items() if k in new and declared.get(k) != x}
+            elif model.origin:
+                held += (new[name] for name in model.bounds() if name in new)
+        if any(isinstance(x, Tuned) and x.free is None for x in operands):
+            return cls(joined, None, within, held or None)
+        return cls(joined, moving, within)
 
     def train(self, training_data: TrainingData) -> Retrieve:
         return self.optimum(self.suited(training_data.log.owners).likelihood(training_data, _POSTS))

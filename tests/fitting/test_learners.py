@@ -15,7 +15,7 @@ from folksonomies import from_posts, predictions, streams, tag_sets
 LEARNERS = ["fitted", "boosted(leaves=4)", "bll+mp_r(decay=fit, beta=fit)"]
 # Untrained, but with every term switched on.
 START = at.model("fitted").model
-EVERY_TERM = START.with_parameters(dict.fromkeys(START.activation.weights.parameters, 0.3))
+EVERY_TERM = START.with_parameters(dict.fromkeys(START.activation.linear_parameters, 0.3))
 
 
 @given(streams, st.data(), tag_sets)

@@ -206,3 +206,13 @@ def test_a_lone_memory_saves_without_polars_or_numba(file):
         "assert not {'polars', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, OLD / "memory.actr", file], check=True)
+
+
+def test_a_fit_of_fitted_in_format_1_scores_as_it_did(request):
+    folder = request.path.with_name("format_1")
+    fit = at.load(folder / "fitted.json")
+    assert len(fit.estimates) == 67
+    assert all(fit.model.parameters[name] == x.value for name, x in fit.estimates.items())
+    table = at.Recommender(things.small_posts(), fit).explain("u0", "r3", text="jazz solo")
+    then = json.loads((folder / "fitted_activations.json").read_text())
+    assert dict(table.select("tag", "activation").rows()) == pytest.approx(then, abs=1e-5)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,8 +31,12 @@ from actr_tags.memory.population.uses import LoggedUses, entries_below
 from actr_tags.memory.requests import (
     EVERYONE,
     FOLLOWEES,
+    OWN,
+    SESSION,
+    SESSION_EPISODES,
     TEXT,
     Cues,
+    CueSource,
     Links,
     Population,
     Requests,
@@ -64,8 +69,11 @@ class Batch(Population):
         self.log, self.time, self.horizon, self.owners = log, time, horizon, owners
         self.context, self.spell = log.context, log.spell
         self._random_keys = random_keys
-        self.gathered: dict[Hashable, Any] = {}
-        """What was read from the log, which does not depend on any parameter."""
+        self.gathered = {}
+        self.already_chosen: Candidates | None = None
+        """The chunks that were already chosen, for a single request that is asked live."""
+        self.context_name: str | None = None
+        """For such a request: the name of its context, which the log may not know yet."""
         self._cache: list[tuple[Any, Any]] = []
 
     @classmethod
@@ -170,7 +178,7 @@ class Batch(Population):
         bound = self.bound(of, timed)
         gathered = self.gathered.setdefault(of, [])
         for uses in gathered:
-            if np.array_equal(uses.bound, bound):
+            if uses.bound is bound or (uses.bound == bound).all():
                 return uses
         index, owner = self._memory(of)
         gathered.append(LoggedUses(self.log, index, self.time, owner, bound, shortlists, key))
@@ -185,10 +193,35 @@ class Batch(Population):
         lists = index.uses.table, index.uses.items, grown(index.entry_of, len(self.log.names), -1)
         return counts_by_row(*lists, chunks.offsets, chunks.chunk, bound)
 
-    def cues(self, links: Links) -> Cues:
+    def names_of(self, role: str) -> list[Any]:
+        """The name of each request's context if that is the role, and otherwise of its agent."""
+        if role != self.context:
+            return [self._random_keys.names[id] for id in self._random_keys.agent.tolist()]
+        if self.context_name is not None:
+            return [self.context_name]
+        names = self.log.context_names
+        names = list(names) if isinstance(names, dict) else names
+        return [names[id] if 0 <= id < len(names) else None for id in self.owners[role].tolist()]
+
+    def chosen(self) -> Candidates:
+        nothing = Candidates(np.zeros(len(self) + 1, np.int64), np.zeros(0, np.int32))
+        return self.already_chosen or nothing
+
+    def cue_counts(self, source: CueSource) -> tuple[Candidates, Floats]:
+        """The cues of each request, and how often each occurs in their source."""
+        if source == "chosen":
+            return self.chosen(), np.ones(len(self.chosen()))
+        if source == "context":
+            uses: Uses = self.uses(self.context, timed=False)
+            return uses.candidates, uses.count.astype(float)
+        uses = self.recent(OWN, 1 if source == "previous" else SESSION_EPISODES)
+        counts = uses.sum_by_episode((uses.episode_ages("seconds") < SESSION).astype(float))
+        counts = uses.count.astype(float) if source == "previous" else counts
+        return uses.candidates.where(counts > 0), counts[counts > 0]
+
+    def cues(self, links: Links, source: CueSource = "context") -> Cues:
         """An episode's chunks are also its slots, so both kinds of link have the same counts."""
-        context = self.uses(self.context, timed=False)
-        cues, counts = context.candidates, context.count.astype(float)
+        cues, counts = self.cue_counts(source)
         bound = self.bound(EVERYONE)
         return Cues(
             request=cues.request,
@@ -214,8 +247,14 @@ class Batch(Population):
         """The position of each wanted chunk among the same request's others, or -1."""
         return selecting.align(wanted, among, len(self.log.names))
 
+    def places(self, wanted: Candidates, among: Candidates) -> Ints:
+        """`align`, which is kept for as long as `among` is."""
+        known: Any = self.once(("places", wanted), WeakKeyDictionary)
+        if (places := known.get(among)) is None:
+            places = known[among] = self.align(wanted, among)
+        return places
+
     def best(self, scores: Scores, best: int) -> Scores:
-        """The best candidates of each request, best first."""
         return selecting.best_of(scores, best)
 
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:

@@ -60,9 +60,24 @@ class EpisodeUses(Uses):
         strengths, weights = strength(self.episode_ages(clock)), self._feed.weight
         return self.sum_by_episode(strengths if weights is None else strengths * weights)
 
-    def sum_by_episode(self, values: Floats) -> Floats:
-        """For each candidate, the sum over its uses of a value for each episode of the feed."""
-        return _sum(self._candidate, self._slot, values, len(self._count))
+    @property
+    def request_times(self) -> Floats:
+        return self._now
+
+    @property
+    def episode_counts(self) -> Ints:
+        return self._sizes
+
+    def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
+        return self._log.describe(self._feed.episode[self._feed.offsets[request] + ordinals])
+
+    def members(self, latest: Ints) -> tuple[Ints, Ints]:
+        is_all = latest.sum() == len(self._feed.episode)
+        return (self._slot, self._candidate) if is_all else super().members(latest)
+
+    def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
+        slot, candidate = (self._slot, self._candidate) if latest is None else self.members(latest)
+        return _sum(candidate, slot, values, len(self._count))
 
     def max_by_episode(self, values: Floats) -> Floats:
         """The same with the largest, of values that are at least 0."""

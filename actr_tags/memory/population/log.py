@@ -58,6 +58,8 @@ class EpisodeLog:
         """Who follows whom. In the role `FOLLOWEES`, an episode's owner is its author."""
         self.texts: Texts | None = None
         """In the role `TEXT`, an episode's owner is its text among these."""
+        self.context_names: Any = ()
+        """The name of each owner in the role `context`, in the order of their ids."""
         self._ids: dict[Hashable, int] = {}
         self._derived: dict[Hashable, Any] = {}
         self._indexes: defaultdict[tuple[str, bool], Index] = defaultdict(Index)
@@ -81,6 +83,10 @@ class EpisodeLog:
         return Candidates(
             *_contents(self.offsets, self.chunk, episodes.astype(np.int32, copy=False))
         )
+
+    def describe(self, episodes: Ints) -> tuple[Ints, Floats, Ints]:
+        """These episodes, their times and their numbers of chunks."""
+        return episodes, self.time[episodes], self.offsets[episodes + 1] - self.offsets[episodes]
 
     def before(self, time: Floats, inclusive: bool = False) -> Ints:
         """The number of episodes that precede each time."""

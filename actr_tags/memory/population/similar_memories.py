@@ -1,11 +1,14 @@
-"""Looking beyond one's own traces: whole episodes, and the memories that resemble one's own."""
+"""The other memories of a role that resemble the one that a request reads."""
 
 from __future__ import annotations
 
+import weakref
+
 import numpy as np
 
-from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges, rows_of
+from actr_tags.arrays import Floats, Ints
 from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.episodes import Episodes
 from actr_tags.memory.expressions import shares
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.holder_counts import HolderCounts
@@ -13,28 +16,7 @@ from actr_tags.memory.population.index import NOBODY
 from actr_tags.memory.population.lists import counts_below, latest_below
 from actr_tags.memory.population.selecting import collect
 from actr_tags.memory.population.uses import LoggedUses
-from actr_tags.memory.requests import EVERYONE
-
-
-class Episodes:
-    """The latest episodes of the memory behind each request's `uses`, end to end."""
-
-    def __init__(self, uses: LoggedUses, latest: int) -> None:
-        self.uses, log = uses, uses.log
-        self.per_request = np.minimum(uses.bound, latest)
-        self.offsets, self.request = offsets_of(self.per_request), rows_of(self.per_request)
-        ordinals = ranges(uses.bound - self.per_request, self.per_request)
-        self.id = uses.episodes(self.request, ordinals)
-        self.ago = (uses.bound[self.request] - ordinals).astype(float)
-        self.time, self.size = log.time[self.id], log.offsets[self.id + 1] - log.offsets[self.id]
-
-    def total(self, values: Floats | Bools) -> Floats:
-        """For each candidate, the sum of a value over those of these episodes that hold it."""
-        return self.uses.sum_by_episode(np.ascontiguousarray(values, float), self.per_request)
-
-    def chunks(self) -> Candidates:
-        """The chunks of each request's episodes, with repeats."""
-        return self.uses.log.contents(self.id).joined(self.offsets)
+from actr_tags.memory.requests import EVERYONE, OWN
 
 
 class Neighbourhood:
@@ -46,7 +28,8 @@ class Neighbourhood:
 
     def __init__(self, requests: Batch, role: str, uses: LoggedUses) -> None:
         log = requests.log
-        self._requests, self._role = requests, role
+        self._role = role
+        self._requests: Batch = weakref.proxy(requests)  # A cycle would outlive the block.
         self._index = log.index(role, complete=True)
         self._holder_counts = log.derived(HolderCounts, role)
         held = uses.candidates
@@ -54,6 +37,13 @@ class Neighbourhood:
         rarity = np.log((memories + 1.5) / np.maximum(self.holders(held), 1))
         weights = np.sqrt(uses.count) * rarity**2
         self._profile = Scores(held, weights / np.sqrt(held.across(np.add, weights**2)), 0.0)
+
+    @classmethod
+    def of(cls, requests: Batch, role: str) -> Neighbourhood:
+        """The neighbourhood that all the terms of a model share."""
+        return requests.once(
+            (cls, role), lambda: cls(requests, role, requests.indexed(role, role == OWN))
+        )
 
     def holders(self, chunks: Candidates) -> Floats:
         """How many memories hold each chunk."""

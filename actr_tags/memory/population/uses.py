@@ -6,12 +6,13 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, ranges
+from actr_tags.arrays import Floats, Ints, offsets_of, ranges, rows_of
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.population.index import Index
 from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below
 from actr_tags.memory.population.log import EpisodeLog
+from actr_tags.memory.population.selecting import align
 from actr_tags.memory.requests import Clock, Uses
 
 
@@ -94,10 +95,25 @@ class LoggedUses(Uses):
         _sum_by_candidate(view, self.candidates.offsets, values, totals)
         return totals
 
-    def episodes(self, request: Ints, ordinals: Ints) -> Ints:
-        """The ids of episodes in these requests' memories."""
+    @property
+    def request_times(self) -> Floats:
+        return self._now
+
+    @property
+    def episode_counts(self) -> Ints:
+        return self.bound
+
+    def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
         episodes = self._index.episodes
-        return episodes.items[episodes.table[self._owner, BEGIN][request] + ordinals]
+        return self.log.describe(
+            episodes.items[episodes.table[self._owner, BEGIN][request] + ordinals]
+        )
+
+    def members(self, latest: Ints) -> tuple[Ints, Ints]:
+        ordinals = ranges(self.bound - latest, latest)
+        chunks = self.log.contents(self.describe_episodes(rows_of(latest), ordinals)[0])
+        by_request = chunks.joined(offsets_of(latest))
+        return chunks.request, align(by_request, self.candidates, len(self.log.names))
 
     def _distinct_ages(self, clock: Clock) -> tuple[Floats, Ints | None]:
         """The age of every episode. Where most tie, that of each run of them, and its length."""

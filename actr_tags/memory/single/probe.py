@@ -7,16 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints
+from actr_tags.arrays import Floats, Ints, locate
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates
 from actr_tags.memory.chunks import identity
 from actr_tags.memory.json_codec import Codec
-from actr_tags.memory.requests import EVERYONE, OWN, Compare, Cues, Links, Requests
+from actr_tags.memory.requests import (
+    EVERYONE,
+    OWN,
+    SESSION,
+    SESSION_EPISODES,
+    Compare,
+    Cues,
+    CueSource,
+    Links,
+    Requests,
+)
 from actr_tags.memory.single.links import Cued, Linkage, attention_in
 from actr_tags.memory.single.noise import Noise
 from actr_tags.memory.single.slots import Request, Slots
-from actr_tags.memory.single.store import ChunkStore, StoredUses
+from actr_tags.memory.single.store import ChunkStore, StoredUses, select
 from actr_tags.saving import checks
 from actr_tags.saving.checks import State
 
@@ -93,8 +103,22 @@ class Probe(Requests):
             )
         return self._uses
 
-    def cues(self, links: Links) -> Cues:
-        return self._contents.linkage.cues(self._attention or {}, links)
+    def cues(self, links: Links, source: CueSource = "context") -> Cues:
+        attention, store = self._attention if source == "context" else None, self._contents.store
+        if source in ("previous", "session"):
+            episodes = 1 if source == "previous" else SESSION_EPISODES
+            uses = np.arange(
+                store.event[: store.size].searchsorted(store.events - episodes), store.size
+            )
+            uses = uses[(self.now - store.time[uses] < SESSION) | (source == "previous")]
+            attention = attention_in([store.chunks[id] for id in store.chunk[uses].tolist()])
+        return self._contents.linkage.cues(attention or {}, links)
+
+    def chosen(self) -> Candidates:
+        return select(np.zeros(0, np.intp))
+
+    def places(self, wanted: Candidates, among: Candidates) -> Ints:
+        return locate(among.chunk, wanted.chunk)
 
     def comparisons(self, compare: Compare) -> Iterator[tuple[bool, Floats]]:
         ids = self._uses.candidates.chunk

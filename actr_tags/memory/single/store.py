@@ -145,6 +145,19 @@ class StoredUses(Uses):
     def ids(self, skip: Ints, take: Ints) -> Ints:
         return self._store.listed[ranges(self._store.begin[self.candidates.chunk] + skip, take)]
 
+    @property
+    def request_times(self) -> Floats:
+        return np.array([self._now])
+
+    @property
+    def episode_counts(self) -> Ints:
+        return np.array([self._store.events])
+
+    def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
+        events = self._store.event[: self._store.size]
+        first = events.searchsorted(ordinals)
+        return ordinals, self._store.time[first], events.searchsorted(ordinals, "right") - first
+
     def _ages(self, clock: Clock, uses: Ints | slice) -> Floats:
         if clock == "events":
             return self._store.events - self._store.event[uses]

@@ -80,6 +80,25 @@ class BaseLevel(Term):
 
 
 @attrs.frozen(repr=False)
+class Strength(Term):
+    """sum_j decay(t_j): the base level before its logarithm, which is 0 for an unused chunk.
+
+    With `unit`, it is measured in the strength of one use that happened so long ago.
+    """
+
+    decay: Decay = attrs.field(default=PowerLaw(), converter=_as_law)
+    unit: float | None = parameter(None, above=0, free=False)
+
+    unused = 0.0
+
+    def __call__(self, traces: Traces) -> Floats:
+        strengths = traces.decayed(self.decay.strengths)
+        if self.unit is None:
+            return strengths
+        return strengths / self.decay.strengths(np.array([self.unit + self.offset]))
+
+
+@attrs.frozen(repr=False)
 class Spacing(Term):
     """B = ln(sum_j t_j ** -d_j), where a use made while the chunk is strong fades faster.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ import numpy as np
 from actr_tags.arrays import Floats, locate
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.chunks import Stated, stated
-from actr_tags.memory.expressions import Expression
+from actr_tags.memory.expressions import Expression, Pointwise
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.requests import FOLLOWEES, OWN, Population, Requests
 from actr_tags.memory.terms.stated_index import StatedIndex
@@ -57,7 +57,7 @@ def _by_chunk(levels: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> Stat
 
 
 @attrs.frozen(repr=False)
-class Constant(Expression):
+class Constant(Pointwise):
     """beta for each chunk, except those that have one of their own in `levels`.
 
     Alone, it is ACT-R with base-level learning off. Added to a base level, it is `:blc`.
@@ -73,18 +73,14 @@ class Constant(Expression):
     memories = frozenset([OWN])
 
     def scores(self, requests: Requests) -> Scores:
-        candidates = requests.uses(OWN, timed=False).candidates
-        rest = partial(self._values, requests) if self.levels else self.constant
-        return Scores(candidates, self._values(requests, candidates), rest)
+        scores = Pointwise.scores(self, requests)
+        return scores if self.levels else scores._replace(rest=self.constant)
 
-    def _values(self, requests: Requests, candidates: Candidates) -> Floats:
-        levels = self._table.about(requests, candidates.chunk)
+    def of_chunks(self, requests: Requests, chunks: Candidates) -> Floats:
+        levels = self._table.about(requests, chunks.chunk)
         ids = np.array([requests.id_of(chunk) for chunk, _ in levels], np.int64)
         values = np.array([*(value for _, value in levels), self.constant], float)
-        return values[locate(ids, candidates.chunk)]
-
-    def load(self, requests: Population) -> Floats:
-        return requests.load(OWN, 0)
+        return values[locate(ids, chunks.chunk)]
 
     @cached_property
     def _table(self) -> StatedIndex:

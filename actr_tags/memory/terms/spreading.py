@@ -14,8 +14,8 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.chunks import Stated, stated
 from actr_tags.memory.expressions import Expression
-from actr_tags.memory.parameters import parameter
-from actr_tags.memory.requests import OWN, Cues, Population, Requests
+from actr_tags.memory.parameters import choice, parameter
+from actr_tags.memory.requests import OWN, Cues, CueSource, Population, Requests
 from actr_tags.memory.terms.association import Association, Jaccard
 from actr_tags.memory.terms.stated_index import StatedIndex
 from actr_tags.memory.user_code_errors import FINITE, call
@@ -47,11 +47,15 @@ class Spreading(Expression):
         fan: The strength of that fan effect. 0 switches it off.
         strengths: Values of S_ji that override the rule and need no link, as a mapping from
             (cue, chunk), or as triples.
+        cues: `"context"` is the resource's tags, or a lone memory's context. `"previous"` is the
+            agent's previous post, `"session"` its posts of the last hour, and `"chosen"` the tags
+            that a recommender is told were already chosen for this post.
     """
 
     rule: Association = attrs.field(default=Jaccard())
     fan: float = parameter(0.0, low=0, free=False)
     strengths: Stated = attrs.field(default=Stated(), converter=_by_pair)
+    cues: CueSource = choice("context", "previous", "session", "chosen")
 
     walks_log = True
 
@@ -67,9 +71,12 @@ class Spreading(Expression):
         candidates = requests.uses(OWN, timed=False).candidates
         return Scores(candidates, self.spread_to(candidates, requests), rest)
 
+    def values(self, requests: Requests, chunks: Candidates, known: dict[Any, Floats]) -> Floats:
+        return self.spread_to(chunks, requests)
+
     def spread_to(self, candidates: Candidates, requests: Requests) -> Floats:
         """The activation that each of these chunks receives from the cues of its request."""
-        cues = requests.cues(self.rule.links)
+        cues = requests.cues(self.rule.links, self.cues)
         weights = cues.attention
         if self.fan:
             specificity = 1 - np.log1p(cues.n_cue) / np.log(2 + cues.total)
@@ -84,7 +91,8 @@ class Spreading(Expression):
         return values
 
     def load(self, requests: Population) -> Floats:
-        return requests.load(OWN, 0) + requests.load(requests.context, 0)
+        source = requests.context if self.cues == "context" else OWN
+        return requests.load(OWN, 0) + requests.load(source, 0)
 
     @cached_property
     def _table(self) -> StatedIndex:

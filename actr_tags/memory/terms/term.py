@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar
 
 import attrs
@@ -55,16 +56,45 @@ class Term(Expression):
         """Whether a chunk's value is known never to rise between its uses."""
         return False
 
+    @property
+    def compares(self) -> bool:
+        """A user's term may compare candidates, unless it says that it `sinks`."""
+        return not (self._ours or self._promises_to_sink)
+
+    @property
+    def _promises_to_sink(self) -> bool:
+        """A subclass with a `__call__` of its own must make the promise again."""
+        own = next(vars(x) for x in type(self).__mro__ if {"sinks", "__call__"} & {*vars(x)})
+        return "sinks" in own and self.sinks
+
+    @property
+    def inputs(self) -> list[Expression]:
+        """The expressions in its fields, whose values it reads with `traces.values_of`."""
+        return [part for _, part in self._parts() if isinstance(part, Expression)]
+
+    @property
+    def memories(self) -> frozenset[str]:
+        return frozenset([self.of]).union(*(part.memories for part in self.inputs))
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.of == OWN and not self.window and all(part.stands_alone for part in self.inputs)
+
+    def terms(self) -> Iterator[Expression]:
+        yield self
+        for part in self.inputs:
+            yield from part.terms()
+
     def for_best(self, best: int) -> Expression:
         listed = self.window or self.of == FOLLOWEES
-        narrows = self._ours and self.sinks and self.reads and not listed
-        return TopK(self, True, best) if narrows else self
+        prunes = self._promises_to_sink and self.reads and not (listed or self.inputs)
+        return TopK(self, True, best) if prunes else self
 
     def traces(self, requests: Requests) -> Traces:
         uses = (
             requests.recent(self.of, self.window) if self.window else requests.uses(self.of, True)
         )
-        return Traces(uses, self.clock, self.offset, self.min_lag, None, requests)
+        return Traces(uses, self.clock, self.offset, self.min_lag, None, requests, self)
 
     def scores(self, requests: Requests) -> Scores:
         traces = self.traces(requests)
@@ -74,4 +104,5 @@ class Term(Expression):
         return Scores(traces.candidates, values, self.unused)
 
     def load(self, requests: Population) -> Floats | float:
-        return 2.0 * min(self.window, 10_000) if self.window else requests.load(self.of, self.reads)
+        own = 2.0 * min(self.window, 10_000) if self.window else requests.load(self.of, self.reads)
+        return own + sum(part.load(requests) for part in self.inputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -15,9 +15,11 @@ from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import parameter
+from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.retrieval import Retrieve
-from actr_tags.models.fitted.additive import Additive
+from actr_tags.memory.shortlists import ShortlistSum
+from actr_tags.models.fitted.terms import ACTIVATION
 from actr_tags.models.training import Learner, TrainingData, Tuned
 
 _POSTS, _POSTS_PER_TREE = 13_000, 60
@@ -65,19 +67,21 @@ class Boosted(Learner):
         import lightgbm
 
         likelihood = (
-            Tuned(Additive()).suited(training_data.log.owners).likelihood(training_data, _POSTS)
+            Tuned(ACTIVATION).suited(training_data.log.owners).likelihood(training_data, _POSTS)
         )
         model = Tuned.optimum(likelihood)
         trees = min(self.trees, likelihood.posts // _POSTS_PER_TREE)
         additive: Any = model.activation
         tables, labels, starts, groups = [], [], [], []
-        for block in likelihood.visit():
-            scores = additive.scores(block.requests)
+        for block in likelihood.blocks:
+            block.release()
+            requests = block.requests.part(slice(None))
+            scores = additive.scores(requests)
             candidates = scores.candidates
-            chosen = block.requests.align(candidates, block.chosen) >= 0
+            chosen = requests.align(candidates, block.chosen) >= 0
             telling = candidates.per_request(np.maximum, chosen)  # the others have no pairs to rank
             rows = telling[candidates.request]
-            tables.append(_features(additive, block.requests, scores)[rows])
+            tables.append(_features(additive, requests, scores)[rows])
             labels.append(chosen[rows])
             starts.append(scores.values[rows] / _SCALE)
             groups.append(candidates.sizes[telling])
@@ -93,7 +97,7 @@ class Boosted(Learner):
 class Trees(Expression):
     """An additive activation plus the correction of a LightGBM booster."""
 
-    additive: Additive
+    additive: ShortlistSum
     booster: Any
 
     compares = True
@@ -107,7 +111,14 @@ class Trees(Expression):
         correction = self._correction(request, self.additive.scores(request))
         return {**self.additive.contributions(request), "trees": correction}
 
-    def load(self, requests: Population) -> Floats:
+    @property
+    def memories(self) -> frozenset[str]:
+        return self.additive.memories
+
+    def terms(self) -> Iterator[Expression]:
+        return self.additive.terms()
+
+    def load(self, requests: Population) -> Floats | float:
         return self.additive.load(requests)
 
     def __str__(self) -> str:
@@ -119,10 +130,10 @@ class Trees(Expression):
         return _SCALE * self.booster.predict(_features(self.additive, requests, scores))
 
 
-def _features(additive: Additive, requests: Requests, scores: Scores) -> Floats:
-    """A row per candidate: its evidence, its decayed strengths, and its additive log share."""
-    evidence, (candidates, values, _) = additive.gather(requests)[0], scores
+def _features(additive: ShortlistSum, requests: Requests, scores: Scores) -> Floats:
+    """A row per candidate: the values behind its terms, and its additive log share."""
+    candidates, values, _ = scores
     below_best = values - candidates.across(np.maximum, values)
     log_share = below_best - np.log(candidates.across(np.add, np.exp(below_best)))
-    columns = [*evidence.by_candidate(), *additive.strengths(requests), log_share]
+    columns = [*additive.evidence(Batch.of(requests)), log_share]
     return np.stack(columns, axis=1, dtype=np.float32)

@@ -1,0 +1,119 @@
+"""Does a term add anything to a model?"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from actr_tags.arrays import Floats
+from actr_tags.data.reading import read
+from actr_tags.errors import Error
+from actr_tags.evaluation.last_post import evaluate
+from actr_tags.evaluation.results import Results
+from actr_tags.memory.algebra import Model, require_model
+from actr_tags.memory.candidates import Candidates, Scores
+from actr_tags.memory.expressions import Function, fixed
+from actr_tags.memory.parameters import Parameter
+from actr_tags.memory.requests import Requests
+from actr_tags.memory.retrieval import Retrieve
+from actr_tags.models import registry
+from actr_tags.models.training import Tuned
+
+_WEIGHT = "added_term"
+_WITHOUT, _WITH = "without the term", "with the term"
+
+
+@attrs.frozen(repr=False)
+class Improvement:
+    """What a term adds to a model: the `gain` in a metric, with its 95% interval over users."""
+
+    metric: str
+    gain: float
+    low: float
+    high: float
+    p: float
+    weight: float
+    """The term's weight, as it was last fitted."""
+    results: Results
+    """The predictions of the model without the term and with it."""
+
+    @property
+    def verdict(self) -> str:
+        """`"higher"`, `"lower"`, or `"no difference"` if the interval holds 0."""
+        return "higher" if self.low > 0 else "lower" if self.high < 0 else "no difference"
+
+    def __repr__(self) -> str:
+        before, after = self.results.summary(self.metric)[self.metric]
+        finding = {"higher": "The term improves the model", "lower": "The term harms the model"}
+        sentence = (
+            f"{finding.get(self.verdict, 'The term makes no difference')}: {self.metric} goes from "
+            f"{before:.4f} to {after:.4f}, a change of {self.gain:+.4f} (95% interval "
+            f"{self.low:+.4f} to {self.high:+.4f}). Its fitted weight is {self.weight:.3g}."
+        )
+        return "\n".join([sentence, *self.results.notes])
+
+
+def improvement(
+    posts: Any,
+    term: Model,
+    model: registry.Model = "fitted",
+    *,
+    protocol: Any = evaluate,
+    metric: str = "ndcg@10",
+    **options: Any,
+) -> Improvement:
+    """Predict held-out posts by a model without and with a term, and compare the two.
+
+    Both are fitted on the training data alone. The term gets a weight that starts at 0, and keeps
+    the values of its own parameters, unless they are `Parameter`s. A tag that the term would bar
+    gets 0 from it.
+
+    Args:
+        posts: `Posts`, or anything that `read` takes.
+        term: Any expression.
+        model: Any model that has a likelihood. The default is the best that comes with the package.
+        protocol: `at.evaluate`, or `at.replay`, which is slower and has narrower intervals.
+        options: They go to the protocol, as `network=` or `seed=` do.
+    """
+    require_model("improvement", term)
+    base = registry.model(model)
+    base = Tuned(base) if isinstance(base, Retrieve) else base
+    if not (isinstance(base, Tuned) and callable(protocol)):
+        raise Error(
+            "improvement needs a model with a likelihood, such as 'fitted' or 'bll_ac+mp_r', and "
+            "the protocol at.evaluate or at.replay."
+        )
+    added = base + Parameter(_WEIGHT, 0.0, spread=1.0) * fixed(ZeroIfBarred(term))  # type: ignore[arg-type]
+    if added.free is not None:
+        added = attrs.evolve(added, free=(*added.free, _WEIGHT))
+    results = protocol(read(posts), {_WITHOUT: base, _WITH: added}, **options)
+    row = results.differences(metric, against=_WITHOUT).row(0, named=True)
+    weight = results.trained(_WITH).parameters[_WEIGHT]
+    gain, low, high = row["difference"], row["low"], row["high"]
+    return Improvement(row["metric"], gain, low, high, row["p"], weight, results)
+
+
+@attrs.frozen(repr=False)
+class ZeroIfBarred(Function):
+    """The expression, but 0 where that is minus infinity."""
+
+    is_elementwise = True
+
+    @property
+    def heading(self) -> str:
+        return self.of.heading
+
+    def scores(self, requests: Requests) -> Scores:
+        candidates, values, rest = self.of.cached_scores(requests)
+        if callable(rest):
+            return Scores(candidates, _unbarred(values), lambda chunks: _unbarred(rest(chunks)))
+        return Scores(candidates, _unbarred(values), float(_unbarred(rest)))
+
+    def values(self, requests: Requests, chunks: Candidates, known: dict[Any, Floats]) -> Floats:
+        return _unbarred(self.of.shared_values(requests, chunks, known))
+
+
+def _unbarred(values: Any) -> Floats:
+    return np.where(values > -np.inf, values, 0.0)
