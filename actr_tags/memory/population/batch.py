@@ -55,7 +55,7 @@ class Batch(Population):
         time: When each request is made.
         horizon: How many episodes each may see.
         owners: For each role, whose memory each request reads.
-        streams: Where the noise of each request comes from.
+        random_keys: Where the noise of each request comes from.
     """
 
     def __init__(
