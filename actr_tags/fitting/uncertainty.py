@@ -12,6 +12,7 @@ import polars as pl
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.evaluation.significance import half_widths
 from actr_tags.likelihood.estimation import Gradient, Likelihood
+from actr_tags.memory.shortlists import ShortlistSum
 
 _MAGNITUDES = 10
 
@@ -144,7 +145,8 @@ def _curvature(
     """
     fisher = gradient.information[np.ix_(basis, basis)]
     observed, space = fisher.copy(), likelihood.space
-    exact = likelihood.model.activation.linear_parameters
+    activation = likelihood.model.activation  # The two agree for weights that enter it linearly.
+    exact = activation.linear_parameters if isinstance(activation, ShortlistSum) else ()
     inner = [at for at, index in enumerate(basis) if not at_bound[index]]
     for at in (at for at in inner if space.names[basis[at]] not in exact):
         index, moved = basis[at], values.copy()

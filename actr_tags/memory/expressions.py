@@ -21,8 +21,18 @@ from actr_tags.arrays import Floats, Ints, picked
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.algebra import Model, combine, require_model
 from actr_tags.memory.candidates import Candidates, Rest, Scores, rest_of
-from actr_tags.memory.parameters import Found, Mechanism, Parameter, Path, parameter, snake_case
+from actr_tags.memory.parameters import (
+    Found,
+    Mechanism,
+    Parameter,
+    Path,
+    parameter,
+    replaced,
+    snake_case,
+)
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+
+_STEP = 1e-5
 
 
 class Expression(Model, Mechanism, ABC):
@@ -30,8 +40,6 @@ class Expression(Model, Mechanism, ABC):
 
     __slots__ = ()
 
-    linear_parameters: ClassVar[tuple[str, ...]] = ()
-    """Parameters that each weigh one of the `columns`, which saves a fit from nudging them."""
     walks_log: ClassVar[bool] = False
     """Whether each block of requests costs a walk over much of a shared log."""
 
@@ -144,9 +152,48 @@ class Expression(Model, Mechanism, ABC):
             else getattr(self, "of", OWN) == OWN and not getattr(self, "window", None)
         )
 
+    @property
+    def linear_parameters(self) -> tuple[str, ...]:
+        """The weights of sums with a shortlist. A fit takes their slopes from `columns`."""
+        return tuple(self._weight_places)
+
+    @property
+    def _weight_places(self) -> dict[str, list[tuple[Path, int]]]:
+        """For each such weight: the sums that it is in, and the number of its addend there."""
+        sums = {path for path, _ in self._weighted_sums(())}
+        return {
+            name: [(path[:-3], int(path[-2])) for path in paths]
+            for name, paths in (self._paths() if sums else {}).items()
+            if all(path[:-3] in sums and path[-3::2] == ("addends", "weight") for path in paths)
+        }
+
+    def _weighted_sums(self, path: Path) -> Iterator[tuple[Path, Any]]:
+        for step, part in self._parts() if self.parts else ():
+            if isinstance(part, Expression):
+                yield from part._weighted_sums((*path, *step))
+
     def columns(self, requests: Requests) -> Mapping[str, Floats]:
-        """The values that the `linear_parameters` weigh."""
-        return {}
+        """The slope of each candidate's value in each of the `linear_parameters`.
+
+        A sum knows its own slopes. Those of the expression around it are central differences, for
+        which the sum is not scored again.
+        """
+        sums = dict(self._weighted_sums(()))
+        scores = {path: inner.scores(requests) for path, inner in sums.items()}
+        addends = {path: inner.addend_values(requests) for path, inner in sums.items()}
+
+        def moved(places: list[tuple[Path, int]], step: float) -> Floats:
+            values = {path: found.values for path, found in scores.items()}
+            for path, at in places:
+                values[path] = values[path] + step * addends[path][at].astype(float)
+            given = {path: Given(scores[path]._replace(values=x)) for path, x in values.items()}
+            return replaced(self, given).scores(requests).values
+
+        with np.errstate(invalid="ignore"):
+            return {
+                name: np.nan_to_num((moved(x, _STEP) - moved(x, -_STEP)) / (2 * _STEP), nan=0)
+                for name, x in self._weight_places.items()
+            }
 
     def contributions(self, request: Requests) -> Mapping[str, Floats]:
         """For a term that is itself a sum: the addends that an explanation shows."""
@@ -217,6 +264,18 @@ def _edit(part: Any, changes: Mapping[str, Expression | None]) -> Any:
     return part.with_parts(
         lambda inner: Weighted(inner, 0) if (new := _edit(inner, changes)) is None else new
     )
+
+
+@attrs.frozen(eq=False)
+class Given(Expression):
+    """Scores that are already known, in the place of the expression that gave them."""
+
+    known: Scores
+
+    def scores(self, requests: Requests) -> Scores:
+        return self.known
+
+    cached_scores = scores
 
 
 class Pointwise(Expression):

@@ -247,14 +247,14 @@ class Mechanism:
 
         def with_values(values: Iterable[Any]) -> Any:
             pairs = zip(paths, values, strict=True)
-            return _replaced(self, {path: value for tied, value in pairs for path in tied})
+            return replaced(self, {path: value for tied, value in pairs for path in tied})
 
         return with_values
 
     def with_parts(self, change: Callable[[Any], Any]) -> Self:
         """A copy in which a function has been applied to each of the mechanisms that it holds."""
         changed = {step: new for step, part in self._parts() if (new := change(part)) is not part}
-        return _replaced(self, changed)
+        return replaced(self, changed)
 
     def copied(self) -> Self:
         """An equal mechanism that shares none of its parts with this one."""
@@ -376,7 +376,7 @@ def _fields_of(kind: type) -> tuple[attrs.Attribute[Any], ...]:
     return attrs.fields(kind) if attrs.has(kind) else ()
 
 
-def _replaced(node: Any, changes: Mapping[Path, Any]) -> Any:
+def replaced(node: Any, changes: Mapping[Path, Any]) -> Any:
     """A copy with all changes made at once, so that checks across fields see the final values.
 
     Parts that do not change stay the same objects, so that what was cached for them is found.
@@ -398,7 +398,7 @@ def _replaced(node: Any, changes: Mapping[Path, Any]) -> Any:
     parts = {}
     for step, within in below.items():
         part = node[step] if isinstance(step, int) else getattr(node, step)
-        if (new := _replaced(part, within)) is not part:
+        if (new := replaced(part, within)) is not part:
             parts[step] = new
     if parts and isinstance(node, tuple):
         return tuple(parts.get(position, part) for position, part in enumerate(node))

@@ -44,39 +44,36 @@ class ShortlistSum(Sum):
     heading = "sum"
 
     @cached_property
-    def _terms(self) -> list[tuple[Expression, float]]:
-        """Each term that is scored, and its weight."""
-        scored = (x for x in self.addends if not isinstance(x, Shortlist | IfPresent))
-        return [(x.of, x.weight) if isinstance(x, Weighted) else (x, 1.0) for x in scored]
+    def _terms(self) -> dict[int, tuple[Expression, float]]:
+        """Each term that is scored and its weight, by the number of its addend."""
+        return {
+            at: (x.of, x.weight) if isinstance(x, Weighted) else (x, 1.0)
+            for at, x in enumerate(self.addends)
+            if not isinstance(x, Shortlist | IfPresent)
+        }
 
     @cached_property
     def _plan(self) -> _Plan:
         lists = tuple(x for x in self.addends if isinstance(x, Shortlist))
-        parts = [term.steady_parts for term, _ in self._terms]
-        steady = {at: x for at, (x, _) in enumerate(self._terms) if parts[at] and parts[at][0] is x}
-        shared = dict.fromkeys(x for at, of in enumerate(parts) if at not in steady for x in of)
+        parts = {at: term.steady_parts for at, (term, _) in self._terms.items()}
+        steady = {at: x for at, (x, _) in self._terms.items() if parts[at] and parts[at][0] is x}
+        shared = dict.fromkeys(x for at, of in parts.items() if at not in steady for x in of)
         return _Plan(lists, tuple(steady), tuple(steady.values()), tuple(shared))
 
     @cached_property
     def _varying(self) -> list[int]:
-        return [at for at in range(len(self._terms)) if at not in self._plan.places]
+        return [at for at in self._terms if at not in self._plan.places]
 
     @cached_property
     def _steady_weights(self) -> tuple[float, ...]:
         return tuple(float(self._terms[at][1]) for at in self._plan.places)
 
     @cached_property
-    def _weight_names(self) -> dict[str, int]:
-        """The place in `_terms` of each weight that stands nowhere else."""
-        scored = [
-            at for at, x in enumerate(self.addends) if not isinstance(x, Shortlist | IfPresent)
-        ]
-        places = {(("addends", at, "weight"),): place for place, at in enumerate(scored)}
-        return {name: places[paths] for name, paths in self._paths().items() if paths in places}
+    def _weight_places(self) -> dict[str, list[tuple[Path, int]]]:
+        return Expression._weight_places.fget(self)  # type: ignore[attr-defined]
 
-    @property
-    def linear_parameters(self) -> tuple[str, ...]:  # type: ignore[override]
-        return tuple(self._weight_names)
+    def _weighted_sums(self, path: Path) -> Iterator[tuple[Path, Any]]:
+        yield path, self
 
     @cached_property
     def cache_size(self) -> int:
@@ -99,15 +96,23 @@ class ShortlistSum(Sum):
         return Expression.values(self, requests, chunks, known)
 
     def columns(self, requests: Requests) -> Mapping[str, Floats]:
+        values = self.addend_values(requests)
+        return {
+            name: reduce(np.add, (values[at] for _, at in places))
+            for name, places in self._weight_places.items()
+        }
+
+    def addend_values(self, requests: Requests) -> dict[int, Floats]:
+        """The values that each addend's weight multiplies, with 0 for a barred candidate."""
         columns = self._columns(requests)
         for at in self._varying:
             if not math.isfinite(columns[at].sum()):
                 columns[at] = np.where(columns[at] > -np.inf, columns[at], 0)
-        return {name: columns[at] for name, at in self._weight_names.items()}
+        return columns
 
     def contributions(self, request: Requests) -> Mapping[str, Floats]:
         totals, columns = defaultdict[str, Any](float), self._columns(request)
-        for at, (term, weight) in enumerate(self._terms):
+        for at, (term, weight) in self._terms.items():
             name = (weight.group or weight.name) if isinstance(weight, Parameter) else term.heading
             totals[name] += times(columns[at].astype(float), weight)
         return totals
@@ -116,7 +121,7 @@ class ShortlistSum(Sum):
         """The values from which the terms are computed, for each candidate."""
         candidates = self._gather(requests).candidates
         known = requests.gathered.setdefault(candidates, {})
-        sources = dict.fromkeys(x for term, _ in self._terms for x in _sources(term))
+        sources = dict.fromkeys(x for term, _ in self._terms.values() for x in _sources(term))
         return [source.shared_values(requests, candidates, known) for source in sources]
 
     def load(self, requests: Population) -> Floats | float:

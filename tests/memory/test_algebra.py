@@ -120,6 +120,17 @@ def test_exact_gradients_find_what_differences_find(posts):
     assert listed.log_likelihood == pytest.approx(plain.log_likelihood, abs=0.01)
 
 
+def test_a_sum_within_an_expression_keeps_its_gradients(posts):
+    def around(inner):
+        return at.log(at.fixed(0.3 * at.share(R)) + at.softmax(inner * at.sqrt(1 + N)))
+
+    terms = 0.1 * at.log1p(N) + 0.1 * at.log1p(R)
+    plain, listed = (at.fit(posts, around(x)) for x in (terms, at.Shortlist(N + R, 999) + terms))
+    assert listed.model.activation.linear_parameters == tuple(plain.estimates)
+    for name, estimate in plain.estimates.items():
+        assert listed.estimates[name][:3] == pytest.approx(estimate[:3], abs=0.01)
+
+
 def test_a_term_of_fitted_can_be_dropped_or_replaced(posts):
     fitted = at.model("fitted").model.with_parameters(own_count=1, popularity=1)
     whole, counts = activations(fitted, posts), activations(N, posts)
