@@ -35,11 +35,11 @@ from .memory.algebra import exp as exp
 from .memory.algebra import log1p as log1p
 from .memory.algebra import sqrt as sqrt
 from .memory.chunks import Chunk as Chunk
-from .memory.expressions import Mix as Mix
 from .memory.expressions import fixed as fixed
-from .memory.expressions import log as log
-from .memory.expressions import share as share
-from .memory.expressions import softmax as softmax
+from .memory.mixtures import Mix as Mix
+from .memory.mixtures import log as log
+from .memory.mixtures import share as share
+from .memory.mixtures import softmax as softmax
 from .memory.parameters import Parameter as Parameter
 from .memory.parameters import parameter as parameter
 from .memory.retrieval import Retrieval as Retrieval

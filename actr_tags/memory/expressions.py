@@ -1,4 +1,4 @@
-"""Expressions: sums, weights, mixtures, NumPy's functions, `log`, `share` and `softmax`.
+"""Expressions, and what the operators make of them: sums, weights and NumPy's functions.
 
 An expression scores its own candidates, and states the value of every other chunk: minus
 infinity for a base level, 0 for a count, and for spreading whatever its rule gives that chunk.
@@ -17,10 +17,10 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from actr_tags.arrays import Floats, Ints, picked
+from actr_tags.arrays import Floats, picked
 from actr_tags.errors import ModelError, suggest
 from actr_tags.memory.algebra import Model, combine, require_model
-from actr_tags.memory.candidates import Candidates, Rest, Scores, rest_of
+from actr_tags.memory.candidates import Candidates, Scores, rest_of
 from actr_tags.memory.parameters import (
     Found,
     Mechanism,
@@ -31,6 +31,7 @@ from actr_tags.memory.parameters import (
     snake_case,
 )
 from actr_tags.memory.requests import EVERYONE, OWN, Population, Requests
+from actr_tags.memory.score_arithmetic import added, times, weighed, widened
 
 _STEP = 1e-5
 
@@ -227,7 +228,7 @@ class Expression(Model, Mechanism, ABC):
             return summed([inputs[0], inputs[1]._weighted(-1)])
         if function is np.negative or (function is np.multiply and numbers):
             return self._weighted(numbers[0] if numbers else -1)  # type: ignore[arg-type]
-        return Log(self) if function is np.log else Apply(function.__name__, tuple(inputs))
+        return Apply(function.__name__, tuple(inputs))
 
     def _weighted(self, weight: float) -> Expression:
         return Weighted(self, weight)
@@ -340,7 +341,7 @@ class Sum(Expression):
         return all(part.is_share for part in self.addends)
 
     def scores(self, requests: Requests) -> Scores:
-        return _add((part.cached_scores(requests) for part in self.addends), requests)
+        return added((part.cached_scores(requests) for part in self.addends), requests)
 
     def values(self, requests: Requests, chunks: Candidates, known: dict[Any, Floats]) -> Floats:
         return reduce(np.add, [x.shared_values(requests, chunks, known) for x in self.addends])
@@ -390,7 +391,7 @@ class Weighted(Function):
         return self.weight.name if isinstance(self.weight, Parameter) else self.of.heading
 
     def scores(self, requests: Requests) -> Scores:
-        return _weigh(self.of.cached_scores(requests), self.weight)
+        return weighed(self.of.cached_scores(requests), self.weight)
 
     def values(self, requests: Requests, chunks: Candidates, known: dict[Any, Floats]) -> Floats:
         return times(self.of.shared_values(requests, chunks, known), self.weight)
@@ -498,7 +499,7 @@ class Apply(Expression):
         if parts[-1].candidates is not candidates:  # No function has more than two operands.
             candidates, *places = requests.unite(candidates, parts[-1].candidates)
             columns = [
-                _widened(x.values, at, x.rest, candidates)
+                widened(x.values, at, x.rest, candidates)
                 for x, at in zip(parts, places, strict=True)
             ]
 
@@ -538,155 +539,4 @@ class Apply(Expression):
         return f"{self.function}({', '.join(map(str, self.operands))})"
 
 
-@attrs.frozen(repr=False)
-class Mix(Expression):
-    """beta * first + (1 - beta) * second: the hybrids of Kowald (2017), chapter 6."""
-
-    first: Expression = attrs.field(validator=an_expression)
-    second: Expression = attrs.field(validator=an_expression)
-    beta: float = parameter(0.5, low=0, high=1)
-
-    @property
-    def parts(self) -> tuple[Expression, ...]:
-        return self.first, self.second
-
-    @property
-    def is_share(self) -> bool:
-        return self.first.is_share and self.second.is_share
-
-    def scores(self, requests: Requests) -> Scores:
-        weighted = zip(self.parts, (self.beta, 1 - self.beta), strict=True)
-        return _add(
-            (_weigh(part.cached_scores(requests), weight) for part, weight in weighted), requests
-        )
-
-
-@attrs.frozen(repr=False)
-class OfStrengths(Function):
-    """A function of values that are at least 0. A fit keeps the weights of their parts so."""
-
-    def _walk(self, path: Path, holder: str) -> Iterator[Found]:
-        weights = set(_weights_in(self.of, (*path, "of")))
-        for found in Mechanism._walk(self, path, holder):
-            limits = attrs.evolve(found.limits, low=0.0) if found.path in weights else found.limits
-            yield found._replace(limits=limits)
-
-
-@attrs.frozen(repr=False)
-class Log(OfStrengths):
-    """ln x: from a strength, a count or a probability to the scale of activation."""
-
-    def scores(self, requests: Requests) -> Scores:
-        candidates, values, rest = _not_negative(self, self.of.cached_scores(requests))
-        if callable(rest):
-            return Scores(candidates, ln(values), lambda chunks: self._logs(chunks, rest(chunks)))
-        return Scores(candidates, ln(values), math.log(rest) if rest else -math.inf)
-
-    def _logs(self, chunks: Candidates, values: Floats) -> Floats:
-        return ln(_not_negative(self, Scores(chunks, values, 0.0)).values)
-
-    def for_best(self, best: int) -> Expression:
-        return Log(self.of.for_best(best))
-
-
-@attrs.frozen(repr=False, cache_hash=True)
-class Share(OfStrengths):
-    """x / sum(x) over the candidates of a request; 0 where that sum is 0."""
-
-    compares = is_share = True
-
-    def scores(self, requests: Requests) -> Scores:
-        return shares(_not_negative(self, self.of.cached_scores(requests)))
-
-
-@attrs.frozen(repr=False)
-class Softmax(Function):
-    """exp(x) / sum(exp(x)) over the candidates of a request: from activations to shares."""
-
-    compares = is_share = True
-
-    def scores(self, requests: Requests) -> Scores:
-        candidates, values, _ = self.of.cached_scores(requests)
-        peak = np.maximum(candidates.across(np.maximum, values), np.finfo(float).min)
-        return shares(Scores(candidates, np.exp(values - peak), 0.0))
-
-
-# Each takes any model, and then gives a model of the same kind.
-log: Callable[[Model], Any] = Log  # type: ignore[assignment]
-share: Callable[[Model], Any] = Share  # type: ignore[assignment]
-softmax: Callable[[Model], Any] = Softmax  # type: ignore[assignment]
 fixed: Callable[[Model], Any] = Fixed  # type: ignore[assignment]
-
-
-def ln(values: Floats) -> Floats:
-    """The natural logarithm, with minus infinity for 0 and no warning."""
-    if not len(values) or values[values.argmin()] > 0:  # quicker than errstate on few values
-        return np.log(values)
-    with np.errstate(divide="ignore"):
-        return np.log(values)
-
-
-def _weights_in(expression: Mechanism, path: Path) -> Iterator[Path]:
-    """The weights whose sign the value of a sum depends on, unless they already subtract."""
-    if isinstance(expression, Weighted) and expression.weight >= 0:
-        yield (*path, "weight")
-    if isinstance(expression, Sum | Mix):
-        for step, part in expression._parts():
-            yield from _weights_in(part, (*path, *step))
-
-
-def _add(addends: Iterable[Scores], requests: Requests) -> Scores:
-    remaining = iter(addends)
-    candidates, values, rest = next(remaining)
-    for other in remaining:
-        if other.candidates is candidates:
-            values = values + other.values
-        else:
-            candidates, mine, theirs = requests.unite(candidates, other.candidates)
-            values = _widened(values, mine, rest, candidates)
-            values += _widened(other.values, theirs, other.rest, candidates)
-        rest = _added(rest, other.rest)
-    return Scores(candidates, values, rest)
-
-
-def _widened(values: Floats, places: Ints, rest: Rest, union: Candidates) -> Floats:
-    """A value for each chunk of a union, in which a part's own candidates have these places."""
-    widened = rest_of(rest if len(places) < len(union) else 0.0, union)
-    widened[places] = values
-    return widened
-
-
-def _added(first: Rest, second: Rest) -> Rest:
-    if callable(first) or callable(second):
-        return lambda chunks: rest_of(first, chunks) + rest_of(second, chunks)
-    return first + second
-
-
-def _weigh(scores: Scores, weight: float) -> Scores:
-    candidates, values, rest = scores
-    if callable(rest) and weight:
-        return Scores(candidates, times(values, weight), lambda x: times(rest(x), weight))
-    return Scores(candidates, times(values, weight), float(times(rest, weight)) if weight else 0.0)
-
-
-def times(values: Any, weight: float) -> Any:
-    """Multiply by a weight. A negative one keeps a barred chunk barred, and 0 removes the term."""
-    if weight > 0:
-        return weight * values
-    return np.where(values > -np.inf, weight * values, -np.inf) if weight else np.zeros_like(values)
-
-
-def shares(scores: Scores) -> Scores:
-    """Values as shares of their request's total."""
-    totals = scores.candidates.across(np.add, scores.values)
-    return Scores(scores.candidates, scores.values / np.maximum(totals, 5e-324), 0.0)
-
-
-def _not_negative(function: Function, scores: Scores) -> Scores:
-    _, values, rest = scores
-    if (not callable(rest) and rest < 0) or (len(values) and values[values.argmin()] < 0):
-        raise ModelError(
-            f"{function} needs values of at least 0, but {function.of} can be negative. "
-            "An activation is already a logarithm: at.softmax() turns it into shares."
-        )
-    return scores

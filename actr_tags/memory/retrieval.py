@@ -16,7 +16,8 @@ from actr_tags.memory import choice
 from actr_tags.memory.algebra import Build, Model
 from actr_tags.memory.candidates import Ranking, Scores
 from actr_tags.memory.chunks import ByChunk
-from actr_tags.memory.expressions import Expression, Log, an_expression, require_expression
+from actr_tags.memory.expressions import Expression, an_expression, require_expression
+from actr_tags.memory.mixtures import Log
 from actr_tags.memory.parameters import Mechanism, new_names, parameter
 from actr_tags.memory.requests import Population, Requests
 from actr_tags.memory.user_code_errors import FINITE

@@ -14,9 +14,10 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
 from actr_tags.memory.candidates import Candidates, Scores
-from actr_tags.memory.expressions import Expression, Function, Sum, Weighted, times
+from actr_tags.memory.expressions import Expression, Function, Sum, Weighted
 from actr_tags.memory.parameters import Found, Parameter, Path
 from actr_tags.memory.requests import OWN, Population, Requests
+from actr_tags.memory.score_arithmetic import times
 from actr_tags.phrases import counted
 
 _LOAD_PER_CANDIDATE = 5

@@ -9,8 +9,8 @@ import numpy as np
 
 from actr_tags.arrays import Bools, Floats, Ints, offsets_of, ranges
 from actr_tags.memory.episodes import Episodes
-from actr_tags.memory.expressions import ln
 from actr_tags.memory.requests import Clock, Requests, Uses
+from actr_tags.memory.score_arithmetic import ln
 
 
 class Groups:

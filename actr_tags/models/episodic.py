@@ -16,7 +16,8 @@ from actr_tags.arrays import Floats, Ints
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Scores
 from actr_tags.memory.episodes import Episodes
-from actr_tags.memory.expressions import Expression, Mix, log, share, softmax
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.mixtures import Mix, log, share, softmax
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.requests import OWN, Population, Requests

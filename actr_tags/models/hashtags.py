@@ -9,7 +9,8 @@ import numpy as np
 
 from actr_tags.arrays import pack
 from actr_tags.memory.candidates import Scores
-from actr_tags.memory.expressions import Expression, Function, Mix, log, softmax
+from actr_tags.memory.expressions import Expression, Function
+from actr_tags.memory.mixtures import Mix, log, softmax
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.requests import EVERYONE, FOLLOWEES, Requests

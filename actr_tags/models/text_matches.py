@@ -8,13 +8,14 @@ import numpy as np
 from actr_tags.arrays import Floats
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.episodes import episodes_in
-from actr_tags.memory.expressions import Expression, shares
+from actr_tags.memory.expressions import Expression
 from actr_tags.memory.parameters import choice
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.lexicon import Lexicon
 from actr_tags.memory.population.named_chunks import Names
 from actr_tags.memory.population.selecting import collect
 from actr_tags.memory.requests import EVERYONE, OWN, TEXT, Population, Requests
+from actr_tags.memory.score_arithmetic import shares
 from actr_tags.memory.terms.decay import PowerLaw
 
 _DAY = 86_400.0

@@ -10,7 +10,8 @@ import numpy as np
 from actr_tags.arrays import offsets_of
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Candidates, Scores
-from actr_tags.memory.expressions import Function, Mix, log, share, softmax
+from actr_tags.memory.expressions import Function
+from actr_tags.memory.mixtures import Mix, log, share, softmax
 from actr_tags.memory.requests import EVERYONE, OWN, Requests
 from actr_tags.memory.terms.association import Jaccard
 from actr_tags.memory.terms.base_level import BaseLevel, Recency

@@ -20,8 +20,8 @@ from actr_tags.fitting.observed import Observed
 from actr_tags.fitting.starts import prepare
 from actr_tags.fitting.uncertainty import Estimate, tabulate
 from actr_tags.folksonomy.logs import RESOURCE
-from actr_tags.memory.expressions import Mix, log, softmax
 from actr_tags.memory.json_codec import Codec
+from actr_tags.memory.mixtures import Mix, log, softmax
 from actr_tags.memory.requests import FOLLOWEES
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.base_level import BaseLevel

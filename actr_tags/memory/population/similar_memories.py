@@ -9,7 +9,6 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.episodes import Episodes
-from actr_tags.memory.expressions import shares
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.holder_counts import HolderCounts
 from actr_tags.memory.population.index import NOBODY
@@ -17,6 +16,7 @@ from actr_tags.memory.population.lists import counts_below, latest_below
 from actr_tags.memory.population.selecting import collect
 from actr_tags.memory.population.uses import LoggedUses
 from actr_tags.memory.requests import EVERYONE, OWN
+from actr_tags.memory.score_arithmetic import shares
 
 
 class Neighbourhood:

@@ -9,8 +9,8 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
-from actr_tags.memory.expressions import ln
 from actr_tags.memory.parameters import parameter
+from actr_tags.memory.score_arithmetic import ln
 from actr_tags.memory.terms.decay import Decay, PowerLaw
 from actr_tags.memory.terms.term import Term
 from actr_tags.memory.traces import Earlier, Traces

@@ -11,8 +11,8 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.errors import ModelError
-from actr_tags.memory.expressions import ln
 from actr_tags.memory.parameters import Mechanism, parameter
+from actr_tags.memory.score_arithmetic import ln
 from actr_tags.memory.user_code_errors import call
 
 

@@ -8,7 +8,8 @@ import attrs
 
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Scores
-from actr_tags.memory.expressions import Expression, log
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.mixtures import log
 from actr_tags.memory.parameters import choice, parameter
 from actr_tags.memory.population.batch import Batch
 from actr_tags.memory.population.selecting import collect

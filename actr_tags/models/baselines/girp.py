@@ -7,7 +7,8 @@ import numpy as np
 
 from actr_tags.arrays import Floats
 from actr_tags.folksonomy.logs import RESOURCE
-from actr_tags.memory.expressions import Expression, Mix, log, share
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.mixtures import Mix, log, share
 from actr_tags.memory.parameters import choice
 from actr_tags.memory.requests import Clock
 from actr_tags.memory.terms.counts import Frequency

@@ -8,7 +8,8 @@ import numpy as np
 from actr_tags.arrays import Floats, Ints
 from actr_tags.folksonomy.logs import RESOURCE
 from actr_tags.memory.candidates import Candidates, Scores
-from actr_tags.memory.expressions import Expression, log
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.mixtures import log
 from actr_tags.memory.parameters import parameter
 from actr_tags.memory.population.compiling import kernel
 from actr_tags.memory.requests import OWN, Population, Requests

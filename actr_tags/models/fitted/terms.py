@@ -8,8 +8,9 @@ from __future__ import annotations
 from typing import Any
 
 from actr_tags.memory.algebra import above, log1p, sqrt
-from actr_tags.memory.expressions import Expression, fixed, share
+from actr_tags.memory.expressions import Expression, fixed
 from actr_tags.memory.json_codec import MIGRATIONS
+from actr_tags.memory.mixtures import share
 from actr_tags.memory.parameters import Parameter
 from actr_tags.memory.shortlists import IfPresent, Shortlist
 from actr_tags.memory.terms.base_level import Strength

@@ -15,7 +15,8 @@ from typing import Literal, TypeAlias
 
 from actr_tags.choice.habits import Habits
 from actr_tags.errors import ModelError
-from actr_tags.memory.expressions import Expression, log
+from actr_tags.memory.expressions import Expression
+from actr_tags.memory.mixtures import log
 from actr_tags.memory.parameters import Limits
 from actr_tags.memory.terms.base_level import BaseLevel
 from actr_tags.memory.terms.counts import Frequency
