@@ -115,7 +115,7 @@ def test_the_studies_of_fitting_run(example, capsys, monkeypatch):
     fitted_terms.gains(example[:300])
     assert len(fitted_terms.ablate(example[:300], single_terms=False)) == 6
     output = capsys.readouterr().out
-    assert [output.count(row) for row in ("| small |", "best", "| example |")] == [4, 4, 5]
+    assert [output.count(row) for row in ("| small |", "| GPE |", "| example |")] == [4, 1, 5]
 
 
 def test_a_forgotten_decorator_is_named():

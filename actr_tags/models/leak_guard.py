@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 import polars as pl
 
+from actr_tags.arrays import pack
 from actr_tags.data.posts import Posts
 from actr_tags.folksonomy.logs import roles_of
 from actr_tags.likelihood.space import Space
@@ -163,18 +164,11 @@ def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy
 
 def visits_in(tested: Posts, train: Posts, data: Posts) -> Posts:
     """The posts of `data` that went into the tested ones, each of which may join several visits."""
-    whole, held, kept = (
-        pl.DataFrame({"user": x.user, "resource": x.resource, "time": x.time})
-        for x in (data, tested, train)
-    )
-    pair = ["user", "resource"]
-    rows = (
-        whole.with_row_index()
-        .join(held.group_by(pair).agg(tested=pl.max("time")), pair)
-        .join(kept.group_by(pair).agg(trained=pl.max("time")), pair, "left")
-        .filter(
-            (pl.col("time") > pl.col("trained")).fill_null(True)
-            | (pl.col("time") == pl.col("tested"))
-        )
-    )
-    return data.take(np.sort(rows["index"].to_numpy()))
+    if len(tested) + len(train) == len(data):
+        return tested
+    held, kept, whole = (pack(x.user, x.resource) for x in (tested, train, data))
+    rows = np.flatnonzero(pl.Series(whole).is_in(pl.Series(held).implode()))
+    order = held.argsort()
+    post = order[held.searchsorted(whole[rows], sorter=order)]
+    is_joined = ~pl.Series(held).is_in(pl.Series(kept).implode()).to_numpy()
+    return data.take(rows[is_joined[post] | (data.time[rows] == tested.time[post])])
