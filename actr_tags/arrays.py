@@ -15,7 +15,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 
 def offsets_of(sizes: Ints | Bools) -> Ints:
-    """Where rows of these sizes start, and where the last one ends.
+    """Return where rows of these sizes start, and where the last one ends.
 
     >>> offsets_of(np.array([2, 0, 3])).tolist()
     [0, 2, 2, 5]
@@ -26,7 +26,7 @@ def offsets_of(sizes: Ints | Bools) -> Ints:
 
 
 def rows_of(sizes: Ints) -> Ints:
-    """The row of each element.
+    """Return the row of each element.
 
     >>> rows_of(np.array([2, 0, 1])).tolist()
     [0, 0, 2]
@@ -35,7 +35,7 @@ def rows_of(sizes: Ints) -> Ints:
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
-    """Consecutive numbers from each start, end to end.
+    """Concatenate a range of consecutive numbers for each start and size.
 
     >>> ranges(np.array([10, 4]), np.array([2, 3])).tolist()
     [10, 11, 4, 5, 6]
@@ -46,7 +46,7 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 
 def pack(high: Any, low: Any) -> Any:
-    """Two 32-bit numbers that are not negative, as one that sorts by the first, then the second."""
+    """Pack two non-negative 32-bit numbers into one that sorts by `high`, then by `low`."""
     return np.int64(high) << 32 | low
 
 
@@ -69,14 +69,14 @@ def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
 
 
 def written(column: NDArray[Any], start: int, values: NDArray[Any]) -> NDArray[Any]:
-    """The column, `grown` if need be, with these values from `start` on."""
+    """Write the values into the column from `start` on, growing it if needed, and return it."""
     column = grown(column, start + len(values))
     column[start : start + len(values)] = values
     return column
 
 
 def locate(keys: Ints, wanted: Ints) -> Ints:
-    """A position of each wanted value among `keys`, or -1.
+    """Return a position of each wanted value among `keys`, or -1.
 
     >>> locate(np.array([7, 3]), np.array([3, 5, 7])).tolist()
     [1, -1, 0]
@@ -89,7 +89,7 @@ def locate(keys: Ints, wanted: Ints) -> Ints:
 
 
 def spread_over(length: int, most: int) -> Ints:
-    """At most so many positions, evenly spaced.
+    """Return at most `most` evenly spaced positions below `length`.
 
     >>> spread_over(10, 4).tolist()
     [0, 2, 5, 7]
@@ -99,7 +99,7 @@ def spread_over(length: int, most: int) -> Ints:
 
 
 def picked(values: NDArray[Any], places: Ints, otherwise: float) -> Floats:
-    """The values at these places, as `locate` gives them, and `otherwise` for a place of -1.
+    """Return the values at these places, as `locate` gives them, and `otherwise` for a place of -1.
 
     >>> picked(np.array([7, 3]), np.array([1, -1]), 0).tolist()
     [3.0, 0.0]

@@ -1,4 +1,4 @@
-"""Where to keep what can be made again, also on a machine that gives the user no writable home."""
+"""Find a folder for caches, even on a machine where the user has no writable home."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 @functools.cache
 def cache_folder() -> Path | None:
-    """The usual folder for caches, or else one among the temporary files, or else None.
+    """Return the usual folder for caches, or else one among the temporary files, or else None.
 
     Compiled code is loaded from it, so a folder that another user could have filled is passed over.
     """
@@ -28,7 +28,7 @@ def cache_folder() -> Path | None:
 
 
 def is_writable(folder: Path, mode: int = 0o700) -> bool:
-    """Whether files can be written in a folder, which is made if it is missing."""
+    """Return whether files can be written in a folder, which is made if it is missing."""
     try:
         folder.mkdir(mode, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -52,7 +52,7 @@ def _is_private(folder: Path) -> bool:
 
 
 def place_matplotlib_cache() -> None:
-    """Without a writable home, matplotlib would warn and list the fonts again in every run."""
+    """Give matplotlib a cache if home is read-only, or it would warn and list fonts each run."""
     homeless = not os.access(os.path.expanduser("~"), os.W_OK)  # noqa: PTH111
     if homeless and "XDG_CONFIG_HOME" not in os.environ and (folder := cache_folder()):
         os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))

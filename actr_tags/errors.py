@@ -21,7 +21,7 @@ class ModelError(Error):
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:
-    """The end of a message about a wrong name: the nearest right one, and all of them."""
+    """Return the end of a message about a wrong name: the closest valid name, then all of them."""
     names = list(valid)
     nearest = difflib.get_close_matches(given.lower(), names, n=1)
     guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
@@ -29,5 +29,5 @@ def suggest(given: str, valid: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text in which control characters are spelt out, so that data cannot steer the terminal."""
+    """Escape control characters, so that text from the data cannot control the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

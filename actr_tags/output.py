@@ -36,7 +36,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
+    """Open a temporary file that replaces `path` only once it is completely written."""
     check_output(path, ())
     target = _target(path)
     draft = _draft(target)
@@ -73,5 +73,5 @@ def _target(path: str | os.PathLike[str]) -> Path:
 
 
 def _is_stream(path: Path) -> bool:
-    """A device or a pipe, which is written to and never replaced."""
+    """Return whether the path is a device or a pipe, which is written to and never replaced."""
     return path.exists() and not path.is_file()

@@ -1,4 +1,4 @@
-"""Numbers in sentences."""
+"""Format numbers for use in sentences."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def duration(seconds: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Two digits, or as many as it takes not to say 100% of less.
+    """Format a share with two digits, or with more if it would otherwise round up to 100%.
 
     >>> percent(0.00114), percent(0.9996), percent(1)
     ('0.11%', '99.96%', '100%')

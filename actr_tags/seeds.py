@@ -8,7 +8,7 @@ from actr_tags.errors import Error
 
 
 def settle_seed(seed: int | None) -> int:
-    """The seed that was given, or else a fresh one that the run can report."""
+    """Return the seed that was given, or else a fresh one that the run can report."""
     if seed is None:
         return int.from_bytes(os.urandom(4))
     if not isinstance(seed, Integral) or seed < 0:
@@ -28,7 +28,7 @@ def in_order(given: Any) -> Any:
 
 
 def _sort_key(item: Any) -> tuple[int, Any]:
-    """The text of a value would not do alone, since a set within it is printed in any order."""
+    """Return a sort key. `repr` alone would not do, since it prints nested sets in any order."""
     if isinstance(item, Real):
         return 0, item
     if isinstance(item, tuple | frozenset):

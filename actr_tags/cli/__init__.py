@@ -35,7 +35,7 @@ def run() -> None:
 
 @contextlib.contextmanager
 def _delivering() -> Iterator[None]:
-    """Say in one line that the output could not be written, or nothing if its reader has left."""
+    """Report a failure to write the output in one line, or exit quietly if the pipe was closed."""
     if sys.stdout is None:
         raise Error("Standard output is closed. To discard it, send it to /dev/null.")
     try:

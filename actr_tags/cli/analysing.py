@@ -19,10 +19,18 @@ from actr_tags.errors import printable
 @options.plots(help="Draw the figure that the name ends in, such as recency.pdf or zipf.png.")
 @options.table
 @click.option(
-    "--label", "labels", multiple=True, metavar="NAME", help="For DATA, and then for OTHER."
+    "--label",
+    "labels",
+    multiple=True,
+    metavar="NAME",
+    help="Name DATA in figures. Repeat it to name OTHER.",
 )
 @click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the random nulls."
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Seed the shuffled data that the findings are compared with.",
 )
 @options.as_json
 @options.reading
@@ -40,8 +48,8 @@ def analyze(
 ) -> None:
     """Show how tags are reused, and how their stream behaves.
 
-    OTHER is laid over DATA. Several are taken as replications, and drawn as a band.
-    --network adds the usage types and social recency, and holds for OTHER too.
+    OTHER data sets are drawn on top of DATA. Several are taken as replications, and drawn as a
+    band. --network adds the usage types and social recency, and applies to OTHER too.
 
     \b
     Examples:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def show_json(posts: at.Posts | None, **content: Any) -> None:
-    """One object. JSON has no infinity, so that becomes null."""
+    """Print one JSON object. JSON has no infinity, so infinite values become null."""
 
     def finite(value: Any) -> Any:
         if isinstance(value, dict):

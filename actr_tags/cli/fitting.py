@@ -45,7 +45,11 @@ def _one_parameter(
 @click.option("--free", multiple=True, metavar="NAME", help="Estimate only these parameters.")
 @click.option("--fix", multiple=True, metavar="NAME", help="Keep a parameter at the model's value.")
 @click.option(
-    "--bound", multiple=True, metavar="NAME=LOW:HIGH", callback=_bounds, help="Limit one."
+    "--bound",
+    multiple=True,
+    metavar="NAME=LOW:HIGH",
+    callback=_bounds,
+    help="Keep a parameter within these limits.",
 )
 @click.option(
     "--per-user",
@@ -150,7 +154,7 @@ def fit(
     type=float,
     default=0.25,
     metavar="SHARE",
-    help="To hold out: the latest posts.  [default: 0.25]",
+    help="Hold out this share of the posts, the latest ones.  [default: 0.25]",
 )
 @click.option(
     "--individual", is_flag=True, help="Let each model's main parameter differ among users."
@@ -174,7 +178,7 @@ def compare(
 
     The default models are bll, exponential and gpe. Built-in models all count lags on one clock,
     unless a name sets its own, as 'gpe(clock=events)' does. All parameters are estimated, whatever
-    their values: to free just some, write 'bll(decay=0.5, offset=fit)'.
+    their values: to estimate only some, write 'bll(decay=0.5, offset=fit)'.
 
     \b
     Examples:

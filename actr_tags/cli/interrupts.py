@@ -10,7 +10,7 @@ from actr_tags.errors import printable
 
 
 def listen() -> Callable[[], Any]:
-    """Watch for Ctrl-C. Returns a guard, within which it ends the program."""
+    """Watch for Ctrl-C, and return a context manager within which it ends the program."""
     heard, usual_hook = [], sys.unraisablehook
 
     def interrupt(*_: object) -> None:
@@ -18,7 +18,7 @@ def listen() -> Callable[[], Any]:
         raise KeyboardInterrupt
 
     def repeat(swallowed: Any) -> None:
-        """The compiler's callbacks cannot raise, so they would print an interrupt and go on."""
+        """Raise an interrupt again if one of the compiler's callbacks swallowed it."""
         if not heard:
             usual_hook(swallowed)
         elif issubclass(swallowed.exc_type, KeyboardInterrupt):

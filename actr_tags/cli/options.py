@@ -31,21 +31,25 @@ layout = together(
         click.option(f"--{role}-column", role, metavar="NAME", help=f"A table's {role} column.")
         for role in ("user", "resource", "tag", "time")
     ),
-    click.option("--text-column", "text", metavar="NAME", help="Its text column; '' for no text."),
+    click.option(
+        "--text-column", "text", metavar="NAME", help="A table's text column, or '' for none."
+    ),
     click.option("--resource-text", metavar="FILE", help="A table of resources and their texts."),
     click.option(
         "--time-format",
         metavar="FORMAT",
-        help="s, ms, us, ns, excel, dmy, mdy, ymd, or a pattern such as %d/%m/%Y.",
+        help="How times are written: s, ms, us, ns, excel, dmy, mdy, ymd, or a pattern such as "
+        "%d/%m/%Y.",
     ),
     click.option("--tag-separator", metavar="TEXT", help="What separates several tags in a cell."),
-    click.option("--encoding", metavar="NAME", help="Such as windows-1252, if it is not UTF-8."),
-    click.option("--sheet", metavar="NAME", help="A workbook's sheet, if several could be meant."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, if it is not UTF-8."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
     click.option(
         "--revisit-after",
         type=float,
         metavar="SECONDS",
-        help="A later return to a resource is a post of its own; inf merges all.  [default: 3600]",
+        help="A return to a resource after this long is a new post; inf merges all visits.  "
+        "[default: 3600]",
     ),
 )
 """The arguments of `at.read`, under its own names."""
@@ -74,18 +78,18 @@ def take_network(reading: dict[str, Any]) -> at.Network | None:
 
 
 def read(data: str, reading: dict[str, Any]) -> at.Posts:
-    """DATA, with the network that `take_network` takes from the options."""
+    """Read DATA, together with the network that the options name."""
     network = take_network(reading)
     return at.read(data, **reading, network=network)
 
 
 def out(help: str, *aliases: str) -> Decorator:
-    """Where a command's main product goes."""
+    """Make the --out option, which names a command's main output file."""
     return click.option("--out", "-o", *aliases, "out", metavar="FILE", help=help)
 
 
 def _run_files(context: click.Context, _: click.Parameter, paths: Sequence[str]) -> None:
-    """Define the classes of the user's that a saved fit names, since loading it runs no code."""
+    """Run the user's files to define the classes that a saved fit names. Loading runs no code."""
     context.meta["using"] = paths
     for path in paths:
         if not path.lower().endswith(".py"):
@@ -100,7 +104,7 @@ using = click.option(
     metavar="FILE",
     expose_value=False,
     callback=_run_files,
-    help="The .py file of a model of your own, for a saved fit of it. It is run.",
+    help="Run this .py file first, to define your own model for a saved fit of it.",
 )
 _models = click.option(
     "--model",
@@ -127,7 +131,7 @@ def labelled(models: Sequence[str]) -> Any:
     if not (labels := click.get_current_context().meta["labels"]):
         return models or None
     if not len(models) == len(labels) == len(set(labels)):
-        raise at.Error("Give each --model a --label of its own, or none of them any.")
+        raise at.Error("Give each --model a different --label, or give no labels at all.")
     return dict(zip(labels, models, strict=True))
 
 
@@ -138,7 +142,9 @@ checkpoint = click.option(
     metavar="FILE",
     help="Save the run there every minute and on Ctrl-C. The same command then resumes it.",
 )
-seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fixes all chance.")
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), metavar="N", help="Seed all random draws."
+)
 ties = click.option(
     "--ties",
     type=click.Choice(["hidden", "file"]),

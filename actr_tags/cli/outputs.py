@@ -1,4 +1,4 @@
-"""Outputs: checked before the work, and after it written whatever becomes of the others."""
+"""Check outputs before the work starts, and write each of them even if another fails."""
 
 from __future__ import annotations
 
@@ -51,12 +51,12 @@ def check_all(
 
 
 def beside(path: str, name: str) -> str:
-    """The file of a further table: `results-kinds.tex` for `results.tex`."""
+    """Name the file of an additional table, such as `results-kinds.tex` for `results.tex`."""
     return str(Path(path).with_stem(f"{Path(path).stem}-{name}"))
 
 
 def figure_of(path: str, names: Sequence[str]) -> str:
-    """The figure whose name ends the file's, as `recency` does `lastfm-recency.pdf`."""
+    """Return the figure that a file's name ends in, such as `recency` for `lastfm-recency.pdf`."""
     stem = Path(path).stem.lower().replace("-", "_")
     if not (found := [name for name in names if stem.endswith(name)]):
         raise at.Error(
@@ -74,7 +74,7 @@ def draw(subject: Any, path: str, names: Sequence[str]) -> None:
 
 @contextlib.contextmanager
 def each_tried() -> Iterator[Callable[[], contextlib.AbstractContextManager[None]]]:
-    """Gives a context whose failure is raised only at the end, so that it costs no other output."""
+    """Yield a context manager that defers failures, so that one failed output stops no other."""
     failures: list[BaseException] = []
 
     @contextlib.contextmanager

@@ -66,7 +66,9 @@ def replay(
     help="For hashtags, test those who follow someone: 1 hides the text, and 2 skips retweets.",
 )
 @click.option(
-    "--resources", is_flag=True, help="Recommend resources: those of each user's last fifth."
+    "--resources",
+    is_flag=True,
+    help="Predict the resources of the last fifth of each user's posts, instead of tags.",
 )
 @options.reading
 def evaluate(
@@ -81,7 +83,7 @@ def evaluate(
 ) -> None:
     """Predict each user's last post, as the thesis did.
 
-    The training data then includes other users' later posts; that of `replay` does not.
+    The training data then includes other users' later posts. To avoid that, use `replay`.
 
     \b
     Examples:

@@ -21,7 +21,7 @@ _STEPS = (
 
 
 @click.command()
-@options.out("Without it, only the account is printed.")
+@options.out("Write the posts to this file. Without it, only a summary is printed.")
 @click.option(
     "--format",
     metavar="NAME",
@@ -30,7 +30,9 @@ _STEPS = (
 )
 @click.option("--ids", is_flag=True, help="Write integer ids for names, and FILE_legend.csv.")
 @click.option(
-    "--blacklist", metavar="FILE", help="Drop the tags in FILE, one to a line, or `tagrec`'s."
+    "--blacklist",
+    metavar="FILE",
+    help="Drop the tags listed in FILE, one per line. `tagrec` names TagRec's list.",
 )
 @click.option("--sample-users", type=float, metavar="SHARE", help="Keep this share of the users.")
 @click.option(
@@ -40,15 +42,17 @@ _STEPS = (
     metavar="P",
     help="Keep the p-core: users, resources and tags that are each in P posts or more.",
 )
-@click.option("--user-core", type=_LEAST, metavar="P", help="The threshold for users alone.")
-@click.option("--resource-core", type=_LEAST, metavar="P", help="The same for resources.")
-@click.option("--tag-core", type=_LEAST, metavar="P", help="The same for tags.")
+@click.option("--user-core", type=_LEAST, metavar="P", help="Set P for users alone.")
+@click.option("--resource-core", type=_LEAST, metavar="P", help="Set P for resources alone.")
+@click.option("--tag-core", type=_LEAST, metavar="P", help="Set P for tags alone.")
 @click.option(
     "--split",
     metavar="NAME",
     help="last-post, random-post, last-share, random-share or date. Adds FILE_train and FILE_test.",
 )
-@click.option("--test-share", type=float, metavar="SHARE", help="To hold out.  [default: 0.2]")
+@click.option(
+    "--test-share", type=float, metavar="SHARE", help="Hold out this share.  [default: 0.2]"
+)
 @click.option("--test-from", metavar="DATE", help="Hold out the posts from this time on.")
 @click.option("--whole-seconds", is_flag=True, help="Round times down, as TagRec's format needs.")
 @options.seed

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--user", "asker", metavar="USER", help="Who tags. The user may be unknown.")
-@click.option("--resource", "asked", metavar="RESOURCE", help="What is tagged. It may be unknown.")
+@click.option("--user", "asker", metavar="USER", help="The user who tags, who may be new.")
+@click.option("--resource", "asked", metavar="RESOURCE", help="The resource, which may be new.")
 @click.option("--text", "words", metavar="TEXT", help="What the post says, if DATA has texts.")
-@click.option("--model", "-m", default="fitted", metavar="MODEL", help="[default: fitted]")
+@click.option(
+    "--model", "-m", default="fitted", metavar="MODEL", help="The model.  [default: fitted]"
+)
 @options.using
-@click.option("-k", type=click.IntRange(min=1), default=10, help="How many tags.  [default: 10]")
-@click.option("--at", "when", metavar="DATE", help="When.  [default: at the latest post]")
+@click.option("-k", type=click.IntRange(min=1), default=10, help="Tags to list.  [default: 10]")
+@click.option("--at", "when", metavar="DATE", help="The time.  [default: the latest post's]")
 @click.option("--explain", is_flag=True, help="Say why, in words and numbers.")
 @options.seed
 @options.as_json

@@ -24,7 +24,7 @@ scoring = options.together(
         "--metrics",
         type=click.Choice(["standard", "thesis"]),
         default="standard",
-        help="Which definitions of F1, MRR and nDCG.  [default: standard]",
+        help="The definitions of F1, MRR and nDCG to use.  [default: standard]",
     ),
     options.seed,
     click.option(
@@ -45,7 +45,7 @@ scoring = options.together(
         "--per",
         type=click.Choice(["post", "user"]),
         default="post",
-        help="Which means --table, --details and the verdict take.  [default: post]",
+        help="Average over posts or users in --table, --details and the verdict.  [default: post]",
     ),
     click.option(
         "--rankings", multiple=True, metavar="FILE", help="Score an outside tool's rankings too."
@@ -71,7 +71,7 @@ class Outputs(NamedTuple):
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> Outputs:
-        """Remove them from a command's options."""
+        """Remove these options from a command's arguments, and return them."""
         return cls(*(given.pop(name) for name in cls._fields))
 
     def check(
@@ -86,7 +86,7 @@ class Outputs(NamedTuple):
 
         names = list(dict.fromkeys(options.labelled(models) or ["model"]))
         if self.against is not None and not self.details:
-            raise at.Error("--against chooses the tests of --details. Give that too.")
+            raise at.Error("--against chooses the tests of --details. Add --details.")
         if self.against is not None and not (models and self.against in (*names, *self.rankings)):
             raise at.Error(f"--against names a --model by its label, but none is {self.against!r}.")
         paths = [self.predictions, self.report, checkpoint]

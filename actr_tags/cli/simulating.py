@@ -23,21 +23,30 @@ _COUNT = click.IntRange(min=1)
     "--model",
     "-m",
     metavar="MODEL",
-    help="By which agents retrieve, or a classic model such as 'yule_simon(innovation=0.1)'.",
+    help="The agents' memory model, or a classic model such as 'yule_simon(innovation=0.1)'.",
 )
 @options.using
-@click.option("--agents", type=_COUNT, metavar="N", help="From scratch.  [default: 100]")
-@click.option("--posts", type=_COUNT, metavar="N", help="From scratch.  [default: 10000]")
-@click.option("--resources", type=_COUNT, metavar="N", help="From scratch.  [default: 1000]")
+@click.option("--agents", type=_COUNT, metavar="N", help="The number of agents.  [default: 100]")
+@click.option("--posts", type=_COUNT, metavar="N", help="The number of posts.  [default: 10000]")
+@click.option(
+    "--resources", type=_COUNT, metavar="N", help="The number of resources.  [default: 1000]"
+)
 @click.option("--suggest", metavar="MODEL", help="Show agents this recommender's five best tags.")
 @click.option(
-    "--adoption", type=float, metavar="P", help="How often they take one.  [default: 0.5]"
+    "--adoption",
+    type=float,
+    metavar="P",
+    help="The probability that an agent takes a suggestion.  [default: 0.5]",
 )
 @click.option(
-    "--replications", type=_COUNT, default=1, metavar="N", help="Writes FILE-1.csv and so on."
+    "--replications",
+    type=_COUNT,
+    default=1,
+    metavar="N",
+    help="Run N times, and write FILE-1.csv and so on.",
 )
-@options.out("Write the posts: as CSV, or as a suffix such as .parquet says.")
-@click.option("--report", metavar="FILE", help="Write the analysis, beside DATA's, as HTML.")
+@options.out("Write the posts as CSV, or in the format of a suffix such as .parquet.")
+@click.option("--report", metavar="FILE", help="Write an HTML comparison with DATA.")
 @options.checkpoint
 @options.seed
 @options.as_json
@@ -148,7 +157,7 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def _format(out: str, run: Mapping[str, Any]) -> str:
-    """CSV, unless the name asks for another. One that cannot hold the schedule is refused now."""
+    """Choose the format by the file's name (default CSV). Refuse one that cannot hold the posts."""
     import attrs
     import numpy as np
 

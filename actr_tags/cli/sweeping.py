@@ -24,7 +24,7 @@ _MOST_ROWS = 60
     multiple=True,
     metavar="NAME=VALUES",
     callback=grids.grid,
-    help="Such as decay=0.1,0.5 or decay=0.1:0.9:0.2. Repeat it to cross parameters.",
+    help="Try values, as in decay=0.1,0.5 or decay=0.1:0.9:0.2. Repeat it to cross parameters.",
 )
 @click.option(
     "--point",
@@ -32,7 +32,7 @@ _MOST_ROWS = 60
     multiple=True,
     metavar="SETTINGS",
     callback=grids.points,
-    help="One of a list of settings, such as decay=0.5,beta=0.3.",
+    help="Try one setting, such as decay=0.5,beta=0.3. Repeat it to list several.",
 )
 @click.option(
     "--task",
@@ -46,19 +46,21 @@ _MOST_ROWS = 60
     multiple=True,
     metavar="SEEDS",
     callback=grids.seeds,
-    help="Such as 1,2,3 or 1:10.  [default: 1]",
+    help="The seeds to run, such as 1,2,3 or 1:10.  [default: 1]",
 )
 @click.option("--validation", is_flag=True, help="Set the test posts aside, to tune on the rest.")
 @options.out("Write the table as .csv, .md or .tex.", "--table")
-@options.plots(help="Draw it as .png, .svg or .pdf.")
-@click.option("--x", metavar="NAME", help="The plot's parameter.  [default: that with most values]")
-@click.option("--y", metavar="NAME", help="The plot's figure, such as f1@5.")
+@options.plots(help="Plot the results as .png, .svg or .pdf.")
+@click.option(
+    "--x", metavar="NAME", help="The parameter to plot.  [default: the one with most values]"
+)
+@click.option("--y", metavar="NAME", help="The result to plot, such as f1@5.")
 @click.option(
     "--workers",
     "-j",
     type=click.IntRange(min=0),
     metavar="N",
-    help="How many processes. With 0, cells run in this one.  [default: one a core]",
+    help="How many processes. With 0, cells run in this one.  [default: one per core]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option(
@@ -66,14 +68,32 @@ _MOST_ROWS = 60
 )
 @click.option("--no-store", is_flag=True, help="Run every cell, and keep none.")
 @click.option("--test", metavar="FILE", help="evaluate: the posts to predict.")
-@click.option("--scenario", type=click.IntRange(1, 2), help="evaluate: for hashtags.")
-@click.option("--metrics", type=click.Choice(["standard", "thesis"]), help="evaluate, replay.")
-@click.option("--per", type=click.Choice(["post", "user"]), help="evaluate, replay: which means.")
+@click.option("--scenario", type=click.IntRange(1, 2), help="evaluate: the hashtag scenario.")
+@click.option(
+    "--metrics",
+    type=click.Choice(["standard", "thesis"]),
+    help="evaluate, replay: the definitions of the metrics.",
+)
+@click.option(
+    "--per",
+    type=click.Choice(["post", "user"]),
+    help="evaluate, replay: average over posts or users.",
+)
 @click.option("--until", metavar="DATE", help="replay: stop before this date.")
-@click.option("--ties", type=click.Choice(["hidden", "file"]), help="replay, fit.")
-@click.option("--free", multiple=True, metavar="NAME", help="fit: estimate only these.")
-@click.option("--fix", "fixed", multiple=True, metavar="NAME", help="fit: hold these too.")
-@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="fit: at most N posts.")
+@click.option(
+    "--ties",
+    type=click.Choice(["hidden", "file"]),
+    help="replay, fit: how to order posts of equal time.",
+)
+@click.option("--free", multiple=True, metavar="NAME", help="fit: estimate only these parameters.")
+@click.option(
+    "--fix",
+    "fixed",
+    multiple=True,
+    metavar="NAME",
+    help="fit: also hold these parameters constant.",
+)
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="fit: use at most N posts.")
 @click.option("--suggest", metavar="MODEL", help="simulate: show agents this recommender's tags.")
 @options.as_json
 @options.network
@@ -96,8 +116,8 @@ def sweep(
 ) -> None:
     """Run a grid of parameters, over models, data sets and seeds.
 
-    Cells run on all cores. A rerun skips those that are finished. To pick the best cell is to tune
-    on the posts that it predicted, so pick with --validation.
+    Cells run on all cores, and a rerun skips those that are finished. Picking the best cell tunes
+    the model on the posts that it predicted, so use --validation when you pick.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""From the rows of any source to clean posts."""
+"""Turn the rows of any source into clean posts."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ from actr_tags.data.visits import SITTING, latest_in_post
 from actr_tags.errors import DataError
 
 MAX_TAGS_IN_POST = 10_000
-"""Co-occurrence is quadratic in the size of a post. The largest real ones have a few hundred."""
+"""Counting co-occurrences is quadratic in a post's size. Real posts have a few hundred at most."""
 MAX_NAME = 2**16
 MAX_TEXT = 2**24
-"""In bytes: of a user, a resource or a tag, and of a post's text."""
+"""The limits, in bytes, on the name of a user, resource or tag, and on the text of a post."""
 _NOUGHTS = r"[.,]00?"
 _SPOILT = r"^(?:#N/A|#NAME\?|#(?:DIV/0|REF|VALUE|NUM|NULL)!)$"
 _ROUNDED = (
     r"^-?(?:\d(?:[.,]\d{1,5})?[eE]\+[1-9]\d|\d[.,]\d+[eE]\+?(?:1[5-9]|[2-9]\d)|\d{16,}[.,]00?)$"
 )
-"""Ids that went through a float, which keeps 15 digits, or through a spreadsheet's six."""
+"""Matches ids that were rounded by a float (to 15 digits) or by a spreadsheet (to six)."""
 
 
 def clean(table: Table, time_format: str | None, revisit_after: float | None) -> Posts:
@@ -114,7 +114,7 @@ def clean(table: Table, time_format: str | None, revisit_after: float | None) ->
 
 
 def copies(posts: Posts, pair: Ints, *, by_text: bool = False) -> Ints:
-    """The posts that repeat an earlier one's `pair` of user and resource, its time and its tags."""
+    """Find the posts that repeat an earlier post's `pair` of user and resource, time and tags."""
     rows = pl.DataFrame({"pair": pair, "time": posts.time})
     if rows["pair"].is_unique().all():
         return np.zeros(0, np.int64)
@@ -148,14 +148,14 @@ def _texts(table: Table, posts: Ints) -> pl.Series | None:
 
 @lru_cache(maxsize=2**14)
 def clean_tag(text: str) -> str:
-    """A tag as reading would leave it."""
+    """Normalise a tag in the same way as reading does."""
     if text.isascii() and text.isprintable():  # polars takes 0.3 ms a call
         return text.strip().lower()
     return _tidy(pl.Series([text]).str.to_lowercase()).item()
 
 
 def clean_name(name: object) -> str:
-    """A user or a resource as reading would leave it. None is the empty text."""
+    """Normalise a user's or resource's name as reading does. None becomes the empty string."""
     text = "" if name is None else str(name)
     is_plain = text.isascii() and text.isprintable()
     return text.strip() if is_plain else _tidy(pl.Series([text])).item()
@@ -174,7 +174,7 @@ def _tidy(names: pl.Series) -> pl.Series:
 def _normalise(
     values: pl.Series, respell: Callable[[pl.Series], pl.Series]
 ) -> tuple[Ints, pl.Series]:
-    """Ids and tidy names. Only the distinct values are respelt, which is what makes it quick."""
+    """Return ids and normalised names. For speed, only the distinct values are normalised."""
     if values.dtype.is_float():  # as pandas stores whole numbers beside a gap
         values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     ids, spellings = encode(values.cast(pl.String).fill_null(""))
@@ -186,7 +186,7 @@ def _normalise(
 
 
 def identify(table: Table, role: str, notes: list[str]) -> tuple[Ints, pl.Series]:
-    """The ids and tidy names of a column in which no name may be blank, or lost in rounding."""
+    """Return a column's ids and normalised names. Refuse blank names and rounded ids."""
     column = table[role]
     ids, names = _normalise(column, lambda names: names)
 

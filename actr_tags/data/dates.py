@@ -19,7 +19,7 @@ _MONTHS = {
     for number, name in enumerate(_NAMES.split(), start=1)
     for length in (3, 4, None)
 }
-# Not CST, IST or BST, each of which names several zones.
+# CST, IST and BST are left out, because each names several zones.
 _ZONES = {
     **{"": 0, "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2},
     **{"EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4},
@@ -41,7 +41,7 @@ _FILLERS = re.compile(
 
 
 def everyday_seconds(text: str, order: str) -> float:
-    """Seconds since 1970, or NaN. `order` applies only where the date itself leaves it open.
+    """Return seconds since 1970, or NaN. `order` applies only if the date is ambiguous.
 
     >>> everyday_seconds("2/1/1970 1:00 am +01:00", "dmy"), everyday_seconds("Jan 2, 1970", "dmy")
     (86400.0, 86400.0)

@@ -33,7 +33,7 @@ def fields_of(line: str, separator: str) -> list[str]:
 
 
 def possible_headers(text: Text) -> Iterator[Header]:
-    """Each early line that a separator splits, up to any value that runs over several lines."""
+    """Yield each early line that a separator splits, up to the first multi-line value."""
     line = ""
     for number, part in enumerate(text.head(), start=1):
         line, was_open = f"{line} {part}" if line.count('"') % 2 else part, line.count('"') % 2
@@ -45,7 +45,7 @@ def possible_headers(text: Text) -> Iterator[Header]:
 
 
 def find_header(text: Text, known: Callable[[Sequence[str]], int]) -> Header | None:
-    """The first of the lines with the most `known` names, or of the widest if none has two."""
+    """Return the first line with the most `known` names, or the widest if none has two."""
 
     def merit(header: Header) -> tuple[int, int]:
         count = known(header.names)
@@ -55,10 +55,10 @@ def find_header(text: Text, known: Callable[[Sequence[str]], int]) -> Header | N
 
 
 def read_delimited(text: Text, header: Header) -> Table:
-    """The records below a header, as text. Empty ones are left out."""
+    """Return the records below a header, as text. Empty ones are left out."""
     *top, body = text.content.split("\n", header.line)
     body, notes = body if len(top) == header.line else "", text.notes
-    # Between tabs, many programs quote nothing, and write a double quote as any other character.
+    # In tab-separated files, many programs quote nothing and treat double quotes as plain text.
     may_be_plain = header.separator == "\t" and '"' not in "".join(top[-1:])
     try:
         cells = _quoted_cells(body, header, text.name)
@@ -97,7 +97,7 @@ class _StrayQuoteError(DataError):
 
 
 def _quoted_cells(body: str, header: Header, source: str) -> pl.DataFrame:
-    """Polars is quick, but can misread quotes that RFC 4180 does not allow, and names no lines."""
+    """Parse with polars, but first tidy any quotes that break RFC 4180, which it can misread."""
     mark = f"\\x{ord(header.separator):02x}"
     field = rf'(?:"(?:[^"]|"")*"|[^"\n{mark}]*)'
     valid = rf"\A(?:{field}(?:{mark}|\r?\n))*{field}\z"
@@ -120,7 +120,7 @@ def _cells(body: str, header: Header, quote: str | None = '"') -> pl.DataFrame:
 
 
 def _tidied(body: str, header: Header, source: str, quoting: int) -> str:
-    """Valid CSV from what people type: `12" vinyl`, a space before a quote, or spare separators."""
+    """Repair hand-typed CSV: `12" vinyl`, a space before a quote, or spare separators."""
     mark, width, tidy = header.separator, len(header.names), io.StringIO()
     lines = io.StringIO(body if quoting != csv.QUOTE_NONE else body.replace("\r", ""), newline="\n")
     reader = csv.reader(lines, delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
@@ -147,7 +147,7 @@ def _tidied(body: str, header: Header, source: str, quoting: int) -> str:
 
 
 def _inner_quotes_doubled(body: str, mark: str) -> str:
-    """Some scrapers put a text in quotes, and leave the quotes within it as they are."""
+    """Escape the quotes inside a quoted text, which some scrapers fail to do."""
 
     def mend(field: re.Match[str]) -> str:
         return '"' + field[1].replace('""', '"').replace('"', '""') + '"'
@@ -156,7 +156,7 @@ def _inner_quotes_doubled(body: str, mark: str) -> str:
 
 
 def _lines_as_rows(body: str, header: Header, records: int) -> pl.DataFrame | None:
-    """The cells with quotes as plain text, if quoted values hide lines that all look like rows."""
+    """Reread with quotes as plain text, if quoted values hide lines that all look like rows."""
     if body.rstrip("\n").count("\n") < records:
         return None
     lines = Text("", body).lines()["line"]

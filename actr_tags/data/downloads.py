@@ -28,14 +28,14 @@ _MOVIELENS = (
 @attrs.frozen
 class DataSet:
     address: str
-    """Below the publisher's."""
+    """The path of the zip, relative to the publisher's URL."""
     member: str
     """The file in the zip that has the tags."""
     terms: str
     sha256: str | None = None
 
     def fetch(self) -> Path:
-        """The zip in the cache. Only a whole and sound one ever gets there."""
+        """Return the path of the zip, downloading it if needed. Only a valid zip is cached."""
         path = cache() / self.address.rpartition("/")[2]
         if not self._is_cached(path):
             self._download(path)
@@ -74,7 +74,7 @@ class DataSet:
 
     def _check(self, draft: Path) -> None:
         if self.sha256 and _sha256(draft) != self.sha256:
-            raise DataError("what came is not the published file, since its SHA-256 differs")
+            raise DataError("the download is not the published file, since its SHA-256 differs")
         try:
             with zipfile.ZipFile(draft) as archive:
                 archive.getinfo(self.member)
@@ -82,7 +82,7 @@ class DataSet:
                     if not name.endswith("/"):
                         sum(map(len, read_chunks(zipfile.Path(archive, name))))
         except (zipfile.BadZipFile, KeyError, DataError):
-            raise DataError(f"what came is not a sound zip with {self.member}") from None
+            raise DataError(f"the download is not a valid zip with {self.member}") from None
 
 
 DATA_SETS = {
@@ -125,7 +125,7 @@ def _sha256(path: Path) -> str:
 
 @attrs.frozen
 class _Capped:
-    """A file that ends a transfer which would fill the disk."""
+    """Wraps a file, and aborts a download that grows large enough to fill the disk."""
 
     file: Any
 

@@ -36,12 +36,12 @@ _ROLES = ("follower", "followee", "weight")
 _TIME_NAME = r"(?i)(?:^|[\W_])(?:(?:date)?time(?:stamp)?|date|created|since|year|ts)(?:$|[\W_]|at$)"
 _TIME = r"^\s*(?:[1-9]\d{8,}(?:\.\d+)?\s*$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4})"
 _UNDIRECTED = r"(?im)^(?:% *sym\b|# *undirected\b)"
-"""The first line of KONECT's and of SNAP's files says so."""
+"""Matches the line with which KONECT's and SNAP's files declare an undirected network."""
 _LAYOUT = "Give a follower, a followee and perhaps a weight, or a header with those names."
 
 
 def read_file(path: File, encoding: str | None) -> tuple[pl.DataFrame, tuple[str, ...], str]:
-    """The links in a file, or in a data set's folder or zip, notes, and the file that was read."""
+    """Return the links in a file, folder or zip, any notes, and the path that was read."""
     with opened(
         path, KNOWN_FILES, lambda x: x.name.lower().endswith(".zip"), "the network"
     ) as file:
@@ -49,7 +49,7 @@ def read_file(path: File, encoding: str | None) -> tuple[pl.DataFrame, tuple[str
 
 
 def read_links(source: Table | Text) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    """`follower`, `followee` and `weight`, with names cleaned as in posts, and notes."""
+    """Return a table of `follower`, `followee` and `weight` with cleaned names, and any notes."""
     table = _table(source) if isinstance(source, Text) else source
     names = [x for x in table.columns if not re.fullmatch(r"|unnamed\d+", plain_name(x))]
     if not (roles := _by_name(names)):
@@ -180,7 +180,8 @@ def read_network(
     A row leads from a follower to a followee, and may have a weight. See `docs/data.md`.
 
     `weights` says how much a followee's post counts: as `"given"` in the source, `"equal"`, or by
-    her `"status"`, log2(1 + n), where n is the number of her followers in the whole network.
+    the followee's `"status"`, log2(1 + n), where n is the number of their followers in the whole
+    network.
 
     >>> read_network(pl.DataFrame({"followee": ["bob"], "follower": ["ann"]})).links.row(0)
     ('ann', 'bob', 1.0)
@@ -217,7 +218,7 @@ def _read(source: Any, encoding: str | None) -> Network:
 
 
 def _of_graph(graph: Any) -> Network:
-    """From NetworkX. An edge leads from a follower to a followee; a plain one, both ways."""
+    """Convert a NetworkX graph. Edges lead from follower to followee, or else both ways."""
     rows = [
         (clean_name(follower), clean_name(followee), weight)
         for follower, followee, weight in graph.to_directed(as_view=True).edges(

@@ -25,7 +25,7 @@ _START, _DAY = 1_577_836_800, 86_400  # 2020-01-01
 
 
 def example_table() -> Table:
-    """Each listener reuses her recent tags, describes the album, or adds a tag of her own."""
+    """Simulate listeners who reuse recent tags, describe the album, or add personal tags."""
     rng = random.Random(2017)
     genres = list(_GENRES)
     albums = []

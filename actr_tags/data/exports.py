@@ -25,22 +25,22 @@ HETREC = {
 HANDLES = [
     *("screen_name", "user.screen_name", "user.username", "author.username", "username", "handle")
 ]
-"""Names of columns of users in which case makes no difference, in tweets."""
+"""The names of the columns that hold Twitter handles, in which case does not matter."""
 _BIBSONOMY = {"bookmark": ("1", 2), "bibtex": ("2", 29)}
-"""BibSonomy's files of resources: the type that `tas` gives them, and the column of the hash."""
+"""For each of BibSonomy's resource files: its content type in `tas`, and its column of hashes."""
 
 
 @attrs.frozen
 class Export:
     signs: Sequence[str]
-    """The columns by which the export is known."""
+    """The columns by which the export is recognised."""
     roles: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
-    """For a role, the first of these columns that is there takes it. The name "" means none."""
+    """The possible columns for each role. The first that exists is used, and "" means no column."""
     tidy: Callable[[Table], Table] = lambda table: table
 
 
 def _whole_tweets(table: Table) -> Table:
-    """Twitter cuts `text` at 140 characters, and keeps the whole in another field."""
+    """Restore the full text of tweets, since Twitter cuts `text` at 140 characters."""
     if table.first("delete.status.id", "limit.track") and table.first("created_at"):
         table = table.without(table.coalesced("created_at").is_null(), "notices from Twitter")
     if not (name := table.first("full_text", "text")) or table[name].dtype.is_nested():
@@ -62,7 +62,7 @@ def _whole_tweets(table: Table) -> Table:
 
 
 def _twarc(table: Table) -> Table:
-    """twarc gives a retweet the original's text. Its second version escapes line breaks."""
+    """Mark retweets, which twarc gives the original's text, and undo twarc 2's escaped newlines."""
     text = table.text(name := table.first("text"))
     if table.first("tweet_type"):
         retweets = table[table.first("tweet_type")] == "retweet"
@@ -76,7 +76,7 @@ def _twarc(table: Table) -> Table:
 
 
 def _mastodon(table: Table) -> Table:
-    """A status is HTML. A boost has its text and tags in the status that it boosts."""
+    """Strip the HTML from statuses, and give a boost the text and tags of the boosted status."""
     changed = {table.first("content"): without_markup(table.coalesced("reblog.content", "content"))}
     if table.first("reblog.tags.name"):
         changed["tags.name"] = table.coalesced("reblog.tags.name", "tags.name")
@@ -132,7 +132,7 @@ def recognise(table: Table) -> Export | None:
 
 
 def with_hetrec_names(table: Table, file: File, encoding: str | None) -> Table:
-    """HetRec gives each tag as an id, and its name in `tags.dat`."""
+    """Replace HetRec's tag ids by the names in `tags.dat`."""
     names, column = cast(File, file.parent) / "tags.dat", table.first("tagID")
     if not (column and names.exists()):
         return table
@@ -163,7 +163,7 @@ def _whole(ids: pl.Series) -> pl.Series:
 
 
 def with_bibsonomy_resources(table: Table, file: File, encoding: str | None) -> Table:
-    """A content id belongs to one post. Its type and hash are the resource that users share."""
+    """Replace each post's content id by the type and hash that identify the shared resource."""
     files = [one for one in files_in(cast(File, file.parent)) if bare_name(one) in _BIBSONOMY]
     if not files:
         raise DataError(

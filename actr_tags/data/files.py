@@ -23,7 +23,7 @@ File: TypeAlias = Path | zipfile.Path
 
 MAX_BYTES = 8 * 2**30
 MAX_RATIO = 250
-"""Of unpacked to packed size. Tables of tags shrink about tenfold."""
+"""The largest allowed ratio of unpacked to packed size. Tables of tags shrink about tenfold."""
 _HARMLESS = 2**27
 _CHUNK = 2**21
 _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
@@ -50,11 +50,11 @@ class Text:
     is_sheet: bool = False
 
     def head(self) -> list[str]:
-        """The lines among which a header or the first record must be."""
+        """Return the first lines, among which the header or the first record must be."""
         return self.content[:500_000].split("\n")[:30]
 
     def lines(self) -> pl.DataFrame:
-        """The lines that are not blank: `row`, counted from 1, and `line`."""
+        """Return the lines that are not blank: `row`, counted from 1, and `line`."""
         lines = pl.Series("line", [self.content]).str.split("\n").explode(empty_as_null=False)
         numbered = lines.str.strip_chars().to_frame().with_row_index("row", offset=1)
         return numbered.filter(pl.col("line") != "")
@@ -65,7 +65,7 @@ def read_text(file: File, encoding: str | None = None) -> Text:
 
 
 def as_text(data: bytes, source: str, encoding: str | None) -> Text:
-    """The first line shows how lines end. Any other carriage return is part of a value."""
+    """Decode a file. Its first line ending sets the style; other carriage returns are data."""
     content = "".join(decoded([data], source, encoding))
     if not re.search(r"\S", content):
         raise DataError(f"{source} is empty.")
@@ -76,7 +76,7 @@ def as_text(data: bytes, source: str, encoding: str | None) -> Text:
 
 
 def decoded(chunks: Iterable[bytes], source: str, encoding: str | None) -> Iterator[str]:
-    """Text in the encoding that a byte-order mark or the caller names, and otherwise in UTF-8."""
+    """Decode by the byte-order mark, or else by the given encoding, or else as UTF-8."""
     chunks, line = iter(chunks), 1
     chunk = next(chunks, b"")
     marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
@@ -100,14 +100,14 @@ def decoded(chunks: Iterable[bytes], source: str, encoding: str | None) -> Itera
 
 
 def gathered(chunks: Iterable[bytes]) -> bytes:
-    """Unlike `join`, this never holds the content twice."""
+    """Join the chunks without holding the content in memory twice, as `join` would."""
     whole = io.BytesIO()
     whole.writelines(chunks)
     return whole.getvalue()
 
 
 def read_chunks(file: File) -> Iterator[bytes]:
-    """A file's content piece by piece, unpacked if it is gzip, bzip2 or xz."""
+    """Return a file's content piece by piece, unpacked if it is gzip, bzip2 or xz."""
     if isinstance(file, Path):
         size = packed = file.stat().st_size
     else:
@@ -140,12 +140,12 @@ def check_unpacked(source: str, size: int, packed: int, limit: int | None = None
 
 
 def bare_name(file: File) -> str:
-    """Its name in lower case, without the suffix of a compression."""
+    """Return the file's name in lower case, without a compression suffix."""
     return re.sub(r"\.(?:gz|bz2|xz)$", "", file.name.lower())
 
 
 def path_of(file: File) -> str:
-    """The file on the disk: the file itself, or the zip that holds it."""
+    """Return the file on the disk: the file itself, or the zip that holds it."""
     return str(file if isinstance(file, Path) else file.root.filename)
 
 
@@ -157,7 +157,7 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 
 def files_in(folder: File) -> list[File]:
-    """The files of a folder, or of the one folder that it wraps, as archives often do."""
+    """List the files of a folder. If it holds just one subfolder, list the files of that."""
     hidden = (".", "__MACOSX", "~$")
     entries = [entry for entry in folder.iterdir() if not entry.name.startswith(hidden)]
     if len(entries) == 1 and entries[0].is_dir():

@@ -12,13 +12,13 @@ from actr_tags.data.splitting import share_of
 
 
 def machine_made(tags: pl.Series) -> pl.Series:
-    """Which tags are on TagRec's blacklist: those that importers and bookmarking systems add."""
+    """Mark the tags on TagRec's blacklist: those that importers and bookmarking systems add."""
     marks = ["-import", "-export", "sys:", "system:", "imported"]
     return (tags == "no-tag") | tags.str.contains_any(marks)
 
 
 def without_tags(posts: Posts, unwanted: Bools) -> Posts:
-    """Without the tags whose ids are marked, and without the posts that this leaves empty."""
+    """Remove the tags whose ids are marked, and any posts that this leaves empty."""
     kept = ~unwanted[posts.tag]
     rows = None if posts.source_row is None else posts.source_row[kept]
     offsets = offsets_of(kept)[posts.offsets]
@@ -27,7 +27,7 @@ def without_tags(posts: Posts, unwanted: Bools) -> Posts:
 
 
 def sample_users(posts: Posts, share: float, rng: np.random.Generator) -> Posts:
-    """All posts of floor(share · users) users, drawn uniformly without replacement.
+    """Keep all posts of floor(share · users) users, drawn uniformly without replacement.
 
     The draw is from the sorted names, so the order of the file does not matter.
     """
@@ -38,7 +38,7 @@ def sample_users(posts: Posts, share: float, rng: np.random.Generator) -> Posts:
 
 
 def core(posts: Posts, user: int, resource: int, tag: int) -> Posts:
-    """The largest part in which each user, resource and tag is in at least so many posts.
+    """Keep the largest part in which each user, resource and tag has its minimum of posts.
 
     A removal can bring others under their threshold, so it repeats until nothing changes.
     Batagelj and Zaveršnik (2002), Generalized cores; Jäschke et al. (2007) for folksonomies.

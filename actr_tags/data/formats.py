@@ -41,11 +41,11 @@ class Format:
     lay_out: Callable[[Posts], pl.DataFrame]
     save: Callable[[pl.DataFrame, BinaryIO], Any]
     forbidden: Mapping[str, str] = attrs.field(factory=dict)
-    """By column, a pattern of the names that would not be read back."""
+    """For each column, a pattern that matches the names that this format cannot hold."""
     holds_text: bool = False
 
     def posts_table(self, posts: Posts) -> pl.DataFrame:
-        """The posts as they are to be saved. Every name in `posts` must be in use."""
+        """Lay out the posts as a table to save. Every name in `posts` must be in use."""
         if not len(posts) or not posts.sizes.all():
             raise DataError(f"{posts.name} has no posts, or one with no tag, and is not written.")
         self._check(user=posts.users, resource=posts.resources, tag=posts.tags)
@@ -74,7 +74,7 @@ class Format:
         )
 
     def for_links(self) -> Format:
-        """The format of a network that goes with posts in this one."""
+        """Return the format in which to write the network that goes with these posts."""
         if self.name not in ("tagrec", "tensor", "mymedialite"):
             return self
         return attrs.evolve(self, name="tagrec", save=_save_bare, forbidden=_BARE_LINKS)
@@ -96,9 +96,9 @@ class Format:
 
 
 def choose_format(path: str | os.PathLike[str], name: str | None, *, lax: bool = False) -> Format:
-    """The format that is named, or else that of the path's suffix. With no suffix it is CSV.
+    """Return the named format, or else the format of the path's suffix. No suffix means CSV.
 
-    If `lax`, so it is with an unknown one, unless that promises an archive or a workbook.
+    If `lax` is true, an unknown suffix also means CSV, unless it is that of an archive or workbook.
     """
     if name is not None:
         if name not in FORMATS:
@@ -127,7 +127,7 @@ def is_as_written(path: str) -> bool:
 
 
 def _times(seconds: Floats) -> pl.Series:
-    """Seconds, or ISO 8601 text where reading would take those for years or milliseconds."""
+    """Format times as seconds, or as ISO 8601 if seconds would be misread as another unit."""
 
     def refuse(row: int, problem: str) -> NoReturn:
         raise DataError(problem)
@@ -153,7 +153,7 @@ def _assignments(posts: Posts) -> pl.DataFrame:
 
 
 def _row_per_tag(posts: Posts) -> pl.DataFrame:
-    """The posts are numbered if reading would otherwise merge some, or ask about separators."""
+    """Lay out a row per tag. Number the posts if reading would merge some or find them unclear."""
     rows, pair = rows_of(posts.sizes), pack(posts.user, posts.resource)
     table = _assignments(posts).hstack(_time_and_text(posts)[rows])
     as_read = latest_in_post(pair[rows], posts.time[rows], posts.tag, SITTING)
@@ -164,7 +164,7 @@ def _row_per_tag(posts: Posts) -> pl.DataFrame:
 
 
 def _row_per_post(posts: Posts) -> pl.DataFrame:
-    """The posts are numbered if reading would otherwise take some for copies."""
+    """Lay out a row per post. Number the posts if reading would drop some as copies."""
     table = posts.named().with_columns(_time_and_text(posts))
     twins = copies(posts, pack(posts.user, posts.resource))
     return table.with_columns(post_number=np.arange(len(posts))) if len(twins) else table

@@ -23,9 +23,9 @@ class Layout:
     shape: str
     """A pattern for the start of a line."""
     ids: str = ""
-    """What the publisher's ids look like, since other tables have this shape in another order."""
+    """A pattern for the publisher's ids, which tells this layout from others of the same shape."""
     paths: str = ""
-    """A path that matches this makes up for other ids."""
+    """A pattern for file paths. If it matches, the ids need not look like the publisher's."""
 
     def matches(self, line: str, path: str) -> bool:
         sure = re.match(self.ids, line) or re.search(self.paths, path, re.IGNORECASE)
@@ -59,7 +59,7 @@ class Layout:
 
 
 def _saved_again(mark: str) -> Layout:
-    """TagRec's format after a spreadsheet has saved it."""
+    """Describe TagRec's format as it looks after a spreadsheet has saved it."""
     field = f'(?:"(?:[^"]|"")*"|[^"{mark}]*){mark}'
     shape = (
         rf' *(?:{field}){{2}} *"?\d{{9,}}(?:\.0)?"? *{mark} *{field} *"?(?:t\d+,?)*"? *(?:{mark}|$)'
@@ -102,10 +102,10 @@ _LAYOUTS = [
 
 
 def read_headerless(text: Text, within: int | None) -> Table | None:
-    """The table, if the first record of such a format is `within` so many lines, below any title.
+    """Read a known headerless format, if a record starts in the first `within` lines.
 
-    A line of four fields or more is a header, and one with a number among its fields is a faulty
-    record, which is reported. Neither is a title.
+    Title lines above the first record are skipped. A line of four fields or more is a header rather
+    than a title, and one with a number among its fields is a faulty record, which is reported.
     """
     head = text.head()[:within]
     matching = (
@@ -132,7 +132,7 @@ def read_headerless(text: Text, within: int | None) -> Table | None:
 
 
 def _tagrec(table: Table) -> Table:
-    """Tags are separated by commas. The title and the description are the text."""
+    """Split TagRec's tags at commas, and join the title and description into the text."""
     title, description = (table[name].fill_null("") for name in ("title", "description"))
     found = table.select({name: name for name in ("user", "resource", "time")})
     found = found.with_columns({"tags": table["tags"].str.split(",")})

@@ -21,7 +21,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda _: None, stri
 
 
 def read_json(text: Text, start: int) -> Table:
-    """Polars' reader would refuse a file in which any key, even an unused one, changes type."""
+    """Read JSON records. Polars would refuse a file in which even an unused key changes type."""
     content, documents, starts = text.content, [], []
     try:
         while start < len(content):
@@ -42,7 +42,7 @@ def read_json(text: Text, start: int) -> Table:
 
 
 def _records(documents: list[Any]) -> list[Any]:
-    """The first object shows whether the objects are records, or wrap them."""
+    """Find the records. The first object shows whether the objects are records or wrap them."""
     items = chain.from_iterable(x if type(x) is list else [x] for x in documents)
     objects = [x for x in items if x is not None]
     first, alone = objects[0], len(objects) == 1 and type(documents[0]) is dict
@@ -54,7 +54,7 @@ def _records(documents: list[Any]) -> list[Any]:
         return rows
     if alone and (key := next((x for x in ("links", "edges") if x in first), None)):
         kind = {} if first.get("directed", True) else {"type": "undirected"}
-        return [link | kind for link in first[key]]  # NetworkX writes a graph so.
+        return [link | kind for link in first[key]]  # This is how NetworkX writes a graph.
     lists = [key for key, x in first.items() if type(x) is list and x and type(x[0]) is dict]
     timed = [key for key in lists if _has_time(first[key][0])]
     if len(timed) == 1 and (alone or not _has_time(first | {timed[0]: None})):
@@ -70,7 +70,7 @@ def _has_time(record: dict[str, Any]) -> bool:
 
 
 def _from_pandas(frame: dict[str, Any]) -> list[Any]:
-    """The rows of a frame that was written by column, by index or split, or else none."""
+    """Return the rows of a pandas frame written by column, by index or split, or else no rows."""
     if {"columns", "data"} <= {*frame}:
         return [dict(zip(frame["columns"], row, strict=True)) for row in frame["data"]]
     kinds = set(map(type, frame.values()))
@@ -83,7 +83,7 @@ def _from_pandas(frame: dict[str, Any]) -> list[Any]:
 
 
 def _page(data: Any, includes: dict[str, Any]) -> Iterator[Any]:
-    """Twitter's API v2 lists the authors and the retweeted tweets apart from the tweets."""
+    """Yield the tweets of a page of Twitter's API v2, with their authors and originals joined."""
     users, tweets = ({x.get("id"): x for x in includes.get(k, [])} for k in ("users", "tweets"))
     for tweet in data if isinstance(data, list) else [data] * bool(data):
         if tweet.get("author_id") in users:

@@ -22,7 +22,7 @@ _INLINE = r"</?[A-Za-z][^<>]*>|<!--(?s:.*?)-->"
 
 
 def unescaped(texts: pl.Series) -> pl.Series:
-    """With each HTML entity as the character that it stands for."""
+    """Replace each HTML entity by the character that it stands for."""
     found = texts.str.extract_all(_ENTITY).explode(empty_as_null=False).drop_nulls().unique()
     if found.is_empty():
         return texts
@@ -43,7 +43,7 @@ def as_typed(texts: pl.Series) -> pl.Series:
 
 
 def hashtags_of(texts: pl.Series) -> pl.Series:
-    """The hashtags of each text, without their sign. One needs a letter, and starts a word.
+    """Return each text's hashtags, without the #. A hashtag needs a letter, and starts a word.
 
     >>> hashtags_of(pl.Series(["#1 in #Wien, a#b http://x.org/#top (#día)"])).to_list()
     [['Wien', 'día']]
@@ -55,12 +55,12 @@ def hashtags_of(texts: pl.Series) -> pl.Series:
 
 
 def without_cut_hashtags(texts: pl.Series) -> pl.Series:
-    """The texts without a last hashtag that runs into the ellipsis of a shortened tweet."""
+    """Remove a final hashtag that the ellipsis of a shortened tweet has cut off."""
     return texts.str.replace(rf"{_NAME}\u2026\s*(?:https?://\S+\s*)?$", "")
 
 
 def without_markup(texts: pl.Series) -> pl.Series:
-    """What a reader sees of HTML, on one line.
+    """Return the visible text of HTML, on one line.
 
     >>> without_markup(pl.Series(["<p>a &lt;b&gt;</p><p><em>c</em>d</p>"])).item()
     'a <b> cd'

@@ -12,7 +12,7 @@ from actr_tags.errors import DataError
 
 @attrs.frozen(eq=False, repr=False)
 class Network:
-    """A row of `links` for each `follower` and `followee`, by name, with its `weight`."""
+    """Who follows whom. `links` has a row per `follower` and `followee`, with its `weight`."""
 
     links: pl.DataFrame
     users: pl.Series
@@ -20,21 +20,22 @@ class Network:
     files: tuple[str, ...] = ()
     """The files that were read."""
     notes: tuple[str, ...] = ()
-    """How the source was interpreted, wherever that was not plain."""
+    """Notes on how the source was interpreted, wherever that was not obvious."""
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.links):,} links>"
 
     @classmethod
     def of_links(cls, links: pl.DataFrame, name: str, files: tuple[str, ...] = ()) -> Network:
-        """With the users that the links name."""
+        """Make a network whose users are those that the links name."""
         users = pl.concat([links["follower"], links["followee"]]).unique(maintain_order=True)
         return cls(links, users.alias(""), name, files)
 
     def spelt_like(self, users: pl.Series) -> tuple[Network, int]:
-        """With a user's spelling for each name that is hers but for case or a leading @.
+        """Respell the names that match one of `users` except for case or a leading @.
 
-        Also how many names that changed. A name that could be two users' stays as it is.
+        Return the new network and the number of names that changed. A name that could match two
+        users is left alone.
         """
 
         def plain(name: str) -> pl.Expr:
@@ -51,11 +52,11 @@ class Network:
         return attrs.evolve(self, links=links, users=names), len(pairs)
 
     def joining(self, users: pl.Series) -> pl.DataFrame:
-        """The links that a run uses: the first between each two of these users."""
+        """Return the links that a run uses: the first from each of these users to each other."""
         return _distinct(self.links.filter(_both_in(users)))
 
     def describe(self, users: pl.Series) -> dict[str, int]:
-        """How many links join these users, why the others do not, and who follows no one."""
+        """Count the links between these users, the unusable links, and users who follow no one."""
         known, kept = self.links.filter(_both_in(users)), self.joining(users)
         return {
             "links": len(kept),
@@ -65,16 +66,16 @@ class Network:
         }
 
     def within(self, users: pl.Series) -> Network:
-        """The network of the links that `among` finds between these users."""
+        """Return the part of the network that lies between these users."""
         offsets, followees, weights = self.among(users)
         followers = users.gather(rows_of(np.diff(offsets)))
         links = {"follower": followers, "followee": users.gather(followees), "weight": weights}
         return self.of_links(pl.DataFrame(links), self.name, self.files)
 
     def among(self, users: pl.Series) -> tuple[Ints, Ints, Floats]:
-        """The links between these users: offsets by follower, followees and weights.
+        """Return the links between these users, as offsets by follower, followees and weights.
 
-        One more follower comes last, who follows no one.
+        An extra last row stands for an unknown user, who follows no one.
         """
         ids = pl.Series(np.arange(len(users), dtype=np.int32))
         ends = pl.col("follower", "followee").replace_strict(users, ids)
@@ -86,11 +87,11 @@ class Network:
         return offsets_of(degrees), followees, links["weight"].to_numpy(writable=True)
 
     def mismatch(self, users: pl.Series) -> DataError:
-        """The error for a network that joins none of these users."""
+        """Return the error to raise when no link joins two of these users."""
         return DataError(
             f"No link in {self.name} joins two users of the data. It names "
             f"{self.links['follower'].unique(maintain_order=True).head(3).to_list()}, "
-            f"and the data has {users.head(3).to_list()}. Name them alike."
+            f"and the data has {users.head(3).to_list()}. Use the same names in both."
         )
 
 

@@ -49,15 +49,15 @@ class Posts:
     dropped: Mapping[str, int] = attrs.field(factory=dict)
     """How much was left out in reading, by cause."""
     notes: tuple[str, ...] = ()
-    """How the source was interpreted, wherever that was not plain."""
+    """Notes on how the source was interpreted, wherever that was not obvious."""
     text: pl.Series | None = None
     """Each post's own text or its resource's, if the data has any."""
     network: Network | None = None
     """Who follows whom, if that was given."""
     columns: Mapping[str, str] = attrs.field(factory=dict)
-    """For each role, the column of the source that took it."""
+    """The name of the source's column for each role, such as user or tag."""
     source_row: Ints | None = None
-    """The row from which each of `tag` came, so that joined visits keep the order of the file."""
+    """The source row of each entry of `tag`, so that joined visits keep the file's order."""
     keeps_visits: bool = False
     """Whether `revisit_after` was given, so that the last-post protocol joins no visits."""
 
@@ -127,7 +127,7 @@ class Posts:
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
-        """The counts, the period, how many posts tie in time, and the kind of folksonomy.
+        """Return the counts, the period, the number of ties in time, and the kind of folksonomy.
 
         By posts per resource, a folksonomy is narrow (under 1.1), mixed, or broad (over 5).
         """
@@ -161,20 +161,20 @@ class Posts:
         return extras
 
     def remarks(self) -> list[str]:
-        """What reading dropped, in sentences, and then the `notes`."""
+        """Return sentences about what reading dropped, followed by the `notes`."""
         return [*(f"Dropped {n:,} {cause}." for cause, n in self.dropped.items()), *self.notes]
 
     def provenance(self) -> dict[str, Any]:
-        """The description, with the name and the digest."""
+        """Return the result of `describe`, together with the name and the digest."""
         return {"name": self.name, **self.describe(), "digest": self.digest}
 
     def time_order(self) -> Ints:
-        """The positions of the posts by time, and then by row."""
+        """Return the positions of the posts, sorted by time and then by row."""
         rows = pl.DataFrame({"time": self.time}).with_row_index()
         return rows.sort("time", maintain_order=True)["index"].to_numpy().astype(np.int64)
 
     def take(self, rows: Ints | Bools | slice) -> Posts:
-        """The posts at these positions, or where a mask is true. Ids keep their meaning."""
+        """Return the posts at these positions, or where a mask is true. Ids keep their meaning."""
         starts = self.offsets[:-1][rows]
         sizes = self.offsets[1:][rows] - starts
         assignments = ranges(starts, sizes)
@@ -190,12 +190,12 @@ class Posts:
         )
 
     def to_frame(self) -> pl.DataFrame:
-        """A row per post: `user`, `resource`, `time` (UTC), the list of `tags`, and any `text`."""
+        """Return a row per post: `user`, `resource`, `time` (UTC), `tags`, and any `text`."""
         table = self.named().with_columns(as_datetimes(pl.col("time")))
         return table if self.text is None else table.with_columns(text=self.text)
 
     def named(self) -> pl.DataFrame:
-        """As `to_frame`, with the time in seconds and no text."""
+        """Return the table of `to_frame`, but with the time in seconds and no text."""
         return pl.DataFrame(
             {
                 "user": self.users.gather(self.user),
@@ -207,12 +207,12 @@ class Posts:
 
 
 def renumbered(posts: Posts) -> Posts:
-    """With ids by first appearance and no unused names, so that equal posts have equal columns."""
+    """Renumber by first appearance and drop unused names, so equal posts have equal columns."""
     columns: dict[str, Any] = {}
     for kind in "user", "resource", "tag":
         ids, names = getattr(posts, kind), getattr(posts, f"{kind}s")
         if len(ids) and ids[0] == 0 and (ids[1:] <= np.maximum.accumulate(ids)[:-1] + 1).all():
-            columns[f"{kind}s"] = names.head(ids.max() + 1)  # the ids are so already
+            columns[f"{kind}s"] = names.head(ids.max() + 1)  # the ids are already in that order
             continue
         old = pl.Series(ids).unique(maintain_order=True).to_numpy()
         new = np.empty(len(names), np.int32)
@@ -222,7 +222,7 @@ def renumbered(posts: Posts) -> Posts:
 
 
 def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:
-    """A column with a list of names for each row of a ragged array of ids."""
+    """Return a column with a list of names for each row of a ragged array of ids."""
     if not len(sizes):
         return pl.Series("name", dtype=pl.List(names.dtype))
     rows = pl.DataFrame({"start": offsets_of(sizes)[:-1], "size": sizes})
@@ -231,7 +231,7 @@ def name_lists(names: pl.Series, ids: Ints, sizes: Ints) -> pl.Series:
 
 
 def encode(values: pl.Series) -> tuple[Ints, pl.Series]:
-    """Ids by first appearance, and the distinct values that they stand for."""
+    """Return ids by first appearance, and the distinct values that they stand for."""
     rows = values.to_frame("value").with_row_index()
     first = rows.select(pl.col("index").first().over("value")).to_series()
     is_first = first == rows["index"]

@@ -37,10 +37,11 @@ class Prepared:
     test: Posts | None
     network: Network | None
     steps: pl.DataFrame
-    """A row per step: the counts that it left, and under `removed_posts` and so on, the loss."""
+    """A row per step, with the counts left and, as `removed_posts` and so on, those lost.
+    """
     notes: tuple[str, ...]
     seed: int | None
-    """None if nothing was left to chance."""
+    """The seed that was used, or None if no step was random."""
 
     def __repr__(self) -> str:
         return f"<Prepared {self.posts!r}>"
@@ -80,20 +81,20 @@ def prepare(
     encoding: str | None = None,
     seed: int | None = None,
 ) -> Prepared:
-    """Drop blacklisted tags, sample users, take the p-core and split: each if asked, in that order.
+    """Drop blacklisted tags, sample users, take the p-core and split, in that order, as asked.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
         blacklist: `"tagrec"`, a file with a tag on each line, or a list of tags.
         sample_users: The share of users to keep, with all their posts.
         core: The fewest posts that each user, resource and tag must be in.
-        user_core, resource_core, tag_core: One of those thresholds by itself.
+        user_core, resource_core, tag_core: Overrides `core` for users, resources or tags.
         split: `"last-post"`, `"random-post"`, `"last-share"`, `"random-share"` or `"date"`.
-        test_share: What a split by share holds out: 0.2, unless given.
-        test_from: Where the test posts of a split by date begin.
+        test_share: The share that a split by share holds out. The default is 0.2.
+        test_from: The time at which the test posts of a split by date begin.
         whole_seconds: Round times down first, as TagRec's format needs.
         network: Anything that `read_network` takes. Its links among the remaining users are kept.
-        encoding: That of a blacklist's file, if it is not UTF-8.
+        encoding: The encoding of the blacklist's file, if it is not UTF-8.
         seed: Fixes the sample and a random split. Without one, a seed is picked and reported.
     """
     least = [core if one is None else one for one in (user_core, resource_core, tag_core)]
@@ -173,7 +174,7 @@ def _check_whole(what: str, value: object, least: int) -> None:
 def _blacklisted(
     tags: pl.Series, blacklist: Blacklist, encoding: str | None
 ) -> tuple[pl.Series, list[str]]:
-    """Which of these tags are on the list, and the list's file if it has one."""
+    """Mark the tags that are on the blacklist, and return the list's file if it has one."""
     if blacklist == "tagrec":
         return filtering.machine_made(tags), []
     files = []
@@ -219,7 +220,7 @@ def _describe_split(split: str, train: Posts, test: Posts) -> list[str]:
         f"{test.counts['users']:,} users."
     ]
     if split.startswith("random"):
-        notes.append("A random split trains on posts that their user made after her test posts.")
+        notes.append("A random split trains on posts that their user made after their test posts.")
     if twins := len(splitting.also_tested(train, test)):
         notes.append(
             f"{twins:,} training posts have a test post's user and resource, and are no earlier. "

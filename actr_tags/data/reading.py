@@ -34,7 +34,7 @@ _DATA_SUFFIXES = (
 
 
 def linked(posts: Posts, network: Any) -> Posts:
-    """The posts with a network, which must join some of their users. None changes nothing."""
+    """Attach a network, which must link some of the users. None leaves the posts unchanged."""
     if network is None:
         return posts
     links, respelt = read_network(network).spelt_like(posts.users)
@@ -138,7 +138,7 @@ def read(
 def _table(
     source: Any, chosen: Mapping[str, str], encoding: str | None, sheet: str | None, titled: bool
 ) -> tuple[Table, Table | None]:
-    """The table of the posts and, if `titled`, that of MovieLens' titles beside it."""
+    """Return the table of posts and, if `titled`, the table of MovieLens' titles beside it."""
     if table := frame_table(source):
         return table, None
     if not isinstance(source, str | os.PathLike):

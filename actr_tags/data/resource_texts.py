@@ -24,7 +24,7 @@ _LAYOUT = "Give the resource in the first column, and its text in the second."
 
 
 def read_resource_texts(source: Any, encoding: str | None) -> Table:
-    """A table of `resource` and `text`, from a path or a data frame."""
+    """Return a table of `resource` and `text`, from a path or a data frame."""
     if table := frame_table(source):
         return _joined(table)
     if not isinstance(source, str | os.PathLike) or not os.path.isfile(Path(source).expanduser()):
@@ -39,7 +39,7 @@ def read_file(file: File, encoding: str | None) -> Table:
 
 
 def described(posts: Posts, rows: Table, *, asked: bool) -> Posts:
-    """The posts with their resources' texts, after any of their own."""
+    """Append each resource's text to the text of its posts."""
     ids, names = identify(rows, "resource", [])
     known = pl.DataFrame({"resource": names.gather(ids), "text": rows["text"]}).drop_nulls()
     known = known.unique("resource", keep="first")
@@ -85,7 +85,7 @@ def _table(text: Text) -> Table:
 
 
 def _joined(table: Table) -> Table:
-    """The resource has a usual name or comes first. The next column is the title."""
+    """Join all columns into a text, except the resource's, which has a usual name or is first."""
     if len(names := list(table.columns)) < 2:
         raise DataError(f"{table.source} has only one column. {_LAYOUT}")
     names.remove(key := next(filter(_is_key, names), names[0]))

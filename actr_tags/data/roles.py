@@ -28,7 +28,7 @@ USUAL_NAMES = {
     "time": "timestamp time datetime date createdat created seconds ts",
     "text": "fulltext text tweet tweettext rawcontent content body title",
 }
-"""Plain names by role. Of several texts the first is read. For any other role, the user chooses."""
+"""The usual column names for each role. The first text is read; other clashes need the user."""
 
 
 def count_roles(names: Sequence[str], chosen: Mapping[str, str]) -> int:
@@ -44,7 +44,7 @@ def count_roles(names: Sequence[str], chosen: Mapping[str, str]) -> int:
 def with_roles(
     table: Table, chosen: Mapping[str, str], tag_separator: str | None
 ) -> tuple[Table, dict[str, str]]:
-    """The table as `clean` takes it, and for each role the column that took it."""
+    """Return the table in the form that `clean` takes, and the column chosen for each role."""
     chosen = {role: name and _named(table, name) for role, name in chosen.items()}
     export = exports.recognise(table) or _tweets(table, chosen)
     if export:
@@ -90,14 +90,14 @@ def _named(table: Table, name: str) -> str:
 
 
 def _usual(table: Table, role: str, chosen: Mapping[str, str]) -> list[str]:
-    """The free columns that have a usual name for this role, in the order of those names."""
+    """Return the free columns that have a usual name for this role, in the order of those names."""
     usual = USUAL_NAMES[role].split()
     found = [x for x in table.columns if plain_name(x) in usual and x not in chosen.values()]
     return sorted(found, key=lambda name: usual.index(plain_name(name)))
 
 
 def _tweets(table: Table, chosen: Mapping[str, str]) -> exports.Export | None:
-    """The export of tweets, if the table has texts and no tags but hashtags."""
+    """Return the layout of tweets, if the table has texts and no tags other than hashtags."""
     texts = [name for name in _usual(table, "text", chosen) if plain_name(name) != "title"]
     tags = [chosen["tag"]] if "tag" in chosen else _usual(table, "tag", chosen)
     if not chosen.get("text", texts) or any(x and "hashtags" not in plain_name(x) for x in tags):
@@ -116,7 +116,7 @@ def _holds_handles(name: str, export: exports.Export | None) -> bool:
 def _with_date_and_time_joined(
     table: Table, chosen: dict[str, str]
 ) -> tuple[Table, dict[str, str]]:
-    """Join a column of dates to one of times of day. A workbook pads both to whole moments."""
+    """Join a date column to a time-of-day column, removing the padding that a workbook adds."""
     rivals = _usual(table, "time", chosen)
     if "time" in chosen or list(map(plain_name, rivals)) != ["time", "date"]:
         return table, chosen
@@ -131,7 +131,7 @@ def _with_date_and_time_joined(
 
 
 def _filled(table: Table, chosen: Mapping[str, str], ask: bool) -> dict[str, str]:
-    """Each role's column, or "". A role stays empty only if no other column could have it."""
+    """Return each role's column, or "". A role stays empty only if no column could fill it."""
     roles = dict(chosen)
     for role in (role for role in USUAL_NAMES if role not in chosen):
         found = _usual(table, role, roles)
@@ -174,7 +174,7 @@ def _option(role: str) -> str:
 
 
 def _more_tags(table: Table, roles: Mapping[str, str]) -> list[str]:
-    """Numbered columns of tags, and those without a name that follow one of a plural name."""
+    """Find further tag columns: numbered ones, and unnamed ones after a column such as `tags`."""
     names, found = list(table.columns), []
     runs_on = is_plural(roles["tag"])
     for name in names[names.index(roles["tag"]) + 1 :] if roles["tag"] else []:

@@ -33,7 +33,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def opened(
     file: File, known: Sequence[str], others: Callable[[File], bool], holding: str
 ) -> Iterator[File]:
-    """The file itself. Of a folder or zip, its first `known` file or the only one of `others`."""
+    """Open a file. In a folder or zip, open the first `known` file or the only one of `others`."""
     with contextlib.ExitStack() as stack:
         while file.is_dir() or (isinstance(file, Path) and file.suffix.lower() == ".zip"):
             if isinstance(file, Path) and file.is_file():
@@ -55,7 +55,7 @@ def load(
     fits: Callable[[Text], object] = bool,
     sheet: str | None = None,
 ) -> Table | Text:
-    """The table in Parquet, JSON or XML, or else the text of the file or of the sheet that fits."""
+    """Return a table for Parquet, JSON or XML, or else the text of the file or chosen sheet."""
     if file.name.lower().endswith(".7z"):
         raise DataError(f"{file} is a 7z archive. Unpack it, and give its folder or Posts.xml.")
     rest = read_chunks(file)
@@ -91,7 +91,7 @@ def _read_parquet(data: bytes, source: str) -> Table:
 
 
 def _text_bytes(column: pl.Series) -> int:
-    """The size of its text when spelt out. A file may store a value once and repeat it."""
+    """Return the expanded size of a column's text, since a file may store repeats only once."""
     if isinstance(column.dtype, pl.List):
         return _text_bytes(column.explode(empty_as_null=False))
     if isinstance(column.dtype, pl.Categorical | pl.Enum):

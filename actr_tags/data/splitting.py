@@ -61,13 +61,13 @@ def split_random_share(
 
 
 def split_by_date(posts: Posts, start: When) -> tuple[Posts, Posts]:
-    """Hold out every post from this time on."""
+    """Return hold out every post from this time on."""
     period = f"its posts run from {show_time(posts.time.min())} to {show_time(posts.time.max())}"
-    return _parted(posts, posts.time >= to_seconds(start), f"{period}. Name a time between")
+    return _parted(posts, posts.time >= to_seconds(start), f"{period}. Name a time between them")
 
 
 def share_of(count: Any, share: float) -> Any:
-    """floor(share · count), as on paper: in floating point, 0.29 · 100 is just under 29."""
+    """Return floor(share · count) exactly. In floating point, 0.29 · 100 is just under 29."""
     if not (isinstance(share, Real) and 0 < share <= 1):
         raise DataError(f"A share lies between 0 and 1, such as 0.2 for 20%, but got {share!r}.")
     return np.floor(count * float(share) * (1 + 1e-14)).astype(np.int64)
@@ -94,7 +94,7 @@ def _parted(posts: Posts, held_out: Bools, why: str) -> tuple[Posts, Posts]:
 
 
 def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
-    """Two data sets in the same ids, with no test post left in the training set.
+    """Give two data sets the same ids, and remove any test post from the training set.
 
     TagRec keeps a file that is the training set followed by the test set, and training on that
     would leak the answers. A training post counts as a test post if it has its user and resource
@@ -115,7 +115,7 @@ def pair_up(train: Posts, test: Posts) -> tuple[Posts, Posts]:
 
 
 def split_notes(data: Posts, tested: Posts, *, own_file: bool) -> list[str]:
-    """What the account of `data` does not tell about the test posts, such as what was dropped."""
+    """Return the notes on the test posts, such as what was dropped, that `data` does not have."""
     new = [
         note
         for note in tested.remarks()
@@ -125,7 +125,7 @@ def split_notes(data: Posts, tested: Posts, *, own_file: bool) -> list[str]:
 
 
 def in_same_ids(train: Posts, test: Posts) -> tuple[Posts, Posts]:
-    """Both with one network, and the names of the first followed by those of the second alone."""
+    """Give both sets one network and the same ids. Names that only the second has come last."""
     names: dict[str, Any] = {"network": train.network or test.network}
     ids = {}
     for column, vocabulary in ("user", "users"), ("resource", "resources"), ("tag", "tags"):

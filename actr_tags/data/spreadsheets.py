@@ -1,4 +1,4 @@
-"""Text that a spreadsheet will not run as a formula, and the way back."""
+"""Escape text so that a spreadsheet will not run it as a formula, and undo that escaping."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import polars as pl
 
 
 def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
-    """The table with an apostrophe before each text or heading that could start a formula.
+    """Put an apostrophe before each text or heading that could start a formula.
 
-    Text that already looks so guarded gets one more, which lets `unguarded` undo it exactly.
+    Text that already looks escaped gets another apostrophe, so that `unguarded` can undo it
+    exactly.
 
     >>> spreadsheet_safe(pl.DataFrame({"tag": ["=1+1", "'=1+1", "'80s", "-1"]}))["tag"].to_list()
     ["'=1+1", "''=1+1", "'80s", '-1']
@@ -21,7 +22,7 @@ def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def unguarded(table: pl.DataFrame) -> pl.DataFrame:
-    """The cells as they were before `spreadsheet_safe`, if it could have made this table."""
+    """Undo `spreadsheet_safe`, if it could have produced this table."""
     texts = table.select(pl.col(pl.String))
     marked = [x for x in texts if x.str.starts_with("'").any() and _is_risky(x).any()]
     if not marked or any((_is_risky(x) & ~x.str.starts_with("'")).any() for x in texts):

@@ -28,13 +28,13 @@ def is_xml(start: bytes) -> bool:
 
 
 def declared(start: bytes) -> str | None:
-    """The encoding that XML names. If this can be read as ASCII, it is not UTF-16."""
+    """Return the encoding that the XML declares. A header readable as ASCII cannot be UTF-16."""
     found = re.match(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w.-]+)""", start)
     return found and found[1].decode()
 
 
 def read_dump(chunks: Iterable[bytes], source: str, encoding: str | None) -> Table:
-    """Only the questions' plain texts are kept in memory, never the file."""
+    """Read a dump in pieces, keeping only the questions' plain texts in memory."""
     batches = _batches(decoded(chunks, source, encoding), source)
     plain = (x.drop("Title", "Body").hstack([_text(x["Title"], x["Body"])]) for x in batches)
     frame = pl.concat(plain, rechunk=False)

@@ -1,4 +1,4 @@
-"""Posts and networks as the states that saved runs hold."""
+"""Convert posts and networks to and from the states that saved runs hold."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def posts_from(state: State) -> Posts:
 
 
 def content_digest(data: Posts | Network | None) -> str | None:
-    """Of all that a run reads, texts and links too, but not of where it came from."""
+    """Hash all that a run reads, including texts and links, but not where it came from."""
     if data is None:
         return None
     state = state_of(data) if isinstance(data, Posts) else _network_state(data)

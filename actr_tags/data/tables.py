@@ -39,18 +39,18 @@ class Table:
         return self.columns[name]()
 
     def first(self, *wanted: str) -> str:
-        """The first of these names that a column has, as the table spells it, or else ""."""
+        """Return the first of these names that is a column, in the table's spelling, or ""."""
         names = {plain_name(name): name for name in reversed(list(self.columns))}
         return next(
             (names[plain] for plain in map(plain_name, wanted) if plain in names.keys() - {""}), ""
         )
 
     def text(self, name: str) -> pl.Series:
-        """A column as text. One that holds lists is refused."""
+        """Return a column as text. One that holds lists is refused."""
         return self.select({repr(name): name})[repr(name)].cast(pl.String)
 
     def coalesced(self, *names: str) -> pl.Series:
-        """For each row, the first value that it has in these columns. Some may be missing."""
+        """Return each row's first non-empty value in these columns, which need not all exist."""
         columns = [self[name] for name in map(self.first, names) if name]
         values: list[pl.Expr]
         if any(column.dtype.is_nested() for column in columns):
@@ -60,7 +60,7 @@ class Table:
         return pl.select(pl.coalesce(values or pl.lit(None, pl.String))).to_series()
 
     def select(self, names: Mapping[str, str]) -> Table:
-        """The columns that have these roles, each under the name of its role."""
+        """Keep the columns that have these roles, and rename each to its role."""
         found = {role: self[name] for role, name in names.items() if name}
         for role, column in found.items():
             kind: Any = column.dtype
@@ -76,7 +76,7 @@ class Table:
         return attrs.evolve(self, columns={**self.columns, **added})
 
     def without(self, unwanted: pl.Series, cause: str) -> Table:
-        """The table without these rows, which are counted as dropped."""
+        """Return the table without these rows, which are counted as dropped."""
         if not unwanted.any():
             return self
         kept, place = (~unwanted.fill_null(False)).arg_true(), self.place
@@ -95,7 +95,7 @@ class Table:
 
 
 def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation, which is how names are compared."""
+    """Normalise a column's name for comparison, by dropping case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
@@ -106,13 +106,13 @@ def listing(names: Iterable[str]) -> str:
 
 
 def first_in_group(values: pl.Series, groups: pl.Series) -> pl.Series:
-    """For each row, the first value among the rows of its group."""
+    """Return for each row, the first value among the rows of its group."""
     frame = pl.DataFrame({"value": values, "group": groups})
     return frame.select(pl.col("value").drop_nulls().first().over("group")).to_series()
 
 
 def named_apart(columns: Iterable[tuple[str, Column]]) -> dict[str, Column]:
-    """A blank or repeated name gets an asterisk."""
+    """Make column names unique, by adding an asterisk to a blank or repeated name."""
     named: dict[str, Column] = {}
     for name, column in columns:
         while not name or name in named:
@@ -122,7 +122,7 @@ def named_apart(columns: Iterable[tuple[str, Column]]) -> dict[str, Column]:
 
 
 def frame_table(frame: Any, source: str = "the data frame") -> Table | None:
-    """The table of a polars or pandas frame, or None for anything else."""
+    """Return the table of a polars or pandas frame, or None for anything else."""
     if isinstance(frame, pl.LazyFrame | pl.DataFrame):
         columns = (_from_polars(column.name, column) for column in frame.lazy().collect())
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
@@ -148,7 +148,7 @@ def _from_polars(name: str, column: pl.Series) -> Iterable[tuple[str, Column]]:
 
 
 def _from_pandas(name: str, column: Any) -> Iterable[tuple[str, Column]]:
-    """Polars' own conversion would need pyarrow."""
+    """Convert a pandas column by hand, since polars' own conversion would need pyarrow."""
 
     def values() -> list[Any]:
         return column.astype(object).where(column.notna(), None).tolist()
@@ -164,7 +164,7 @@ def _from_pandas(name: str, column: Any) -> Iterable[tuple[str, Column]]:
 
 
 def flattened(values: list[Any], *prefix: str) -> Iterator[tuple[str, Column]]:
-    """A column for each key of nested records, under a dotted name such as `user.login`.
+    """Yield a column for each key of nested records, under a dotted name such as `user.login`.
 
     A key of the records in a list becomes a column of lists.
 
@@ -203,7 +203,7 @@ def _under(value: Any, key: str) -> Any:
 
 
 def _series(values: list[Any]) -> pl.Series:
-    """A column of text, or of lists of text if any value is a list."""
+    """Return a column of text, or of lists of text if any value is a list."""
     kinds = set(map(type, values))
     if any(issubclass(kind, _LISTS) for kind in kinds):
         lists = values if kinds == {list} else list(map(_as_list, values))

@@ -29,7 +29,7 @@ def is_plural(name: str) -> bool:
 
 
 def split_tags(table: Table, name: str, more: Sequence[str], separator: str | None) -> Table:
-    """The table with lists in `tag`, if the cells of the column `name` or `more` hold several."""
+    """Turn the `tag` column into lists, if the column `name` or `more` holds several per row."""
     tags = table["tag"]
     if tags.dtype in (pl.String, pl.Categorical, pl.Enum) and separator != "":
         tags = _lists(table, tags.cast(pl.String), name, separator)
@@ -71,7 +71,7 @@ def _lists(table: Table, given: pl.Series, name: str, separator: str | None) -> 
 
 
 def _separator(table: Table, cells: pl.Series, name: str) -> str | None:
-    """The one mark that separates tags, or None if a cell holds one tag."""
+    """Return the character that separates tags, or None if each cell holds one tag."""
     marks = [mark for mark in _MARKS if cells.str.contains(mark, literal=True).any()]
     marked, shared = cells.str.contains(f"[{_MARKS}]"), _share_posts(table, "time")
     if not shared and (cells.str.contains(" ") & ~marked).sum() > 2 * marked.sum():
@@ -84,7 +84,7 @@ def _separator(table: Table, cells: pl.Series, name: str) -> str | None:
 
 
 def _items(cells: pl.Series) -> pl.Series:
-    """The items of written lists, with or without quotes."""
+    """Return the items of written lists, with or without quotes."""
     inner = cells.str.replace(r"(?s)^c?.(.*).$", "$1")
     inner = inner.str.replace_all(r"\s+", ",").zip_with(inner.str.contains(r"^[\d\s]+$"), inner)
     item = pl.element().filter(~pl.element().str.strip_chars().is_in(_MISSING))
@@ -95,7 +95,7 @@ def _items(cells: pl.Series) -> pl.Series:
 
 
 def likely_separators(table: Table, name: str) -> list[str]:
-    """The marks that split many of the cells into pieces, most of which other cells have too."""
+    """Return the characters that split many cells into pieces that mostly recur in other cells."""
     cells = table["tag"].head(10_000).cast(pl.String).drop_nulls().unique()
 
     def is_likely(mark: str) -> bool:
@@ -106,7 +106,7 @@ def likely_separators(table: Table, name: str) -> list[str]:
         recurring = pieces.is_in(every.filter(every.is_duplicated()).implode()).sum()
         return several.sum() > max(1, len(cells) / 10) and 2 * recurring > len(pieces)
 
-    # Titles have words and slashes too, and so do tags that have a row each.
+    # Spaces and slashes also occur in titles and in single tags, so they need more evidence.
     about_tags = re.search("tag|keyword|label|subject|topic|categor", name.lower())
     by_word = about_tags and (is_plural(name) or not _share_posts(table))
     marks = [x for x in _MARKS + "/ " * bool(by_word) if cells.str.contains(x, literal=True).any()]
@@ -135,7 +135,7 @@ def _question(table: Table, name: str, marks: Sequence[str]) -> DataError:
 
 
 def _unquote(literal: str) -> str:
-    """JSON writes an emoji as two escapes, and Python has escapes that JSON lacks."""
+    """Decode a quoted string as JSON or else as Python, since their escapes differ."""
     for parse in json.loads, ast.literal_eval:
         try:
             with warnings.catch_warnings(action="ignore"):

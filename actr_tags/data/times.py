@@ -60,7 +60,7 @@ def to_seconds(when: When) -> float:
 
 
 def show_time(seconds: float) -> str:
-    """ISO 8601 text, to the second."""
+    """Return ISO 8601 text, to the second."""
     return (_EPOCH + timedelta(seconds=seconds)).isoformat(timespec="seconds")
 
 
@@ -69,7 +69,7 @@ def as_datetimes(seconds: pl.Expr) -> pl.Expr:
 
 
 def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[Floats, list[str]]:
-    """A column of times in seconds, and notes on how it was understood.
+    """Return a column of times in seconds, and notes on how it was understood.
 
     `format` is a key of `UNITS` or `ORDERS`, "excel", a strptime pattern, or None to guess.
     """
@@ -122,7 +122,7 @@ def parse_times(column: pl.Series, format: str | None, refuse: Refuse) -> tuple[
 
 
 def _numbers(column: pl.Series, format: str | None, refuse: Refuse) -> pl.Series:
-    """Null where a value is no number. It may have a decimal comma, or its digits in groups."""
+    """Parse numbers, allowing a decimal comma or grouped digits. Other values become null."""
     numbers = column.cast(pl.Float64, strict=False)
     if column.dtype != pl.String:
         return numbers
@@ -178,7 +178,7 @@ def _all_match(numbers: Floats, pattern: str) -> bool:
 
 
 def _any_dates(text: pl.Series, order: str | None, refuse: Refuse, notes: list[str]) -> Floats:
-    """ISO 8601, or everyday dates in the one order of day, month and year that fits them all."""
+    """Parse ISO 8601, or everyday dates in the one order of day, month and year that fits all."""
     seconds = _parse_dates(text, None).copy()
     rows = np.flatnonzero(np.isnan(seconds))
     if not len(rows):
@@ -206,7 +206,7 @@ def _any_dates(text: pl.Series, order: str | None, refuse: Refuse, notes: list[s
 
 
 def _parse_dates(text: pl.Series, pattern: str | None) -> Floats:
-    """Seconds, or NaN where the text does not fit. Each distinct value is parsed once."""
+    """Return seconds, or NaN where the text does not fit. Each distinct value is parsed once."""
 
     def parse(value: str) -> float:
         try:

@@ -57,11 +57,12 @@ def _starts(group: Ints, time: Floats, tag: Ints, sitting: float) -> Bools:
 
 
 def join_visits(posts: Posts) -> Posts:
-    """Make one post of a user's visits to a resource, at the time of the last, and add a note.
+    """Join a user's visits to a resource into one post, dated at the last, and add a note.
 
-    Visits stay apart if they share a tag, since joining them would drop a use of it. If several
-    do, and over a tenth of all, nothing is joined: which visits stay in the training set would
-    then tell about the tags of test posts. Nor is anything joined after `revisit_after`.
+    Visits stay apart if they share a tag, since joining them would drop a use of it. If that
+    applies to several revisited resources, and to over a tenth of them, nothing is joined: which
+    visits stay in the training set would then reveal the tags of test posts. Nothing is joined if
+    `revisit_after` was given.
     """
     pair, distinct = encode(pl.Series(pack(posts.user, posts.resource)))
     if posts.keeps_visits or len(distinct) == len(posts):

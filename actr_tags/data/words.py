@@ -6,7 +6,7 @@ import polars as pl
 
 from actr_tags.data.markup import IN_HASHTAGS
 
-# Wider than any hashtag, so that none of a post's own tags can be left among its words.
+# This matches more than any hashtag, so none of a post's own tags is left among its words.
 _NO_WORDS = rf"[#\uff03][\w{IN_HASHTAGS}]\S*|(?:https?://|www\.)\S+"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+"
@@ -27,7 +27,7 @@ _COLUMNS = (
 
 
 def words_of(texts: pl.Series) -> pl.DataFrame:
-    """A row per word of each `text`, in order: how it is `spelt`, and the words in that `title`.
+    """Return a row per word: its `text`, how it is `spelt`, and the length of the text's `title`.
 
     Hashtags and links are left out. In a script without spaces, each character is a word. A title
     is a first line that a blank line follows.
@@ -39,15 +39,15 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
 
 
 def stem(word: str) -> str:
-    """The word without a plural's s."""
+    """Remove a plural s from a word."""
     return word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word
 
 
 def without_hashtags(texts: pl.Series) -> pl.Series:
-    """The texts without their hashtags and links."""
+    """Return the texts without their hashtags and links."""
     return texts.str.replace_all(_NO_WORDS, "")
 
 
 def are_retweets(texts: pl.Series) -> pl.Series:
-    """Whether each holds `RT @`, which is TagRec's test."""
+    """Mark the texts that contain `RT @`, which is TagRec's test for a retweet."""
     return texts.str.contains(r"\bRT @").fill_null(False)

@@ -14,12 +14,12 @@ from actr_tags.data.files import UNREADABLE, Text, check_unpacked
 from actr_tags.errors import DataError
 
 MAX_CELLS = 50_000_000
-"""In the rectangle from A1 to the last cell, all of which the reader holds in memory."""
+"""The limit on the cells from A1 to the last cell, all of which the reader holds in memory."""
 MAX_WORKBOOK = 2 * 2**30
 
 
 def read_sheet(data: bytes, source: str, name: str | None, fits: Callable[[Text], object]) -> Text:
-    """The sheet that is named, or the only one with content, or the only one that `fits`."""
+    """Return the sheet that is named, or the only one with content, or the only one that `fits`."""
     try:
         if data.startswith(b"PK"):
             _check_parts(data, source)
@@ -68,7 +68,7 @@ def _check_parts(data: bytes, source: str) -> None:
 
 
 def _long_strings(archive: zipfile.ZipFile) -> dict[bytes, int]:
-    """By its number, the length of each long text that cells may share."""
+    """Return the length of each long text that cells may share, by its number."""
     if (part := "xl/sharedStrings.xml") not in archive.namelist():
         return {}
     lengths = map(len, archive.read(part).split(b"si>")[1::2])

@@ -31,7 +31,7 @@ def write(
 ) -> list[str]:
     """Write posts, a split or a network, and return the files' names.
 
-    What `read` would not give back unchanged is refused, and then no file is touched.
+    Data that `read` could not read back unchanged is refused, and then no file is touched.
 
     Args:
         posts: `Posts`, a `Network`, or a pair of training and test posts. A pair becomes
@@ -85,7 +85,7 @@ def write(
 def plan(
     path: str | os.PathLike[str], inputs: Sequence[str], *, split: bool, ids: bool, network: bool
 ) -> dict[str, str]:
-    """The file for each part of an output, once it is clear that all can be written."""
+    """Return the file for each part of the output, after checking that all can be written."""
     check_output(path, inputs)
     files, main = {"all": os.fspath(path)}, Path(path)
     for part, wanted in {"train": split, "test": split, "legend": ids, "network": network}.items():
@@ -97,7 +97,7 @@ def plan(
 
 
 def _save(outputs: Iterable[tuple[str, Format, pl.DataFrame]]) -> list[str]:
-    """No file takes its place until all are complete."""
+    """Write the tables. No file is replaced until all of them are complete."""
     written = []
     with contextlib.ExitStack() as stack:
         for path, form, table in outputs:

@@ -1,4 +1,4 @@
-"""Does a term add anything to a model?"""
+"""Test whether a term adds anything to a model."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def improvement(
         term: Any expression.
         model: Any model that has a likelihood. The default is the best that comes with the package.
         protocol: `at.evaluate`, or `at.replay`, which is slower and has narrower intervals.
-        options: They go to the protocol, as `network=` or `seed=` do.
+        options: Arguments for the protocol, such as `network=` or `seed=`.
     """
     require_model("improvement", term)
     base = registry.model(model)

@@ -15,7 +15,7 @@ from actr_tags.memory.requests import OWN
 
 
 def kinds(train: Posts, tested: Posts, requests: Batch | None) -> Iterator[tuple[str, Bools]]:
-    """Pairs of opposite kinds, each with a mask of its posts.
+    """Yield the name and the mask of each kind of post, in pairs of opposites.
 
     A resource is cold if the prediction saw no post on it. A user is heavy if it saw more of their
     posts than it did for the median tested post.

@@ -30,7 +30,7 @@ _MOST_ROUNDS = 16
 
 
 class EarlierPosts:
-    """What a learner trains on: each user's last training post, then the one before, and so on.
+    """Supplies training examples: each user's last training post, then the one before, and so on.
 
     Each round is held out from what is left, just as the test posts were.
     """
@@ -76,7 +76,8 @@ def evaluate(
         models: A model or its name, a list of them, or a mapping from labels to them.
         test: The posts to predict. `posts` is then the training set.
         network: Who follows whom, for the social models.
-        scenario: The thesis' two for hashtags. In both, only users who follow someone are tested,
+        scenario: One of the thesis' two hashtag scenarios. In both, only users who follow someone
+            are tested,
             if there is a network. In 1 no model sees any text, and in 2 no retweet is tested.
         metrics: `"standard"` or `"thesis"` definitions.
         seed: Fixes the noise, if a model has any.

@@ -15,7 +15,7 @@ Definitions: TypeAlias = Literal["standard", "thesis"]
 
 NAMES = ("precision", "recall", "f1", "mrr", "map", "ndcg")
 BEYOND = ("coverage", "aild", "aip")
-"""Whether a list has anything, its diversity, and its novelty."""
+"""The metrics beyond accuracy: whether a list is non-empty, its diversity and its novelty."""
 HEADLINE = ("f1@5", "mrr@10", "map@10", "ndcg@10")
 
 
@@ -25,7 +25,7 @@ def check_definitions(definitions: str) -> None:
 
 
 def find_hits(predicted: Ints, posts: Posts) -> Bools:
-    """Whether each predicted tag is one of its post's, with a row per rank."""
+    """Return whether each predicted tag is one of its post's, with a row per rank."""
     sizes, starts = posts.sizes, posts.offsets[:-1]
     by_rank = (tags.repeat(sizes) == posts.tag for tags in predicted.T)
     return np.array([np.logical_or.reduceat(matches, starts) for matches in by_rank])
@@ -64,7 +64,7 @@ def measure(hits: Bools, relevant: Ints, definitions: Definitions) -> Iterator[d
 def average(
     metrics: dict[str, Floats], mean: Callable[[Floats], Floats], definitions: Definitions
 ) -> dict[str, Floats]:
-    """The means of the metrics. The thesis' F1 is that of the mean precision and mean recall."""
+    """Average the metrics. The thesis computes F1 from the mean precision and the mean recall."""
     means = {name: mean(values) for name, values in metrics.items()}
     if definitions == "thesis" and "f1" in means:
         means["f1"] = f1(means["precision"], means["recall"])
@@ -74,7 +74,7 @@ def average(
 def linearised(
     metrics: dict[str, Floats], weights: Floats, definitions: Definitions
 ) -> dict[str, Floats]:
-    """Values whose weighted means are the `average`, and which vary as it does (delta method)."""
+    """Return per-post values with the same mean and variance as `average` (the delta method)."""
     if definitions != "thesis" or "f1" not in metrics:
         return metrics
     precision, recall = metrics["precision"], metrics["recall"]

@@ -28,13 +28,13 @@ _SPACED = r'^\s*(?<user>\S+) +(?<resource>\S+) +"?(?<item>\S.*?)"? +(?<score>[-+
 
 @attrs.frozen(repr=False)
 class Outside(Mechanism):
-    """Stands for the tool that made some rankings."""
+    """A placeholder for the outside tool that made some rankings."""
 
     source: str
 
 
 def read_rankings(source: Any, items: str, encoding: str | None = None) -> pl.DataFrame:
-    """A row per ranked `item`, best first, with what tells its post, and perhaps the `truth`."""
+    """Read a row per ranked `item`, best first, with its post's keys and any `truth` column."""
     name = str(source) if isinstance(source, str | os.PathLike) else "the rankings"
     try:
         is_frame = isinstance(source, pl.DataFrame)
@@ -50,13 +50,13 @@ def read_rankings(source: Any, items: str, encoding: str | None = None) -> pl.Da
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise DataError(
             f"{name} cannot be read as rankings ({str(error).splitlines()[0]:.100}). A table needs "
-            f"the columns user, resource, {items[:-1]} and score. docs/comparing.md has the others."
+            f"the columns user, resource, {items[:-1]} and score. docs/comparing.md lists others."
         ) from None
     return pl.DataFrame(columns).filter(pl.col("item") != "")
 
 
 def _listed(table: pl.DataFrame, items: str) -> pl.DataFrame:
-    """With a row per `item`. A list is in rank order, so what stands beside it is no score."""
+    """Expand lists to a row per `item`. Lists are in rank order, so other columns are no scores."""
     plural = next((name for name in ("predicted", "items", items) if name in table.columns), None)
     if plural is None:
         return table.rename({items[:-1]: "item"}, strict=False)
@@ -87,7 +87,7 @@ def _ordered(table: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[Ints, pl.Series]:
-    """A padded row of ids for each tested post, and the names, with any that it did not have."""
+    """Return a padded row of tag ids per tested post, and the tag names, including new ones."""
     posts = tested.named()
     if "post" in rankings.columns:  # TagRec names the user alone, or joins a resource to it
         alone = rankings["post"].is_in(posts["user"].implode()).any()
@@ -109,14 +109,14 @@ def as_predictions(rankings: pl.DataFrame, tested: Posts, length: int) -> tuple[
     if found.is_empty():
         raise DataError(
             f"No ranking is for a tested post. They are for {rankings.select(keys).head(1).rows()} "
-            f"and the like, and the posts are {posts.select(keys).head(1).rows()}. Mind the split."
+            f"and the like, and the posts are {posts.select(keys).head(1).rows()}. Check the split."
         )
     if "truth" in found.columns:
         theirs = pl.col("truth").str.to_lowercase().str.split(",")
         shared = theirs.list.eval(pl.element().str.strip_chars()).list.set_intersection("tags")
         if found.select((shared.list.len() == 0).mean()).item() > 0.5:
             raise DataError(
-                "The true tags in the rankings are not the tested posts'. Mind the ids."
+                "The true tags in the rankings are not those of the tested posts. Check the ids."
             )
     ids, names = encode(pl.concat([tested.tags, found["item"]]))
     if ids[len(tested.tags) :].min() >= len(tested.tags):

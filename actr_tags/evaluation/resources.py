@@ -40,7 +40,7 @@ def evaluate_resources(
     Like the last-post protocol, this lets other users' later posts into the training data.
 
     Args:
-        test_share: Of each user's posts, rounded down, that are held out.
+        test_share: The share of each user's posts to hold out, rounded down.
         posts, models, test, metrics, seed, progress: As for `evaluate`, with resource models.
     """
     check_definitions(metrics)
@@ -87,7 +87,7 @@ def _model(given: Any) -> ResourceModel:
 
 
 def _by_user(held: Posts) -> Posts:
-    """A post for each user, at their latest time, whose tags are their held-out resources."""
+    """Make one post per user, at their latest time, whose tags are their held-out resources."""
     pairs = np.unique(pack(held.user, held.resource))
     users, sizes = np.unique(pairs >> 32, return_counts=True)
     latest = np.full(len(held.users), -np.inf)

@@ -40,7 +40,7 @@ class Results(Scorecard):
     """
 
     def summary(self, metrics: Metrics = HEADLINE, *, per: Per = "post") -> pl.DataFrame:
-        """A row per model: the mean over posts, or over each user's mean."""
+        """Return a row per model, with the mean over posts or the mean of the users' means."""
         weights = self._weights(per)
         total = weights.sum() or np.nan
 
@@ -56,7 +56,7 @@ class Results(Scorecard):
         return pl.DataFrame(rows, ["model", "seconds", "peak_mb"], orient="row")
 
     def intervals(self, metrics: Metrics = HEADLINE, *, per: Per = "post") -> pl.DataFrame:
-        """A row per model and metric: the `mean`, with its 95% interval over users."""
+        """Return a row per model and metric: the `mean`, with its 95% interval over users."""
         rows = [
             (run.name, name, mean, max(low, min(values.min(), 0)), min(high, 1))
             for run, cases in zip(self.runs, self._cases(metrics, per), strict=True)
@@ -68,12 +68,12 @@ class Results(Scorecard):
     def differences(
         self, metrics: Metrics = "ndcg@10", *, against: str | None = None, per: Per = "post"
     ) -> pl.DataFrame:
-        """Paired t-tests over users, between all models or `against` one.
+        """Run paired t-tests over users, between all models or `against` one.
 
         `low` and `high` are the plain 95% interval of the `difference`. `p_holm` is `p` corrected
-        for the number of rows. `users` is their effective number, which is small for a mean per
-        post if a few make most posts. The `verdict` is "no difference" unless `p_holm` is under
-        0.05, and then "higher" or "lower".
+        for the number of rows. `users` is the effective number of users, which is small for a mean
+        per post if a few users make most posts. The `verdict` is "no difference" unless `p_holm` is
+        under 0.05, and then "higher" or "lower".
         """
         if len(self.runs) < 2:
             raise Error("A difference needs two models. Give another.")
@@ -100,9 +100,9 @@ class Results(Scorecard):
         )
 
     def verdict(self, metric: str = "ndcg@10", *, per: Per = "post") -> str:
-        """A sentence that names the best model, or those between which there is no difference.
+        """Return a sentence that names the best model, or the models that are level with it.
 
-        It follows `differences` between all the models.
+        The sentence is based on `differences` between all the models.
         """
         self._require_posts()
         metric, means = metric.lower(), self.summary(metric, per=per)
@@ -139,7 +139,7 @@ class Results(Scorecard):
         )
 
     def by_post(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
-        """A row per model and post, with its true `tags` and those `predicted`."""
+        """Return a row per model and post, with its true `tags` and those `predicted`."""
         table = self._table(
             self.tested.to_frame().drop("text", strict=False), metrics, lambda values: values
         )
@@ -147,12 +147,12 @@ class Results(Scorecard):
         return self._named(table.insert_column(table.get_column_index("tags") + 1, predicted))
 
     def by_user(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
-        """A row per model and user."""
+        """Return a row per model and user."""
         users, group = np.unique(self.tested.user, return_inverse=True)
         return self._grouped(self.tested.users.gather(users).alias("user"), group, metrics)
 
     def over_time(self, every: str = "1mo", metrics: Metrics = HEADLINE) -> pl.DataFrame:
-        """A row per model and period with posts. `every` is a length such as "1d" or "3mo"."""
+        """Return a row per model and period. `every` is a length such as "1d" or "3mo"."""
         times = as_datetimes(pl.lit(pl.Series(self.tested.time)))
         try:
             starts = pl.select(period=times.dt.truncate(every)).to_series()
@@ -162,7 +162,7 @@ class Results(Scorecard):
         return self._grouped(periods, periods.search_sorted(starts).to_numpy(), metrics)
 
     def by_k(self, metrics: Sequence[str] = accuracy.NAMES, *, per: Per = "post") -> pl.DataFrame:
-        """A row per model and list length k, with a column per metric."""
+        """Return a row per model and list length k, with a column per metric."""
         metrics = [metrics] if isinstance(metrics, str) else in_order(metrics)
         rows = [
             {"model": row["model"], "k": k, **{name: row[f"{name}@{k}"] for name in metrics}}
@@ -172,7 +172,7 @@ class Results(Scorecard):
         return pl.DataFrame(rows)
 
     def where(self, mask: Any) -> Results:
-        """The results of those `tested` posts for which a mask is true."""
+        """Return the results of those `tested` posts for which a mask is true."""
         mask = np.asarray(mask)
         if mask.dtype != bool or mask.shape != (len(self.tested),):
             raise Error(f"where needs {len(self.tested):,} truth values, one for each tested post.")
@@ -188,7 +188,7 @@ class Results(Scorecard):
     def with_rankings(
         self, source: Any, name: str | None = None, *, encoding: str | None = None
     ) -> Results:
-        """These results, and those of an outside tool's rankings of the same tested posts.
+        """Return these results with an outside tool's rankings of the same posts added.
 
         `source` is a file or a polars frame. A post that it has no list for scores 0.
         """
@@ -212,7 +212,7 @@ class Results(Scorecard):
         )
 
     def explain(self, post: int, model: str | None = None) -> pl.DataFrame:
-        """Why a model, by default the first, predicted what it did for `tested[post]`.
+        """Explain the prediction for `tested[post]` of a model, by default the first.
 
         The table has a row per candidate, best first, and a column per term.
         """
@@ -222,12 +222,12 @@ class Results(Scorecard):
         return found.explain(self.requests.part(slice(row, row + 1)), noisy=True)
 
     def trained(self, model: str | None = None) -> Retrieve:
-        """What a model, by default the first, had become by the last tested post."""
+        """Return a model, by default the first, as it was trained at the last tested post."""
         run = find_run(self.runs, model)
         return trained_on(self.train, run.model, run.model_at(len(self.tested) - 1))
 
     def to_dict(self) -> dict[str, Any]:
-        """The means, and all that is needed to repeat the run, ready for JSON."""
+        """Return the means, and all that is needed to repeat the run, ready for JSON."""
         names, last = self._at_every_k([*accuracy.NAMES, "coverage"]), len(self.tested) - 1
         per_post, per_user = (
             self.summary(names, per=per).select(names).to_dicts() for per in ("post", "user")
@@ -273,7 +273,7 @@ class Results(Scorecard):
                 self._named(lists).write_ndjson(file)
 
     def write_tagrec_metrics(self, path: str | os.PathLike[str], model: str | None = None) -> None:
-        """TagRec's metrics file for a model, by default the first, in the thesis' definitions."""
+        """Write TagRec's metrics file for a model (default: the first), by the thesis' metrics."""
         run = find_run(self.runs, model)
         names = ["recall", "precision", "f1", "mrr", "map", "ndcg", *self.beyond]
         table = attrs.evolve(self, runs=[run], definitions="thesis").by_k(names).select(names)
@@ -291,14 +291,14 @@ class Results(Scorecard):
         return str(self.shown(4))
 
     def shown(self, decimals: int = 3, per: Per = "post") -> Shown:
-        """The means, for a reader."""
+        """Return the means as a table that is formatted for reading."""
         means = self.summary(per=per).drop("tested", "seconds")
         over = len(self.tested) if per == "post" else self.tested.counts["users"]
         unit = counted(over, "post" if per == "post" and self.items == "tags" else "user")
         return Shown.of(means, decimals, f"{self.caption}. Means of {unit}", self.remarks(per))
 
     def remarks(self, per: Per = "post") -> list[str]:
-        """What goes under a table of means: the `verdict` on several models, and the `notes`."""
+        """Return the lines to print under the means: the `verdict`, if any, and the `notes`."""
         compared = len(self.runs) > 1 and len(self.tested) > 0
         return [self.verdict(per=per), *self.notes] if compared else list(self.notes)
 

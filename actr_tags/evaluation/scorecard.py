@@ -1,4 +1,4 @@
-"""From predictions to the value of any metric at any post."""
+"""Compute any metric for any post from the models' predictions."""
 
 from __future__ import annotations
 
@@ -35,27 +35,27 @@ class Scorecard:
     """What the models could learn from. In a replay, that is every post so far."""
     tested: Posts
     requests: Batch | None
-    """None if resources were ranked. A tested post is then a user, with resources for tags."""
+    """The requests, or None if resources were ranked: each tested post then stands for a user."""
     runs: Sequence[Run]
     definitions: Definitions
     seed: int
     seed_was_given: bool = True
-    """If it was not, and no model draws random numbers, a report leaves the seed out."""
+    """Whether the user gave the seed. If not, and no model is random, a report omits it."""
     notes: Sequence[str] = ()
 
     @property
     def items(self) -> str:
-        """What the lists hold."""
+        """The kind of item that the lists hold: "tags" or "resources"."""
         return "resources" if self.requests is None else "tags"
 
     @property
     def length(self) -> int:
-        """Of a full list."""
+        """The number of items in a full list."""
         return self.runs[0].predicted.shape[1]
 
     @property
     def beyond(self) -> tuple[str, ...]:
-        """The metrics beyond accuracy that these lists have. Novelty is that on a resource."""
+        """The metrics beyond accuracy that apply. Novelty applies only to lists of tags."""
         return accuracy.BEYOND[:-1] if self.requests is None else accuracy.BEYOND
 
     def by_group(self, metrics: Metrics, per: Per = "post") -> dict[str, list[float]]:
@@ -101,7 +101,7 @@ class Scorecard:
     def _table(
         self, keys: pl.DataFrame, metrics: Metrics, mean: Callable[[Floats], Floats]
     ) -> pl.DataFrame:
-        """For each model, the rows `keys` beside the means that belong to them."""
+        """Return the rows `keys` for each model, with the matching means beside them."""
         means = self._measured(metrics, lambda x: accuracy.average(x, mean, self.definitions))
         return pl.concat(
             keys.select(pl.lit(run.name).alias("model"), pl.all(), *pl.DataFrame(columns))
@@ -111,7 +111,7 @@ class Scorecard:
     def _measured(
         self, metrics: Metrics, reduce: Callable[[dict[str, Floats]], dict[str, Floats]]
     ) -> list[dict[str, Floats]]:
-        """For each model: these metrics, as `reduce` leaves the posts' values at each k."""
+        """Return each model's metrics, after `reduce` is applied to the posts' values at each k."""
         given = [metrics] if isinstance(metrics, str) else in_order(metrics)
         wanted = [name.lower() for name in given]
         names = [*accuracy.NAMES, *self.beyond]

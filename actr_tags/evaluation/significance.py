@@ -10,7 +10,7 @@ from actr_tags.arrays import Floats, Ints
 
 
 def standard_errors(influence: Floats, sizes: Floats | Ints, cluster: Ints) -> tuple[Floats, float]:
-    """Of each row's sum, whose terms are centred and clustered; and the degrees of freedom.
+    """Return the clustered standard error of each row's centred sum, and the degrees of freedom.
 
     A few users make most posts, which makes the plain estimator too narrow. So each cluster's sum
     is inflated by its leverage, as a jackknife would, and the degrees of freedom of Student's t
@@ -25,7 +25,7 @@ def standard_errors(influence: Floats, sizes: Floats | Ints, cluster: Ints) -> t
 
 
 def half_widths(influence: Floats, sizes: Floats | Ints, cluster: Ints) -> Floats:
-    """Half the 95% interval of each row's sum."""
+    """Return half the 95% interval of each row's sum."""
     from scipy.special import stdtrit
 
     errors, freedom = standard_errors(influence, sizes, cluster)
@@ -33,7 +33,7 @@ def half_widths(influence: Floats, sizes: Floats | Ints, cluster: Ints) -> Float
 
 
 def t_test(values: Floats, weights: Floats, cluster: Ints) -> tuple[float, float, float, float]:
-    """A weighted mean, its 95% interval, and the two-sided p of a t-test against 0."""
+    """Return a weighted mean, its 95% interval, and the two-sided p of a t-test against 0."""
     from scipy.special import stdtr, stdtrit
 
     mean = float(np.average(values, weights=weights))

@@ -33,7 +33,7 @@ _MOST_FORGETTING, _FIRST_TRAINING = 10**8, 64
 
 
 class TaughtTags(NamedTuple):
-    """Tags that a script taught to a memory, once so many posts had happened."""
+    """Tags that a script taught to a memory after `after` posts had happened."""
 
     after: int
     memory: int
@@ -75,7 +75,7 @@ class Stream:
         self._probes: Counter[int] = Counter()
 
     def model_now(self, given: Any, user: int) -> Retrieve:
-        """A user's model as it stands: one of the run's by name, with None its first, or any."""
+        """Return a user's current model: one of the run's (None means the first), or any other."""
         if given is None or (
             isinstance(given, str) and any(run.name == given for run in self._runs)
         ):
@@ -103,13 +103,13 @@ class Stream:
         return Examples(self.requests(rows), chosen_in(self.posts.take(rows)))
 
     def log(self) -> EpisodeLog:
-        """The log, with every post so far."""
+        """Return the log, with every post so far."""
         if self._logged < self.posted:
             self._write(slice(self._logged, self.posted))
         return self._log
 
     def post(self, row: int) -> Post:
-        """One that has happened."""
+        """Return a post that has already happened."""
         posts = self.posts
         tags = posts.tag[posts.offsets[row] : posts.offsets[row + 1]].tolist()
         return Post(
@@ -120,7 +120,7 @@ class Stream:
         )
 
     def runs(self) -> list[Run]:
-        """Each model's predictions for every post so far."""
+        """Return each model's predictions for every post so far."""
         frozen = cache(lambda row: self.requests(slice(row, self.posted)))
         for run in self._runs:
             if run.done < self.posted:
@@ -130,7 +130,7 @@ class Stream:
         return [attrs.evolve(run, predicted=run.predicted[: self.posted]) for run in self._runs]
 
     def requests(self, rows: slice | Ints) -> Batch:
-        """The requests of posts that have happened, as they were frozen."""
+        """Return the requests of posts that have happened, as they were frozen."""
         self.log()
         return self._frozen(rows)
 
@@ -150,7 +150,7 @@ class Stream:
         self._learn(TaughtTags(self._logged, self._memory_of.item(user), float(time), ids))
 
     def probe(self, user: int, resource: str | None, times: Floats, noisy: bool = False) -> Batch:
-        """Requests outside the stream, each of which sees all up to its time.
+        """Build requests that are not posts. Each sees everything up to its time.
 
         They are numbered downwards, so that their noise is not that of any post.
         """
@@ -171,7 +171,7 @@ class Stream:
         return folksonomy.ask(user, known, text, times, keys, own)
 
     def state(self, codec: Codec) -> State:
-        """What has been done, without the posts and models. It causes no work that is still due."""
+        """Return the progress so far, without the posts and models. No pending work is done."""
         return {
             "posted": self.posted,
             "tags": self.tags[len(self.posts.tags) :],
@@ -184,7 +184,7 @@ class Stream:
         }
 
     def restore(self, state: State, codec: Codec) -> None:
-        """Take up a state in a new stream of the same posts and models."""
+        """Restore a saved state into a new stream of the same posts and models."""
         posts, whole = self.posts, checks.whole
         self.tags += checks.texts(state["tags"])
         self.posted = whole(state["posted"], len(posts))
@@ -208,7 +208,7 @@ class Stream:
         self._rebuild(logged, all_taught)
 
     def _rebuild(self, posts: int, all_taught: Sequence[TaughtTags]) -> None:
-        """Enter so many posts again, with the lessons between them."""
+        """Enter the first `posts` posts again, with the taught tags between them."""
         for taught in *all_taught, None:
             if (stop := taught.after if taught else posts) > self._logged:
                 self._enter(slice(self._logged, stop))
@@ -235,14 +235,14 @@ class Stream:
         return Batch(self._log, self.posts.time[rows], self._horizon[rows], owners, keys)
 
     def _visible(self, rows: slice) -> Ints:
-        """How many posts each of these may see."""
+        """Return how many posts each of these may see."""
         if self.ties == "file":
             return np.arange(rows.start, rows.stop)
         return self.posts.time.searchsorted(self.posts.time[rows])
 
 
 def _checkpoints(visible: Ints, model: Policy) -> Ints:
-    """How many posts a model was last trained on, when so many are visible."""
+    """Return how many posts a model was last trained on, given how many are visible."""
     if not isinstance(model, Learner):
         return np.zeros_like(visible)
     sizes = _training_sizes(model.retrain_after)

@@ -40,7 +40,7 @@ class Shown(NamedTuple):
         caption: str = "",
         notes: Sequence[str] = (),
     ) -> Shown:
-        """`style` is a number of decimals, or a function that turns each value into text."""
+        """Format a frame. `style` is a number of decimals, or a function from value to text."""
         if frame.schema.get("metric") == pl.String:
             frame = frame.with_columns(pl.col("metric").replace(HEADINGS))
         cell = style if callable(style) else partial(show, decimals=style)
@@ -54,7 +54,7 @@ class Shown(NamedTuple):
         return [at not in self.names for at in range(len(self.headings))]
 
     def print(self, console: Console) -> None:
-        """Long names are folded, but figures never, however narrow the console."""
+        """Print the table. Long names wrap, but figures never do, however narrow the console."""
         from rich import box
         from rich.table import Table
 
@@ -85,7 +85,7 @@ class Shown(NamedTuple):
 
 
 def show(value: Any, decimals: int) -> str:
-    """A number has fixed decimals, unless they would hide all its digits or make it too long."""
+    """Format a value with fixed decimals, unless that hides all its digits or is too long."""
     if not isinstance(value, float):
         return "" if value is None else str(value)
     if math.isnan(value):

@@ -1,4 +1,4 @@
-"""What lists are like beyond being right: their diversity and novelty.
+"""Measure the diversity and novelty of recommended lists.
 
 Each function gives a row for each length k = 1, 2, … and a column for each list.
 """
@@ -18,7 +18,7 @@ def diversity(predicted: Ints, item: Ints, feature: Ints, thesis: bool) -> Float
     """AILD: the mean over a list's pairs of 1 - the Jaccard coefficient of their features.
 
     `item` and `feature` are pairs, such as tags and their resources. The thesis divides by the
-    pairs of a full list, and otherwise a list is taken as long as it is.
+    number of pairs in a full list; the standard definition uses the list's actual length.
     """
     held = np.unique(pack(item, feature))
     sizes = np.bincount(held >> 32, minlength=predicted.max(initial=0) + 1)
@@ -40,9 +40,9 @@ def diversity(predicted: Ints, item: Ints, feature: Ints, thesis: bool) -> Float
 def novelty(predicted: Ints, requests: Batch, thesis: bool) -> Floats:
     """AIP: sum_i IFF_i / ln(1 + i) over a list, relative to that with the largest IFF throughout.
 
-    IFF = ln((N + 1) / (n + 1)) for a tag that is n of the resource's N assignments, and the largest
-    is that of a tag that it lacks. The thesis' figures have the resource's distinct tags for N, and
-    the largest in the list. Every tag is novel on a cold resource.
+    IFF = ln((N + 1) / (n + 1)) for a tag that is n of the resource's N assignments, and is largest
+    for a tag that the resource lacks. The thesis instead takes N to be the resource's distinct
+    tags, and uses the largest IFF in the list. Every tag is novel on a cold resource.
     """
     listed = predicted >= 0
     counts, totals = np.zeros(predicted.shape), np.zeros(len(predicted))

@@ -64,14 +64,14 @@ class Folksonomy:
         return {name: id for id, name in enumerate(self._resources)}
 
     def enter(self, rows: slice = slice(None), own: Ints | None = None) -> None:
-        """Append these posts of the data set. `own` is as for `owners`."""
+        """Append these posts of the data set. See `owners` for the meaning of `own`."""
         posts, (start, stop, _) = self.posts, rows.indices(len(self.posts))
         offsets = posts.offsets[start : stop + 1]
         tags = posts.tag[offsets[0] : offsets[-1]]
         self.log.extend(posts.time[rows], offsets[1:] - offsets[:-1], tags, self.owners(rows, own))
 
     def owners(self, rows: slice | Ints, own: Ints | None = None) -> dict[str, Ints]:
-        """Whose memory these posts of the data set enter and read, in each role.
+        """Return, for each role, the owner of the memory that each of these posts belongs to.
 
         `own` is each post's private memory. It differs from the user's id once the user has
         forgotten, while the user's place in a network stays the same.
@@ -79,7 +79,7 @@ class Folksonomy:
         return _by_role(self.posts.user[rows], self.posts.resource[rows], self.text_ids[rows], own)
 
     def add(self, user: str, resource: str, tags: Iterable[str], time: float, text: int) -> None:
-        """Append a post by its clean names, any of which may be new, and the number of its text."""
+        """Append a post, given its cleaned names, which may be new, and the number of its text."""
         user_id = self.users.setdefault(user, len(self.users))
         resource_id = self.resources.setdefault(resource, len(self.resources))
         self.log.context_names = self.resources
@@ -100,12 +100,12 @@ class Folksonomy:
         keys: RandomKeys,
         own: int | None = None,
     ) -> Batch:
-        """A request at each of these times, which sees every post up to its time."""
+        """Build a request at each of these times, which sees every post up to its time."""
         owners = self._alike(len(times), user, resource, text, own)
         return Batch(self.log, times, self.log.before(times, inclusive=True), owners, keys)
 
     def state(self) -> State:
-        """The names and the log. Indexes are left out, and are built again when they are read."""
+        """Return the names and the log for saving. Indexes are rebuilt when they are needed."""
         log = self.log
         return {
             "tags": self.tags,
@@ -123,7 +123,7 @@ class Folksonomy:
 
     @classmethod
     def restored(cls, state: State) -> Folksonomy:
-        """The folksonomy whose `state` this is."""
+        """Rebuild a folksonomy from its `state`."""
         self, saved = cls(), state["log"]
         self.tags, self._users, self._resources = (
             checks.texts(state[key]) for key in ("tags", "users", "resources")
@@ -168,14 +168,14 @@ class Folksonomy:
     def _alike(
         self, size: int, user: int, resource: int, text: int, own: int | None = None
     ) -> dict[str, Ints]:
-        """The same owners so many times. A user who is new to the network follows no one."""
+        """Repeat one set of owners `size` times. A user new to the network follows no one."""
         follower = min(user, len(self.log.links.offsets) - 2) if self.log.links else user
         ids = follower, resource, text, user if own is None else own
         return _by_role(*np.array(ids, np.int32)[:, None].repeat(size, axis=1))
 
 
 def held_out_requests(train: Posts, test: Posts, seed: int, known: Texts | None = None) -> Batch:
-    """A request for each test post, which sees all of `train`, met in the order of its file."""
+    """Build a request for each test post that sees all of `train`, met in file order."""
     order = train.time_order()
     train = (attrs.evolve(train, text=None) if test.text is None else train).take(order)
     folksonomy = Folksonomy(train, known)
@@ -187,17 +187,17 @@ def held_out_requests(train: Posts, test: Posts, seed: int, known: Texts | None 
 
 
 def roles_of(posts: Posts) -> set[str]:
-    """The memories that only some data has."""
+    """Return which of the optional memories, text and followees, these posts have."""
     return {role for role, x in ((TEXT, posts.text), (FOLLOWEES, posts.network)) if x is not None}
 
 
 def chosen_in(posts: Posts) -> Candidates:
-    """The tags of each post."""
+    """Return the tags of each post."""
     return Candidates(posts.offsets, posts.tag)
 
 
 def noise_keys(posts: Posts, seed: int) -> RandomKeys:
-    """A post's noise depends on its user's name, and on its number among that user's posts."""
+    """Key each post's noise by its user's name and its number among that user's posts."""
     order, sizes = stable_order(posts.user), np.bincount(posts.user)
     number = np.empty(len(posts), np.int32)
     number[order] = ranges(np.zeros_like(sizes), sizes)

@@ -17,7 +17,7 @@ _PORTION = 1 << 20  # the bytes of text that are split into words at once
 
 
 def numbered(texts: Texts, given: pl.Series) -> Ints:
-    """The number of each given text. Those that `texts` does not have yet are added to it."""
+    """Return the number of each given text, and add to `texts` those that it lacks."""
     known = texts.given if texts.given is not None else given.clear()
     numbers, texts.given = encode(pl.concat([known, given.fill_null("")]))
     if len(new := texts.given[len(known) :]):
@@ -28,7 +28,7 @@ def numbered(texts: Texts, given: pl.Series) -> Ints:
 
 
 def bags_of(texts: Any) -> Bags:
-    """Words are counted in NumPy, since a query of polars costs much for a single short text."""
+    """Count the words of texts, in NumPy because a polars query is slow for one short text."""
     table = words_of(pl.Series(texts, dtype=pl.String))
     text, title = table["text"].to_numpy(), table["title"].to_numpy()
     spelt, first_spelt = table["spelt"].to_list(), list[str]()

@@ -16,7 +16,7 @@ from actr_tags.memory.requests import EVERYONE, OWN
 
 
 class TrainingPosts(NamedTuple):
-    """Posts in the order met: that of the file under last post, and of the stream in a replay.
+    """Training posts, in file order under the last-post protocol and in time order in a replay.
 
     `user`, `resource` and `tag` count from 0 by first appearance here, so they say nothing of any
     other post. `users`, `resources` and `tags` lead back to the ids that requests use.

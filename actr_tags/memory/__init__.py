@@ -1,1 +1,1 @@
-"""ACT-R's declarative memory: chunks, traces, activation and retrieval. Knows nothing of tags."""
+"""ACT-R's declarative memory: chunks, traces, activation and retrieval, independent of tags."""

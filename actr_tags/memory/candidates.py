@@ -25,25 +25,25 @@ class Candidates:
 
     @property
     def request(self) -> Ints:
-        """The request of each candidate."""
+        """Return the request of each candidate."""
         if self._request is None:
             self._request = rows_of(self.sizes)
         return self._request
 
     def part(self, rows: slice) -> Candidates:
-        """Those of some consecutive requests."""
+        """Return the candidates of a slice of consecutive requests."""
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Candidates(offsets - offsets[0], self.chunk[offsets[0] : offsets[-1]])
 
     def joined(self, offsets: Ints) -> Candidates:
-        """With the rows between each two of these offsets as one."""
+        """Merge the rows between each pair of neighbouring offsets into one row."""
         return Candidates(self.offsets[offsets], self.chunk)
 
     def where(self, kept: Bools) -> Candidates:
         return Candidates(offsets_of(kept)[self.offsets], self.chunk[kept])
 
     def per_request(self, reduction: np.ufunc, values: Floats) -> Floats:
-        """A reduction such as `np.add` over each request's candidates, or 0 if it has none."""
+        """Reduce each request's values with a ufunc such as `np.add`. No candidates give 0."""
         if np.count_nonzero(self.sizes) == len(self.sizes):
             return reduction.reduceat(values, self.offsets[:-1], axis=-1)
         answered = self.sizes > 0
@@ -52,16 +52,16 @@ class Candidates:
         return reduced
 
     def across(self, reduction: np.ufunc, values: Floats) -> Floats:
-        """For each candidate, that reduction over its request."""
+        """Reduce each request's values, and repeat the result for each of its candidates."""
         return self.per_request(reduction, values).repeat(self.sizes)
 
 
 Rest: TypeAlias = float | Callable[[Candidates], Floats]
-"""The value of a chunk that is no candidate: one number, or a function that scores any chunks."""
+"""The score of a chunk that is not a candidate: a number, or a function that scores chunks."""
 
 
 def rest_of(rest: Rest, chunks: Candidates) -> Floats:
-    """The values that these chunks would have if they were no candidates, in a new array."""
+    """Return a new array of the scores that these chunks have when they are not candidates."""
     return np.full(len(chunks), rest(chunks) if callable(rest) else rest, float)
 
 
@@ -74,7 +74,7 @@ class Scores(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """The best chunks of each request, best first. Short rows end in chunks of -1."""
+    """The best chunks of each request, best first. Short rows are padded with the id -1."""
 
     chunk: Ints
     activation: Floats

@@ -12,11 +12,11 @@ import numpy as np
 from actr_tags.arrays import Floats
 
 _REACH = 40
-"""Logistic noise passes this many times its scale with a probability below 1e-17."""
+"""The probability that logistic noise exceeds this many times its scale is below 1e-17."""
 
 
 def recall(activations: Floats, noise: float, threshold: float) -> Floats:
-    """G(A - tau): the probability that a chunk, on its own, reaches the threshold."""
+    """Return g(A - tau): the probability that a chunk, on its own, reaches the threshold."""
     possible = activations > -math.inf
     if not noise or threshold == -math.inf:
         return (possible & (activations >= threshold)).astype(float)
@@ -30,7 +30,7 @@ def boltzmann(activations: Floats, temperature: float) -> Floats:
 
 
 def race(activations: Floats, noise: float, threshold: float) -> Floats:
-    """The exact probability that each chunk wins under logistic noise, and lastly of failure.
+    """Return each chunk's exact probability of winning under logistic noise, then that of failure.
 
     P_i is the integral from tau of G'(x - A_i) * prod over k != i of G(x - A_k), by Gauss-Legendre
     quadrature in panels of width s. Failure has the probability prod_k G(tau - A_k).
@@ -49,7 +49,7 @@ def race(activations: Floats, noise: float, threshold: float) -> Floats:
 
 
 def logit(uniform: Floats) -> Floats:
-    """ln(u / (1 - u)): standard logistic noise from uniform draws in [0, 1)."""
+    """Return ln(u / (1 - u)): standard logistic noise from uniform draws in [0, 1)."""
     return np.log((uniform + 2**-54) / (1 - uniform))
 
 

@@ -43,7 +43,7 @@ class ByChunk(dict[Any, float]):
 
 
 def _filled(slots: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """None is an empty slot, and so is NaN, which a data frame has for a missing value."""
+    """Drop the empty slots: those that hold None or NaN, a data frame's missing value."""
     return [item for item in slots.items() if item[1] is not None and item[1] == item[1]]
 
 
@@ -53,13 +53,13 @@ def has_slots(chunk: object) -> bool:
 
 
 def several(chunks: Any) -> list[Any]:
-    """A list of chunks, where a single one may have been given."""
+    """Return a list of chunks, given either one chunk or several."""
     alone = isinstance(chunks, str | Mapping) or not isinstance(chunks, Iterable)
     return [chunks] if alone else list(in_order(chunks))
 
 
 def identity(chunk: Any) -> Hashable:
-    """What equal chunks have in common. Slot order is irrelevant, and so are empty slots."""
+    """Return a key that equal chunks share. It ignores the order of slots, and empty slots."""
     try:
         if has_slots(chunk):
             return Chunk, frozenset(_filled(chunk))
@@ -84,7 +84,7 @@ class Stated(tuple[tuple[Any, ...], ...]):
 
 
 def stated(rows: Iterable[Any], chunks: int) -> Stated:
-    """Rows of so many chunks and a number, in a form that a frozen model can hold."""
+    """Freeze rows that each hold `chunks` chunks and a number, so that a model can store them."""
     if isinstance(rows, Stated):
         return rows
     values = {}

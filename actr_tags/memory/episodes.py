@@ -14,8 +14,9 @@ from actr_tags.memory.requests import OWN, Population, Requests, Uses
 class Episodes:
     """The episodes (in tagging, the posts) that each request remembers, as flat arrays.
 
-    Episodes are grouped by request, oldest first. `total` leads from a value per episode to one
-    per candidate, and `of_tags` leads back, so together they tell which chunks shared an episode.
+    Episodes are grouped by request, oldest first. `total` turns a value per episode into a value
+    per candidate, and `of_tags` does the reverse, so together they tell which chunks shared an
+    episode.
     """
 
     def __init__(self, uses: Uses, latest: int | None = None) -> None:
@@ -58,7 +59,7 @@ class Episodes:
         return self._checked(values)[self.offsets[1:].repeat(self.uses.candidates.sizes) - 1]
 
     def carry(self, step: Callable[..., Floats], *inputs: Floats, start: float = 0.0) -> Floats:
-        """Per episode: a state that the agent carries on, as it stands after that episode.
+        """Per episode: the value, after that episode, of a state that the agent carries along.
 
         `step(state, *inputs)` gets the state before an episode and that episode's inputs, and
         returns the next state. It is called for many requests at once.
@@ -86,7 +87,7 @@ class Episodes:
 
 
 def episodes_in(requests: Requests, of: str, latest: int) -> Episodes:
-    """The latest episodes of a memory. Only the asker's own must be no later than the request."""
+    """Return a memory's latest episodes. The agent's own stop at the time of the request."""
     uses = requests.uses(of, timed=of == OWN)
     if not isinstance(requests, Population):
         return Episodes(uses, latest)

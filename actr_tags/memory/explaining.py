@@ -1,4 +1,4 @@
-"""A retrieval, term by term."""
+"""Explain a retrieval term by term."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MOST_SLOTS = 12
 def explain(
     expression: Expression, request: Requests, scores: Scores, noise: Mapping[str, Floats]
 ) -> pl.DataFrame:
-    """A row per candidate of a batch of one, best first, and a column per step of the expression.
+    """Tabulate one request: a row per candidate, best first, and a column per step of the model.
 
     For a plain sum of terms, the columns before `activation` add up to it. After it, the
     chunks' slots have a column each, named in brackets.
@@ -58,7 +58,7 @@ def _texts(values: list[object]) -> pl.Series:
 
 
 def _is_term(expression: Expression) -> bool:
-    """A weight and its term are shown as one. A sum with a shortlist gives its own columns."""
+    """Return whether to show this as one term. A sum with a shortlist gives its own columns."""
     if isinstance(expression, Weighted | Fixed):
         return _is_term(expression.of) and not isinstance(expression.of, ShortlistSum)
     return not expression.parts or isinstance(expression, ShortlistSum)

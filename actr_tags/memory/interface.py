@@ -31,14 +31,14 @@ class BaseMemory(ABC):
         return model.activation_of(id, requests)
 
     def recall_probability(self, chunk: Any, time: Any = None, **situation: Any) -> float:
-        """The probability that a chunk reaches the threshold, whatever the others do."""
+        """Return the probability that a chunk reaches the threshold, whatever the others do."""
         model, requests = self._situation(time, id := self._id(chunk), **situation)
         return model.recall_probability(model.activation_of(id, requests))
 
     def probabilities(
         self, request: Any = None, time: Any = None, *, method: Method = "race", **situation: Any
     ) -> dict[Any, float]:
-        """The probability that each candidate is retrieved; under None, that none is.
+        """Return each candidate's probability of retrieval. The key None holds that of failure.
 
         `"race"` is exact. `"boltzmann"` is ACT-R's softmax approximation, which overrates failure.
         """
@@ -46,16 +46,16 @@ class BaseMemory(ABC):
         return model.probabilities(requests, method)
 
     def explain(self, request: Any = None, time: Any = None, **situation: Any) -> pl.DataFrame:
-        """Each candidate's activation without transient noise, term by term, best first."""
+        """Return each candidate's activation without transient noise, term by term, best first."""
         model, requests = self._situation(time, None, request, **situation)
         return model.explain(requests, noisy=False)
 
     @abstractmethod
     def _id(self, chunk: Any) -> int:
-        """The id of a chunk, or -1."""
+        """Return the id of a chunk, or -1."""
 
     @abstractmethod
     def _situation(
         self, time: Any, only: int | None, request: Any = None
     ) -> tuple[Retrieve, Requests]:
-        """The model, and the request to score. If `only` is an id, no other chunk is needed."""
+        """Return the model and the request to score. If `only` is given, only that chunk counts."""

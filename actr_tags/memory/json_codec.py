@@ -35,14 +35,14 @@ _SPELT: dict[type, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
 }
 _READERS = {kind.__name__: read for kind, (_, read) in _SPELT.items()}
 MIGRATIONS: dict[str, Callable[..., Any]] = {}
-"""For a class that older files name: what its fields become today."""
+"""Maps the name of a class in older files to a function that builds today's object from it."""
 
 
 class Codec:
-    """A file holds only the names of a user's functions, enums and named tuples.
+    """Converts values to and from JSON. A user's functions, enums and named tuples go by name.
 
     Attributes:
-        named: Those by name: the ones to decode with, and the ones that encoding has met.
+        named: Those objects by name, whether given for decoding or met while encoding.
         classes: The user's mechanisms that encoding has met.
     """
 
@@ -163,7 +163,7 @@ class Codec:
 
 
 def own_classes(encoded: Any) -> Iterator[str]:
-    """The names of the user's mechanisms in it."""
+    """Yield the names of the user-defined mechanisms in an encoded value."""
     if isinstance(encoded, dict) and "own class" in encoded:
         yield encoded["own class"]
     if isinstance(encoded, dict | list):

@@ -16,26 +16,26 @@ Clock: TypeAlias = Literal["seconds", "events"]
 Links: TypeAlias = Literal["episodes", "slots"]
 CueSource: TypeAlias = Literal["context", "previous", "session", "chosen"]
 Compare: TypeAlias = Callable[[str, Any, Sequence[Any]], Floats]
-"""From a slot, a requested value and some values of the slot to their similarities."""
+"""A function that takes a slot, a requested value and other values, and returns similarities."""
 Value = TypeVar("Value")
 
 OWN = "own"
-"""The memory of whoever asks."""
+"""The memory of the agent who makes the request."""
 EVERYONE = "everyone"
-"""The memory of all that anyone did in public."""
+"""The memory of everything that anyone did in public."""
 FOLLOWEES = "followees"
-"""The memory of what those whom the asker follows did in public."""
+"""The memory of what the agent's followees did in public."""
 TEXT = "text"
 """The memory of the episodes that came with the same text as the request."""
 SESSION, SESSION_EPISODES = 3600.0, 50
-"""A session is the agent's episodes of the last so many seconds, but at most so many."""
+"""A session is the agent's episodes of the last `SESSION` seconds, up to `SESSION_EPISODES`."""
 
 
 class Uses(ABC):
-    """The visible uses of the chunks in one memory, for each request. Each has at least one.
+    """The uses that each request can see in one memory. Every candidate has at least one.
 
-    Methods with `skip` and `take` choose `take` uses of each candidate after its oldest `skip`,
-    and return a value for each of them, end to end.
+    A method with `skip` and `take` skips each candidate's oldest `skip` uses, selects the next
+    `take`, and returns one flat array with a value per selected use.
     """
 
     __slots__ = ()
@@ -44,36 +44,36 @@ class Uses(ABC):
     @property
     @abstractmethod
     def count(self) -> Ints:
-        """The number of uses of each candidate."""
+        """Return the number of uses of each candidate."""
 
     @property
     def mass(self) -> Floats:
-        """The sum of the `weights` of each candidate's uses."""
+        """Return the sum of the `weights` of each candidate's uses."""
         return self.count.astype(float)
 
     def weights(self, skip: Ints, take: Ints) -> Floats | None:
-        """How much each use counts, or None if each counts once."""
+        """Return how much each use counts, or None if each counts once."""
         return None
 
     @abstractmethod
     def times(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        """When each use happened."""
+        """Return when each use happened."""
 
     @abstractmethod
     def ages(self, clock: Clock, skip: Ints, take: Ints) -> Floats:
-        """How long before its request each use happened."""
+        """Return how long before its request each use happened."""
 
     @abstractmethod
     def places(self, skip: Ints, take: Ints) -> Ints:
-        """The position of the chunk in each use's episode, from 0."""
+        """Return the position of the chunk in each use's episode, from 0."""
 
     @abstractmethod
     def ids(self, skip: Ints, take: Ints) -> Ints:
-        """A lasting number for each use."""
+        """Return a number for each use that stays the same across requests."""
 
     @abstractmethod
     def memo(self, key: Hashable) -> Floats:
-        """A lasting column with a place for each of the `ids`, NaN until it is written."""
+        """Return a persistent array that `ids` indexes. A value is NaN until it is written."""
 
     @abstractmethod
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
@@ -82,12 +82,12 @@ class Uses(ABC):
     @property
     @abstractmethod
     def request_times(self) -> Floats:
-        """When each request is made."""
+        """Return when each request is made."""
 
     @property
     @abstractmethod
     def episode_counts(self) -> Ints:
-        """How many episodes each request sees in this memory."""
+        """Return how many episodes each request sees in this memory."""
 
     @abstractmethod
     def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
@@ -109,7 +109,7 @@ class Uses(ABC):
 
 
 class Memos:
-    """The columns behind `Uses.memo`. Only the latest few are kept; the rest can be redone."""
+    """Holds the arrays of `Uses.memo`. Only the latest few are kept; others are recomputed."""
 
     _KEPT = 8
 
@@ -124,7 +124,7 @@ class Memos:
 
 
 class Pairs(NamedTuple):
-    """Cues and candidates that have occurred together, as positions in each."""
+    """Pairs of a cue and a candidate that have occurred together, given by their positions."""
 
     cue: Ints
     candidate: Ints
@@ -142,7 +142,7 @@ class Cues(NamedTuple):
     n_cue: Floats
     total: Floats
     id_of: Callable[[Hashable], int]
-    """From the identity of a cue to its id, or -1."""
+    """Returns the id of a cue, given its identity, or -1 if it is unknown."""
     pairs: Callable[[Candidates], Iterator[Pairs]]
     """Yields the pairs in portions of bounded size."""
 
@@ -152,12 +152,12 @@ class Requests(ABC):
 
     __slots__ = ()
     spell: Callable[[str], str] | None = None
-    """From a name as a modeller may write it to the name as it is stored, if they can differ."""
+    """Converts a name as a modeller may write it to its stored form, if the two can differ."""
     cache_size = 0
     """How many results to cache, if models that differ a little will score these requests again."""
 
     def cached(self, key: Any, compute: Callable[[], Value]) -> Value:
-        """What `compute` gives, perhaps from the last time that it was asked under an equal key."""
+        """Return `compute()`, or its cached result from an earlier call with an equal key."""
         return compute()
 
     @abstractmethod
@@ -170,41 +170,41 @@ class Requests(ABC):
 
     @abstractmethod
     def cues(self, links: Links, source: CueSource = "context") -> Cues:
-        """The cues of each request, with the counts that link them to chunks."""
+        """Return the cues of each request, with the counts that link them to chunks."""
 
     @abstractmethod
     def chosen(self) -> Candidates:
-        """The chunks that were already chosen in answer to each request."""
+        """Return the chunks that were already chosen in answer to each request."""
 
     @abstractmethod
     def places(self, wanted: Candidates, among: Candidates) -> Ints:
-        """The position of each wanted chunk among the same request's others, or -1."""
+        """Return the position of each wanted chunk among the same request's others, or -1."""
 
     def comparisons(self, compare: Compare) -> Iterator[tuple[bool, Floats]]:
-        """For each slot test: whether it is negated, and each own candidate's similarity."""
+        """Yield, for each slot test, whether it is negated and each own candidate's similarity."""
         raise ModelError(
             "Partial matching compares slots, and only a lone Memory's chunks have any."
         )
 
     @abstractmethod
     def unite(self, first: Candidates, second: Candidates) -> tuple[Candidates, Ints, Ints]:
-        """The union, in which `first` leads, and the positions of both sets in it."""
+        """Return the union, with `first` in front, and the positions of both sets in it."""
 
     @abstractmethod
     def transient(self, candidates: Candidates, scale: float) -> Floats:
-        """A logistic draw for each candidate, which is new with each request."""
+        """Draw logistic noise for each candidate, afresh for every request."""
 
     @abstractmethod
     def permanent(self, candidates: Candidates, scale: float) -> Floats:
-        """A logistic draw for each candidate, which is the same whenever this agent asks."""
+        """Return logistic noise for each candidate that is the same whenever this agent asks."""
 
     @abstractmethod
     def name(self, chunk: int) -> Any:
-        """The chunk that an id stands for."""
+        """Return the chunk that an id stands for."""
 
     @abstractmethod
     def id_of(self, identity: Hashable) -> int:
-        """The id of a chunk, or -1."""
+        """Return the id of a chunk, or -1."""
 
 
 class Population(Requests):
@@ -217,28 +217,28 @@ class Population(Requests):
     """What was read from the memories, which does not depend on any parameter."""
 
     def once(self, key: Any, compute: Callable[[], Value]) -> Value:
-        """What `compute` gives, which is `gathered` under this key when it is first asked for."""
+        """Return `compute()`, which is called once and then kept in `gathered` under this key."""
         if key not in self.gathered:
             self.gathered[key] = compute()
         return self.gathered[key]
 
     @abstractmethod
     def part(self, rows: slice | Ints) -> Population:
-        """Some of the requests, for which nothing has been gathered yet."""
+        """Return a subset of the requests, with an empty `gathered`."""
 
     @abstractmethod
     def best(self, scores: Scores, best: int) -> Scores:
-        """The best candidates of each request, best first."""
+        """Return the best candidates of each request, best first."""
 
     @property
     @abstractmethod
     def stretch(self) -> float:
-        """By how much blocks should grow if each costs a walk over the log."""
+        """The factor by which to enlarge blocks when each block costs a walk over the log."""
 
     @abstractmethod
     def load(self, of: str, keep: int | None) -> Floats:
-        """Roughly how many numbers each request gathers, reading `keep` uses a chunk, or all."""
+        """Estimate the numbers that each request gathers, at `keep` uses per chunk (None: all)."""
 
     @abstractmethod
     def top(self, scores: Scores, best: int, floor: float) -> Ranking:
-        """The best candidates that reach `floor`. A tie goes to the one met later."""
+        """Return the best candidates that reach `floor`. A tie goes to the one met later."""

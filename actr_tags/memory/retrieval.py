@@ -33,8 +33,8 @@ Method: TypeAlias = Literal["race", "boltzmann"]
 class Retrieval:
     """The outcome of a request, which is false if it failed.
 
-    Then `chunk` is None, and `activation` is the best that there was. `explanation` is a table of
-    the candidates, if one was asked for.
+    After a failure, `chunk` is None and `activation` is the highest among the candidates.
+    `explanation` is a table of the candidates, if one was asked for.
     """
 
     chunk: Any
@@ -46,7 +46,7 @@ class Retrieval:
         return self.chunk is not None
 
     def after_latency(self, env: simpy.Environment) -> simpy.Event:
-        """The event of this outcome."""
+        """Return a SimPy event that delivers this outcome once its latency has passed."""
         if self.latency > 1e12:
             raise Error(
                 f"At the activation {self.activation:.1f}, a retrieval takes {self.latency:.0e} "
@@ -92,8 +92,8 @@ class Retrieve(Model, Mechanism):
     def joining(
         cls, build: Build, operands: Sequence[Any]
     ) -> tuple[Retrieve, list[dict[str, str]]]:
-        """The combination, and for each operand what its parameters are called there."""
-        # Each operand gets parts of its own, by which its parameters are found again.
+        """Return the combined model, and the new names of each operand's parameters."""
+        # Each operand is copied, so that its parameters can be traced in the combination.
         models = [as_model(operand).copied() for operand in operands]
         joined = cls(build(*(model.activation for model in models)), **shared_settings(models))
         names = [new_names(model, joined) for model in models]
@@ -107,11 +107,11 @@ class Retrieve(Model, Mechanism):
 
     @property
     def temperature(self) -> float:
-        """sqrt(2) * s, at which a softmax comes close to the noisy race. Without noise, 1."""
+        """The softmax temperature that approximates the noise: sqrt(2) * s, or 1 without noise."""
         return math.sqrt(2) * self.noise or 1.0
 
     def scores(self, requests: Requests, noisy: bool) -> Scores:
-        """Activations with their permanent noise and, if `noisy`, transient noise."""
+        """Return activations with permanent noise and, if `noisy`, transient noise too."""
         candidates, values, rest = self.activation.scores(requests)
         if self.permanent_noise:
             values = values + requests.permanent(candidates, self.permanent_noise)
@@ -120,12 +120,12 @@ class Retrieve(Model, Mechanism):
         return Scores(candidates, values, rest)
 
     def activation_of(self, chunk: int, request: Requests) -> float:
-        """One chunk's activation in a batch of one. Minus infinity if it is no candidate."""
+        """Return one chunk's activation in a batch of one. Minus infinity if it is no candidate."""
         candidates, values, _ = self.scores(request, noisy=False)
         return float(values[candidates.chunk == chunk].max(initial=-math.inf))
 
     def retrieve(self, request: Requests, explain: bool = False) -> tuple[int, Retrieval]:
-        """The winner's id, or -1, and the outcome. A tie goes to the candidate met later."""
+        """Return the winner's id, or -1, and the outcome. The candidate met later wins a tie."""
         candidates, values, _ = self.scores(request, True)
         activation = -math.inf
         if len(values):
@@ -139,7 +139,7 @@ class Retrieve(Model, Mechanism):
         )
 
     def outcome(self, activation: float) -> tuple[bool, float]:
-        """Whether a request with this best activation succeeds, and how long it takes."""
+        """Return whether a request with this best activation succeeds, and how long it takes."""
         succeeds = activation > -math.inf and (
             self.threshold is None or activation >= self.threshold
         )
@@ -147,7 +147,7 @@ class Retrieve(Model, Mechanism):
         return succeeds, self.latency_factor * math.exp(min(exponent, 600))  # so that it is finite
 
     def explain(self, request: Requests, noisy: bool) -> pl.DataFrame:
-        """Each candidate's activation in a batch of one, term by term."""
+        """Explain each candidate's activation in a single request, term by term."""
         from actr_tags.memory.explaining import explain
 
         scores, noise = self.scores(request, noisy), {}
@@ -158,11 +158,11 @@ class Retrieve(Model, Mechanism):
         return explain(self.activation, request, scores, noise)
 
     def recall_probability(self, activation: float) -> float:
-        """The probability that a chunk with this activation reaches the threshold."""
+        """Return the probability that a chunk with this activation reaches the threshold."""
         return choice.recall(np.array([activation]), self.noise, self.floor).item()
 
     def probabilities(self, request: Requests, method: Method) -> dict[Any, float]:
-        """The probability that each candidate wins a batch of one. That of None is failure's."""
+        """Return each candidate's probability of winning one request. The key None is failure."""
         if method not in ("race", "boltzmann"):
             raise Error(f"method must be 'race' or 'boltzmann', but got {method!r}.")
         candidates, values, _ = self.scores(request, noisy=False)
@@ -177,13 +177,13 @@ class Retrieve(Model, Mechanism):
         return ByChunk(zip(names, chances.tolist(), strict=True))
 
     def rank(self, requests: Population, best: int) -> Ranking:
-        """The `best` candidates of each request that reach the threshold."""
+        """Return the `best` candidates of each request that reach the threshold."""
         return requests.top(
             self._for_best(best).scores(requests, noisy=True), best, self.least_listed
         )
 
     def load(self, requests: Population, best: int | None) -> Floats | float:
-        """Roughly how many numbers each request needs, to rank the `best` or to score all."""
+        """Estimate how many numbers each request needs to rank the `best`, or to score all."""
         activation = (self if best is None else self._for_best(best)).activation
         walks = any(term.walks_log for term in activation.terms())
         return activation.load(requests) / (requests.stretch if walks else 1)
@@ -195,11 +195,11 @@ class Retrieve(Model, Mechanism):
 
     @property
     def least_listed(self) -> float:
-        """Minus infinity bars a chunk from a list, unless it is the logarithm of a score of 0."""
+        """The lowest activation that is listed. Minus infinity is listed only as the log of 0."""
         return self.floor if isinstance(self.activation, Log) else max(self.floor, FINITE)
 
     def require_logarithms(self) -> None:
-        """Shares rank well, but as activations they differ by less than 1, and so hardly count."""
+        """Refuse a noiseless model of shares, which differ too little to act as activations."""
         if self.activation.is_share and not self.noise:
             raise ModelError(
                 f"{self.activation} gives shares, but choices follow the softmax of an activation, "
@@ -214,7 +214,7 @@ class Retrieve(Model, Mechanism):
 
 
 def shared_settings(models: Sequence[Retrieve]) -> dict[str, Any]:
-    """The noise, threshold and latency that any of these models sets. They must agree."""
+    """Return the noise, threshold and latency that these models set. They must agree."""
     settings: dict[str, Any] = {}
     fields: Sequence[Any] = attrs.fields(Retrieve)[1:-1]
     for model, field in itertools.product(models, fields):
@@ -229,7 +229,7 @@ def shared_settings(models: Sequence[Retrieve]) -> dict[str, Any]:
 
 @runtime_checkable
 class Fitted(Protocol):
-    """A `Fit`, as far as it can stand for a model."""
+    """The part of a `Fit` that lets it be used as a model."""
 
     @property
     def model(self) -> Retrieve: ...
@@ -239,7 +239,7 @@ class Fitted(Protocol):
 
 
 def as_model(model: Any) -> Retrieve:
-    """An expression stands for its retrieval without noise or threshold, a fit for its model."""
+    """Return a fit's model, or wrap an expression in a retrieval with no noise or threshold."""
     if isinstance(model, Retrieve):
         return model
     if isinstance(model, Fitted):

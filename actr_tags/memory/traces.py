@@ -14,7 +14,7 @@ from actr_tags.memory.score_arithmetic import ln
 
 
 class Groups:
-    """Values per use, grouped by candidate, and the ways between the two."""
+    """Converts between values per use and values per candidate."""
 
     __slots__ = ()
 
@@ -57,9 +57,9 @@ class Traces(Groups):
     """The past uses of every candidate in a batch of requests, as flat arrays.
 
     An array has either a value per candidate or a value per use. Uses are grouped by candidate,
-    oldest first, and every candidate has at least one. `sum`, `min` and `max` lead from uses to
-    candidates, and `each` leads back. Only `lags`, `gaps`, `decayed` and `fixed_at_use` cost more
-    as uses accumulate.
+    oldest first, and every candidate has at least one. `sum`, `min` and `max` turn values per use
+    into values per candidate, and `each` does the reverse. Only `lags`, `gaps`, `decayed` and
+    `fixed_at_use` cost more as uses accumulate.
     """
 
     __slots__ = (
@@ -106,7 +106,7 @@ class Traces(Groups):
 
     @property
     def weights(self) -> Floats:
-        """Per use: 1, or for a followee's the weight of the link to her."""
+        """Per use: its weight, which is 1, or for a followee's use the weight of the link."""
         weights = self._uses.weights(*self._span)
         return np.ones(self._sizes.sum()) if weights is None else weights
 
@@ -151,7 +151,7 @@ class Traces(Groups):
         return self._requests.places(self.candidates, self._requests.chosen()) >= 0
 
     def posts(self, latest: int | None = None) -> Episodes:
-        """The memory's posts as wholes: all of them, or only the latest so many."""
+        """Return the memory's posts as wholes: all of them, or only the `latest` ones."""
         return Episodes(self._uses, latest)
 
     def across(self, reduction: np.ufunc, values: Floats) -> Floats:
@@ -168,7 +168,7 @@ class Traces(Groups):
             return expression.values(self._requests, self.candidates, {})
 
     def latest(self, uses: int) -> Traces:
-        """The same candidates with only their newest uses, at least one."""
+        """Return the same candidates with only their newest `uses` uses, at least one."""
         if uses < 1:
             raise ValueError(f"latest() needs at least 1 use, not {uses}")
         keep = min(uses, self._keep or uses, 2**31 - 1)
@@ -177,13 +177,13 @@ class Traces(Groups):
         )
 
     def decayed(self, law: Callable[[Floats], Floats]) -> Floats:
-        """Per candidate: `sum(law(lags) * weights)`, but quicker: an episode has one lag."""
+        """Per candidate: `sum(law(lags) * weights)`, but faster, with one lag per episode."""
         if self._keep:
             return self.sum(law(self.lags) * self.weights)
         return self._uses.total(self._clock, lambda ages: law(self._as_lags(ages)))
 
     def cached(self, function: Callable[[Traces], Floats]) -> Floats:
-        """`function(self)`, which a fit computes only once. It must read no lag or parameter."""
+        """Return `function(self)`, computed once per fit. It must read no lag or parameter."""
         if self._keep:
             return function(self)
         return self._requests.cached((function, self._uses, self._clock), lambda: function(self))
@@ -236,7 +236,7 @@ class Traces(Groups):
 
 
 class Earlier(Groups):
-    """For each of some uses, the same chunk's uses before it: their `lags` then, and `values`."""
+    """The uses of the same chunk that preceded each use, with their `lags` then and `values`."""
 
     __slots__ = ("_count", "lags", "values")
 

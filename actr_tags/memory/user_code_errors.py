@@ -1,4 +1,4 @@
-"""Reporting a mistake in a user's mechanism at her own line."""
+"""Report a mistake in a user's mechanism at the line of the user's code that caused it."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ from actr_tags.arrays import Floats
 from actr_tags.errors import Error, ModelError
 
 FINITE = -sys.float_info.max
-"""As `least`, it refuses minus infinity."""
+"""Pass this as `least` to refuse minus infinity."""
 _FLOAT = np.dtype(float)
 
 
 def user_code_error(error: Exception, file: str, line: int | None = None) -> ModelError:
-    """The error, placed at the last line of `file` that was running, or else at `line`."""
+    """Return an error that names the last line of `file` that was running, or else `line`."""
     line, cause = _last_line(error, file) or line, str(error)
     if isinstance(error, SyntaxError) and error.filename == file:
         line, cause = error.lineno, error.msg
@@ -32,7 +32,7 @@ def user_code_error(error: Exception, file: str, line: int | None = None) -> Mod
 
 
 def user_callable_error(error: Exception, function: Any) -> ModelError:
-    """The error, placed in a function of the user's if it has a source."""
+    """Return an error that points into the user's function, if its source is known."""
     code = function if isinstance(function, CodeType) else getattr(function, "__code__", None)
     return (
         user_code_error(error, code.co_filename, code.co_firstlineno)
@@ -44,7 +44,7 @@ def user_callable_error(error: Exception, function: Any) -> ModelError:
 def call(
     method: Callable[..., Any], *arguments: Any, size: int, each: str, least: float = -math.inf
 ) -> Floats:
-    """What a mechanism's method returns, which must be `size` numbers of at least `least`."""
+    """Call a mechanism's method, and check that it returns `size` numbers of at least `least`."""
     try:
         values = method(*arguments)
     except Error:

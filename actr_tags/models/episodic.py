@@ -1,8 +1,8 @@
 """The 3L family: retrieval from episodic memory, cued by what a resource is about.
 
-Each of a user's posts is an episode with two layers, its resource's topics and her tags. The
-topics of the resource at hand activate similar episodes, and their tags come back as an echo, as
-in MINERVA 2 (Hintzman 1984). Seitlinger et al. (2013); with forgetting, Kowald et al. (2015).
+Each of a user's posts is an episode with two layers, its resource's topics and its tags. The topics
+of the resource at hand activate similar episodes, and their tags come back as an echo, as in
+MINERVA 2 (Hintzman 1984). Seitlinger et al. (2013); with forgetting, Kowald et al. (2015).
 """
 
 from __future__ import annotations
@@ -88,14 +88,15 @@ def _strength(lags: Floats, decay: float) -> Floats:
 
 @attrs.frozen(repr=False)
 class ThreeLayers(Learner):
-    """The shares of an `Echo`, or beta times them plus 1 - beta times the resource's tag shares.
+    """Ranks tags by their share of an `Echo`, optionally mixed with their share on the resource.
 
-    Only the topics are trained. Posts and their times are read from memory as it is.
+    The mix is beta times the first plus 1 - beta times the second. Only the topics are trained:
+    posts and their times are read from the current memory.
 
     Args:
-        decay: None for no forgetting.
-        beta: None for the echo alone.
-        topics: How many the model of resources has.
+        decay: The decay of the echo, or None for no forgetting.
+        beta: The weight of the echo, or None for the echo alone.
+        topics: The number of topics in the model of resources.
         sweeps: How often its sampler visits each tag assignment.
     """
 

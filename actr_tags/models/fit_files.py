@@ -27,7 +27,7 @@ def write(path: str | os.PathLike[str], model: Retrieve, content: dict[str, Any]
 
 @contextlib.contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[tuple[Retrieve, dict[str, Any]]]:
-    """The model and the rest of a file. What goes wrong in using the rest is reported as damage."""
+    """Yield a file's model and its other contents. Errors in using those are reported as damage."""
     with FIT.reading(path) as record:
         if missing := [
             name for name in own_classes(record["model"]) if (False, name) not in DEFINED

@@ -66,7 +66,7 @@ class Temporal(Learner):
 
 @attrs.frozen(repr=False)
 class Aged(Function):
-    """What `Temporal` becomes. `spread` has the tags whose uses were not bunched."""
+    """A trained `Temporal`. `spread` lists the tags whose uses were not bunched in time."""
 
     spread: tuple[str, ...] = ()
     bunched_rate: float = parameter(0.2, low=0)
@@ -85,7 +85,7 @@ class Aged(Function):
 
 TABLE: dict[str, tuple[str, Any]] = {
     "mp_i": ("mp_u, as hashtag studies call it", thesis.TABLE["mp_u"][1]),
-    "mr_i": ("mr_u, likewise", thesis.TABLE["mr_u"][1]),
+    "mr_i": ("mr_u, as hashtag studies call it", thesis.TABLE["mr_u"][1]),
     "bll_i": ("base level, with a steeper decay", _individual),
     "mp_s": ("the followees' counts", log(Frequency(FOLLOWEES))),
     "mr_s": ("the followees' latest use", Recency(of=FOLLOWEES, window=500)),

@@ -25,12 +25,12 @@ _NO_CUES = {
     "context": _EMPTY[RESOURCE],
     "previous": _EMPTY[OWN],
     "session": "in the session, because no post follows another of its user within an hour",
-    "chosen": "among the tags already chosen. Only a recommender can be told of any",
+    "chosen": "among the tags already chosen. Only a recommender can be told which tags those are",
 }
 
 
 def idle_terms(model: Retrieve, requests: Batch) -> list[str]:
-    """A note on the terms that read a memory which is empty in every one of the requests."""
+    """Return notes on the terms that read a memory which is empty in every request."""
     terms, idle = list(model.activation.terms()), defaultdict[str, dict[str, None]](dict)
     for role, why in _EMPTY.items():
         if (readers := [x for x in terms if role in x.memories]) and _is_empty(role, requests):
@@ -54,7 +54,7 @@ def _has_no_cues(source: CueSource, requests: Batch) -> bool:
 
 
 def idle_in_runs(runs: Sequence[Run], requests: Batch) -> list[str]:
-    """The same notes for several models, each after the names of the models that it concerns."""
+    """Return the notes of `idle_terms` for several models, each prefixed by the models' names."""
     names = defaultdict(list)
     for run in runs:
         model = next(reversed(run.trained.values()), run.model)

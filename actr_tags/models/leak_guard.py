@@ -23,7 +23,7 @@ from actr_tags.saving import checks
 
 
 class FittedParameter(NamedTuple):
-    """Where a free parameter began, its bounds, and its estimate."""
+    """The starting value, the bounds and the estimate of a free parameter."""
 
     start: float
     low: float
@@ -33,9 +33,9 @@ class FittedParameter(NamedTuple):
 
 @attrs.frozen(eq=False, repr=False)
 class Origin:
-    """How a fit went, and the marks of the posts that it saw. It is a model's `origin`.
+    """A fitted model's `origin`: its free parameters, and hashes of the posts that the fit saw.
 
-    A fit that went on from an earlier one also has the marks of that.
+    A fit that continued an earlier one also keeps the earlier fit's hashes in `marks`.
     """
 
     courses: Mapping[str, FittedParameter]
@@ -58,7 +58,7 @@ class Origin:
 
     @classmethod
     def joining(cls, parts: Sequence[tuple[Origin, Mapping[str, str]]], model: Retrieve) -> Origin:
-        """The origin of a combination of fitted models, each with its parameters' new names.
+        """Combine the origins of fitted models, given the new names of each one's parameters.
 
         A parameter that came with a further term is free, and has no estimate yet.
         """
@@ -78,22 +78,22 @@ class Origin:
         return {name: (x.low, x.high) for name, x in self.courses.items()}
 
     def estimated(self, model: Retrieve) -> dict[str, FittedParameter]:
-        """The parameters that still have their estimates, and were not set by hand since."""
+        """Return the parameters that still have their estimates, and were not reset by hand."""
         values = model.parameters
         return {name: x for name, x in self.courses.items() if values.get(name) == x.end}
 
     def undone(self, model: Retrieve) -> Retrieve:
-        """The model with those parameters as they began."""
+        """Return the model with its estimated parameters back at their starting values."""
         starts = {name: x.start for name, x in self.estimated(model).items()}
         return attrs.evolve(model.with_parameters(starts), origin=None)
 
     def ending_at(self, values: Mapping[str, float]) -> Origin:
-        """The origin of other estimates from the same posts, such as one user's."""
+        """Return this origin with other estimates from the same posts, such as one user's."""
         ends = {name: self.courses[name]._replace(end=x) for name, x in values.items()}
         return attrs.evolve(self, courses={**self.courses, **ends})
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON, in which an open bound is null."""
+        """Return a dict for JSON, in which an infinite bound is null."""
         courses = {
             name: [x if math.isfinite(x) else None for x in course]
             for name, course in self.courses.items()
@@ -121,7 +121,7 @@ class Origin:
 
 
 def origin_state(model: Policy) -> dict[str, Any] | None:
-    """A model's origin for a saved file, which the model's own encoding leaves out."""
+    """Return a model's origin for saving, since the model's own encoding leaves it out."""
     return model.origin.to_dict() if isinstance(model, Retrieve) and model.origin else None
 
 
@@ -130,7 +130,7 @@ def with_origin(model: Any, saved: Mapping[str, Any] | None) -> Any:
 
 
 def trained_on(posts: Posts, learner: Policy, model: Retrieve) -> Retrieve:
-    """The model that a learner became on these posts, with that as its origin."""
+    """Return a trained model with an origin which records that it saw these posts."""
     if not isinstance(learner, Tuned):
         return model
     learner = learner.suited(roles_of(posts))
@@ -138,7 +138,7 @@ def trained_on(posts: Posts, learner: Policy, model: Retrieve) -> Retrieve:
 
 
 def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy, Overlap]:
-    """The policy or, if its estimates may have come from tested posts, one that is fitted again."""
+    """Return the model, set to be refitted if its estimates may have come from tested posts."""
     if isinstance(policy, Combination):
         overlaps: list[Overlap] = ["none"]
 

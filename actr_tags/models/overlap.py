@@ -21,13 +21,13 @@ from actr_tags.models.post_hashes import PostHashes, SampledPostHashes, are_word
 Overlap: TypeAlias = Literal["none", "possible", "certain"]
 
 _SHARED_WORDS = 0.01
-"""The share of the smaller vocabulary that shows that the tags were not renamed."""
+"""If over this share of the smaller vocabulary is shared, the tags were not renamed."""
 _FEWEST_REUSES, _AGREEMENT = 20, 0.75
-"""So many reuses of tags can show two data sets to differ, if under this share of them agree."""
+"""Two data sets differ if they have this many reuses of tags, and under this share agree."""
 
 
 def overlap(fitted: PostHashes | SampledPostHashes, tested: Posts, train: Posts | None) -> Overlap:
-    """`train` holds the posts that go with the tested ones, and bear the same names."""
+    """Judge whether a fit saw any tested post. `train` uses the same names as `tested`."""
     if isinstance(fitted, SampledPostHashes):
         return "none" if train is not None and fitted.are_just(train) else "possible"
     test = PostHashes.of(tested := tested.take(tested.time_order()))
@@ -148,7 +148,7 @@ def _is_coarse(hashes: PostHashes) -> bool:
 
 
 def _histories(hashes: PostHashes) -> Keys:
-    """A hash of the times and sizes of each user's posts, which no renaming changes."""
+    """Return a hash of the times and sizes of each user's posts, which no renaming changes."""
     users, user = np.unique(hashes.user, return_inverse=True)
     sums = np.zeros(len(users), np.uint64)
     np.add.at(sums, user, mixed(hashes.second, hashes.size))

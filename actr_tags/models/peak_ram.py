@@ -1,4 +1,4 @@
-"""The memory that a piece of work needs."""
+"""Measure the peak RAM that a piece of work needs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a fit keeps of its posts, so as to know them again: their times, and hashes of names."""
+"""The times and hashed names that a fit keeps of its posts, so that it can recognise them."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class PostHashes:
         return digest([getattr(self, name) for name in _BYTES])
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON. Each column is stored by byte, since the high bytes compress well."""
+        """Return a dict for JSON. Columns are stored byte by byte, as high bytes compress well."""
         columns = attrs.asdict(self, recurse=False) | {"second": np.diff(self.second, prepend=0)}
         saved = {}
         for name, width in _BYTES.items():
@@ -111,7 +111,7 @@ class SampledPostHashes:
         return digest(self.to_dict())
 
     def are_just(self, posts: Posts) -> bool:
-        """Whether these posts are the fit's data, and no earlier fit brought marks of others."""
+        """Return whether these posts are the fit's data, and no earlier fit saw any others."""
         if attrs.evolve(posts, text=None, network=None).digest != self.data_digest:
             return False
         users = keys_of(posts.users.to_list(), posts.user, "user")
@@ -133,7 +133,7 @@ def are_words(tags: pl.Series) -> Bools:
 
 
 def hashed(names: pl.Series, ids: Ints, column: str) -> Ints:
-    """The hash of each id's name, as long as that column of the marks keeps it."""
+    """Return the hash of each id's name, cut to the width that `column` is stored with."""
     used = np.flatnonzero(np.bincount(ids, minlength=1))
     sums = np.zeros(len(names), np.int64)
     sums[used] = np.fromiter(map(zlib.crc32, names.gather(used).cast(pl.Binary).to_list()), int)
@@ -141,7 +141,7 @@ def hashed(names: pl.Series, ids: Ints, column: str) -> Ints:
 
 
 def mixed(*columns: Any) -> Keys:
-    """One hash for each row of some columns of integers."""
+    """Return one hash for each row of some columns of integers."""
     keys = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         keys = branch(keys, column.astype(np.uint64))

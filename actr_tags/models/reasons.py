@@ -26,7 +26,7 @@ _CUES = {
 
 
 def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
-    """For each tag, the facts about it in those memories that the model reads."""
+    """Describe, for each tag, what the memories that the model reads know about it."""
     listed = Candidates(
         np.array([0, len(tags)]), np.array([request.id_of(tag) for tag in tags], np.int32)
     )
@@ -75,7 +75,7 @@ def reasons(model: Retrieve, request: Batch, tags: Sequence[str]) -> list[str]:
 
 
 def _cues(request: Batch, listed: Candidates) -> list[list[str]]:
-    """For each tag, the words of the text that name it, or that most often came with it."""
+    """Find, for each tag, the words of the text that name it or most often came with it."""
     lexicon, _ = Lexicon.of(request)
     words, _, episodes, together = lexicon.cued(request, request.horizon, 500)
     pairs, rarity = together.candidates, lexicon.rarity(words, request.horizon)

@@ -43,7 +43,7 @@ from actr_tags.seeds import in_order, settle_seed
 
 
 class Recommender(ReadOnly, Saveable):
-    """Observe a post, and recommend at once: memory needs no retraining.
+    """A live recommender. It can recommend as soon as it observes a post, without retraining.
 
     A model that trains itself does so once, on `posts`, and again only at `train()`. One instance
     serves one thread at a time.
@@ -74,7 +74,7 @@ class Recommender(ReadOnly, Saveable):
     ) -> None:
         self._policy, self.seed = registry.model(model), settle_seed(seed)
         if posts is None and network is not None:
-            raise Error("A network needs posts, by whose users it is read.")
+            raise Error("A network needs posts too, because its names are matched to their users.")
         posts = None if posts is None else read(posts, network=network)
         self._folksonomy = Folksonomy() if posts is None else _filled_with(posts)
         self._log, self._asked = self._folksonomy.log, 0
@@ -92,7 +92,7 @@ class Recommender(ReadOnly, Saveable):
 
     @property
     def model(self) -> Retrieve:
-        """The model as trained. Any model can be assigned, and is then trained if it needs that."""
+        """The trained model. You can assign any model, which is then trained if it needs to be."""
         return self._model
 
     @model.setter
@@ -117,7 +117,7 @@ class Recommender(ReadOnly, Saveable):
         *,
         text: str | None = None,
     ) -> None:
-        """Remember a post. Its time is by default the present, and is never before the latest."""
+        """Remember a post. Its time defaults to now, and cannot be before the latest post."""
         when = max(clock.time(), self.latest) if time is None else self._checked(time)
         texts = several(tags)
         if not all(isinstance(text, str) for text in texts):
@@ -138,10 +138,10 @@ class Recommender(ReadOnly, Saveable):
         text: str | None = None,
         chosen: Iterable[str] = (),
     ) -> list[str]:
-        """At most k tags, best first. The user and the resource may be unknown, or None.
+        """Return at most k tags, best first. The user and the resource may be unknown or None.
 
-        `time` is by default that of the latest post, and `text` that of the resource. The tags that
-        were already `chosen` for this post are left out, and can cue the others.
+        `time` defaults to the time of the latest post, and `text` to the resource's text. The tags
+        that were already `chosen` for this post are left out, and can cue the others.
         """
         tags = self._folksonomy.tags
         with self._request(user, resource, k, time, text, chosen) as request:
@@ -160,7 +160,7 @@ class Recommender(ReadOnly, Saveable):
         text: str | None = None,
         chosen: Iterable[str] = (),
     ) -> pl.DataFrame:
-        """What `recommend` would give, with a row per `tag`.
+        """Explain what `recommend` would return, in a table with a row per `tag`.
 
         The columns are its `share` of the choice among the candidates, `why` in words, and its
         `activation` term by term.
@@ -187,7 +187,7 @@ class Recommender(ReadOnly, Saveable):
             return idle_terms(self.model, request)
 
     def knows(self, *, user: str | None = None, resource: str | None = None) -> bool:
-        """Whether all that is named, a user or a resource or both, has a post."""
+        """Return whether the given user or resource has a post. If both are given, both must."""
         log, folksonomy = self._log, self._folksonomy
         named = (user, folksonomy.users, OWN), (resource, folksonomy.resources, RESOURCE)
         found = [
@@ -229,7 +229,7 @@ class Recommender(ReadOnly, Saveable):
         return self
 
     def _examples(self, posts: int, wanted: int) -> list[Examples]:
-        """Posts as they were once asked for: each sees those with a strictly earlier time."""
+        """Return training posts as requests, each of which sees only strictly earlier posts."""
         log, rows = self._log, later_half(posts, wanted)
         time = log.time[rows]
         owners = {role: owner[rows] for role, owner in log.owners.items()}
@@ -268,7 +268,7 @@ class Recommender(ReadOnly, Saveable):
                 self._log.texts.drop_last()
 
     def _text(self, resource: str, text: str | None) -> int:
-        """The number of a new text or, for None, of that which the resource had last."""
+        """Add a text and return its number. For None, return that of the resource's last text."""
         log, resources = self._log, self._folksonomy.resources
         if text is not None and (log.texts is None or not isinstance(text, str)):
             raise Error(

@@ -48,7 +48,7 @@ DEFAULT_MODELS = ("mp_u", "mp_r", "bll", "bll_ac", "bll_ac+mp_r")
 
 
 def model(given: Model, /, **parameters: Any) -> Any:
-    """A model from its name, its name with parameters, or the path of a `.py` file.
+    """Return a model, given its name, its name with parameters, or the path of a `.py` file.
 
     >>> model("bll(decay=0.8)", noise=0.25)
     Retrieve(BaseLevel(decay=PowerLaw(decay=0.8), offset=1.0), noise=0.25)
@@ -76,7 +76,7 @@ def model(given: Model, /, **parameters: Any) -> Any:
 
 
 def holding(given: Model, values: Mapping[str, Any]) -> Policy:
-    """`model`, in which these values are not a mere start if it fits itself."""
+    """Call `model`, and hold these values constant if the model fits itself."""
     found = model(given, **values)
     held = [name for name, value in values.items() if not _is_fit(value)]
     return found.holding(held) if held and isinstance(found, Tuned) else found
@@ -85,7 +85,7 @@ def holding(given: Model, values: Mapping[str, Any]) -> Policy:
 def for_predicting(
     tested: Posts, models: Models, train: Posts | None = None
 ) -> tuple[list[tuple[str, Policy]], list[str]]:
-    """Named models that know nothing of the tested posts, and a note on each that had to forget."""
+    """Return named models that have not seen the tested posts, and a note on each one refitted."""
     reasons = {
         "certain": "had been fitted to posts that are predicted here",
         "possible": "may have been fitted to posts that are predicted here, perhaps under other "
@@ -119,7 +119,7 @@ def label(given: Model) -> str:
 
 
 def listed(models: Models) -> list[tuple[str, Any]]:
-    """Models as given, with what to call them: a mapping's keys, or their names or formulas."""
+    """Pair each model with its label: its key in a mapping, or else its name or formula."""
     if isinstance(models, Mapping):
         pairs = [(str(name), given) for name, given in models.items()]
     elif models is not None and (isinstance(models, str) or not isinstance(models, Iterable)):
@@ -138,7 +138,7 @@ def _is_fit(value: Any) -> bool:
 
 
 def _is_saved_fit(name: str) -> bool:
-    """Any file but a script. A model's name wins over a file that happens to have it."""
+    """Return whether this names a file other than a script. A built-in model's name wins."""
     is_file = name.lower().endswith(".json") or (
         name.lower() not in MODELS and os.path.isfile(name)
     )
@@ -146,7 +146,7 @@ def _is_saved_fit(name: str) -> bool:
 
 
 def file_of(given: str) -> str:
-    """What precedes the parameters, which for a model in a file is its path."""
+    """Return the text before the parameters, which is the path if the model is in a file."""
     return parse(given)[0]
 
 
@@ -185,7 +185,7 @@ def _run_file(path: Path) -> Any:
 
 
 def parse(text: str) -> tuple[str, dict[str, Any]]:
-    """A name, and the parameters in brackets after it. They are parsed, never run."""
+    """Split text into a name and the parameters in brackets after it. No code is run."""
     match = re.fullmatch(r"\s*(.*\.py|.*\.json|[^(]*?)\s*(\(.*)?", text, re.DOTALL | re.IGNORECASE)
     assert match
     name, bracketed = match.groups()
@@ -207,5 +207,5 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def _value(node: ast.expr) -> Any:
-    """A literal. A bare word is text, since quotes within quotes are a chore in a shell."""
+    """Evaluate a literal. A bare word counts as text, to spare nested quotes in a shell."""
     return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)

@@ -1,4 +1,4 @@
-"""Other laws of memory, to set beside `bll`. Those whose constants count texts count posts here."""
+"""Rival laws of memory, to compare with `bll`. They count posts in place of texts."""
 
 from actr_tags.memory.terms.base_level import BaseLevel, Spacing
 from actr_tags.memory.terms.decay import Exponential

@@ -27,14 +27,14 @@ LIST_LENGTH = 10
 
 Policy: TypeAlias = Retrieve | Learner
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""Is told a model's name, how many posts it has predicted, and how many it has to."""
+"""A callback that gets a model's name, how many posts it has predicted, and the total."""
 
 
 class RetrainSchedule(Protocol):
     """When a protocol retrains a `Learner`, and on what."""
 
     def checkpoints(self, rows: slice, model: Policy) -> Ints:
-        """The checkpoint in force at each of these posts. They never decrease."""
+        """Return the checkpoint that applies at each of these posts. They never decrease."""
 
     def training_data(self, checkpoint: int) -> TrainingData: ...
 
@@ -50,7 +50,7 @@ class Run:
     peak_mb: float = 0.0
     """The most memory that the process held while this model worked."""
     trained: dict[int, Retrieve | None] = attrs.field(factory=dict)
-    """What a learner became, by checkpoint. None where it is to be trained again if needed."""
+    """The trained model at each checkpoint, or None if it must be trained again when needed."""
     _since: list[tuple[int, int]] = attrs.field(factory=list)  # first rows, and their checkpoints
     done: int = 0
     """How many posts have been predicted."""
@@ -62,16 +62,16 @@ class Run:
         return cls(name, model, np.empty((posts, LIST_LENGTH), np.int32))
 
     def part(self, rows: Ints) -> Run:
-        """For some of the posts, in order."""
+        """Return the run for a subset of the posts, given in order."""
         since = [(int(rows.searchsorted(row)), checkpoint) for row, checkpoint in self._since]
         return attrs.evolve(self, predicted=self.predicted[rows], since=since)
 
     def model_at(self, row: int) -> Retrieve:
-        """The model that predicted a post."""
+        """Return the model that predicted a post."""
         if isinstance(self.model, Retrieve):
             return self.model
         if not self._since:
-            raise Error(f"{self.name} gave only its lists, so there is no model to look into.")
+            raise Error(f"{self.name} gave only its lists, so there is no model to inspect.")
         checkpoint = self._since[bisect_right(self._since, (row, np.inf)) - 1][1]
         return self.as_of(checkpoint, self._retraining)
 
@@ -107,7 +107,7 @@ class Run:
     def restore(
         self, state: State, codec: Codec, schedule: RetrainSchedule, posts: int, tags: int
     ) -> None:
-        """Take up a state, in a run that has had so many posts and tags."""
+        """Restore a saved state, in a run that has seen `posts` posts and `tags` tags."""
         self.done = done = checks.whole(len(state["predicted"]), posts)
         self.predicted[:done] = checks.ids(state["predicted"], tags, done, LIST_LENGTH, least=-1)
         self.seconds, self.peak_mb = float(state["seconds"]), float(state["peak_mb"])
@@ -146,7 +146,7 @@ class Run:
 
 
 def encode_trained(model: Retrieve | None, codec: Codec) -> Any:
-    """None for a model with trees, topics or factors, which is trained again when it is needed."""
+    """Encode a trained model. One with trees, topics or factors gives None, and is retrained."""
     try:
         encoded = (trial := Codec(codec.named.values())).encode(model)
     except ModelError:
@@ -155,7 +155,7 @@ def encode_trained(model: Retrieve | None, codec: Codec) -> Any:
 
 
 def check_independence(name: str, model: Retrieve, block: Batch, ranking: Ranking) -> None:
-    """A user's mechanism that mixes the requests of a block would let the future leak in."""
+    """Refuse a user's mechanism that mixes the requests of a block, which would leak the future."""
     answered = np.flatnonzero(ranking.chunk[:, 0] >= 0)
     for row in answered[:: max(len(answered) // 2, 1)].tolist():
         alone = model.rank(block.part(slice(row, row + 1)), LIST_LENGTH)
@@ -169,7 +169,7 @@ def check_independence(name: str, model: Retrieve, block: Batch, ranking: Rankin
 
 
 def find_run(runs: Sequence[Run], name: str | None) -> Run:
-    """The run of the model with this name, or with None the first."""
+    """Return the run of the model with this name, or the first run if the name is None."""
     for run in runs:
         if name in (None, run.name):
             return run

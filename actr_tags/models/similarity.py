@@ -77,8 +77,8 @@ class Episodic(Expression):
 class SimilarMemories(Expression):
     """The tag's share of the latest posts on similar resources, or by similar users.
 
-    `of` is `"resource"` or `"own"`. Each neighbour counts by its squared resemblance. Two memories
-    resemble each other by the cosine of their root counts, with rare tags counting more.
+    `of` is `"resource"` or `"own"`. Each neighbour counts by its squared similarity, which is the
+    cosine of the square roots of two memories' counts, with rare tags counting more.
     """
 
     of: str = attrs.field(default=RESOURCE, validator=attrs.validators.in_(list(_SEARCHES)))
@@ -104,7 +104,7 @@ class SimilarMemories(Expression):
 class Popularity(Pointwise):
     """How many `"uses"`, `"users"` or `"resources"` the tag has had in all.
 
-    With `seconds`, only the uses of the last so many seconds count. Its own candidates are the
+    With `seconds`, only the uses of the last `seconds` seconds count. Its own candidates are the
     user's tags. In a sum it scores those of the other terms too.
     """
 

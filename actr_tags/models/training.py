@@ -35,18 +35,18 @@ class TrainingData:
     horizon: int
     seed: int
     examples: Callable[[int], Sequence[Examples]]
-    """About so many training posts, each seeing what a predicted post would see in its place."""
+    """Returns about this many training posts, each seeing what a predicted post would see there."""
 
     def posts(self) -> TrainingPosts:
         return TrainingPosts.of(self.log, self.horizon)
 
 
 class Learner(Model, Mechanism, ABC):
-    """A model that must be trained before it ranks. Each protocol decides on what."""
+    """A model that must be trained before it can rank. The protocol chooses the training data."""
 
     __slots__ = ()
     retrain_after: float = 1.0
-    """In a replay, the share by which the posts must have grown. Parameters age slowly."""
+    """A replay retrains once the posts have grown by this share. Parameters go stale slowly."""
     is_large: ClassVar[bool] = False
     """Whether the trained model is too large to keep from each checkpoint of a replay."""
     _level = 3
@@ -64,18 +64,19 @@ class Learner(Model, Mechanism, ABC):
         return Combination(Retrieve(build(*parts), **settings))
 
     def check(self) -> None:
-        """Raise now whatever would stop the training."""
+        """Raise any error now that would later stop the training."""
 
     @abstractmethod
     def train(self, training_data: TrainingData) -> Retrieve:
-        """The trained model."""
+        """Return the trained model."""
 
 
 @attrs.frozen(kw_only=True, repr=False)
 class Snapshot(Learner):
-    """A learner that keeps what the posts say, and so knows nothing newer than its training.
+    """A learner that stores a summary of its training posts, and knows nothing newer.
 
-    It is retrained often, or a replay would flatter memory, in which a post counts at once.
+    It is retrained often. Otherwise a replay would favour memory models, which use each post at
+    once.
     """
 
     retrain_after: float = parameter(0.2, low=0.001, free=False)
@@ -85,12 +86,12 @@ class Snapshot(Learner):
 
 @attrs.frozen(repr=False)
 class Untrained(Expression):
-    """The place in a `Combination` of a model that is trained by itself."""
+    """A placeholder in a `Combination` for a model that is trained separately."""
 
     model: Learner | Retrieve
 
     def __new__(cls, *fields: Any, **named: Any) -> Any:
-        """Unlike other expressions, it holds a model as it is."""
+        """Skip the conversion that other expressions apply to a model in their fields."""
         return object.__new__(cls)
 
     def scores(self, requests: Requests) -> Scores:
@@ -129,7 +130,7 @@ class Combination(Learner):
         )
 
     def with_models(self, change: Callable[[Any], Expression]) -> Retrieve:
-        """The expression, with what a function makes of each model in the model's place."""
+        """Return the expression with each model in it replaced by `change(model)`."""
 
         def changed(part: Any) -> Any:
             return change(part.model) if isinstance(part, Untrained) else part.with_parts(changed)
@@ -153,10 +154,9 @@ def _pairs(given: Any) -> tuple[tuple[str, Any], ...]:
 class Tuned(Learner):
     """A model whose `free` parameters are fitted on the training data by likelihood.
 
-    By default they are those that `fit` would free. `within` and `fixed` are its `bounds` and
-    `fixed`. Parameters that
-    declare a `spread` are held near their given values where data is scarce, and with under 20
-    posts nothing moves.
+    By default they are those that `fit` would free. `within` and `fixed` act as `bounds` and
+    `fixed` do in `fit`. Parameters that declare a `spread` are held near their given values where
+    data is scarce, and with under 20 posts nothing moves.
     """
 
     model: Retrieve = attrs.field(converter=as_model)
@@ -171,7 +171,7 @@ class Tuned(Learner):
 
     @classmethod
     def _combined(cls, build: Build, operands: Sequence[Any]) -> Tuned:
-        """What was free stays free. If an operand has the default ones free, so do new terms."""
+        """Keep free parameters free. New terms are free too if an operand uses the defaults."""
         inner = [x.model if isinstance(x, Tuned) else as_model(x) for x in operands]
         joined, names = Retrieve.joining(build, inner)
         moving, held, within = list[str](), list[str](), dict[str, Any]()
@@ -192,7 +192,7 @@ class Tuned(Learner):
         return self.optimum(self.suited(training_data.log.owners).likelihood(training_data, _POSTS))
 
     def holding(self, names: Iterable[str]) -> Tuned | Retrieve:
-        """The same, but these parameters keep their values."""
+        """Return a copy in which these parameters keep their values."""
         held = attrs.evolve(self, fixed=(*(self.fixed or ()), *names))
         return held if held._moving() else self.model
 
@@ -201,7 +201,7 @@ class Tuned(Learner):
         return attrs.evolve(self, model=attrs.evolve(self.model, activation=activation))
 
     def likelihood(self, training_data: TrainingData, posts: int) -> Likelihood:
-        """Of so many training posts, or of fewer if they come at the end of very long lives."""
+        """Return the likelihood of `posts` training posts, or fewer if histories are very long."""
         examples = training_data.examples(posts)
         load = sum(total_load(self.model, requests) for requests, _ in examples)
         if load > 2 * KEPT_LOAD:
@@ -223,5 +223,5 @@ class Tuned(Learner):
 
 
 def later_half(posts: int, wanted: int) -> Ints:
-    """The rows of a stream to train on. Early posts saw too little to be like those to come."""
+    """Choose training rows from a stream's later half, since early posts had little history."""
     return posts // 2 + spread_over(posts - posts // 2, wanted)

@@ -28,8 +28,8 @@ class Similar(Expression):
     episode counts alone, as in SimilarityRank (Zangerle, Gassler and Specht 2011).
 
     Args:
-        neighbours: How many texts. Each gives its latest ten posts.
-        min_texts: A word leads to others only if so many texts have it.
+        neighbours: How many similar texts count. Each contributes its latest ten posts.
+        min_texts: A word is used in the search only if at least this many texts have it.
     """
 
     power: float = parameter(3.0, above=0, high=50)
@@ -65,7 +65,7 @@ class Words(Expression):
     of all words, max H is the largest among the post's and that of a word that every post has.
 
     Args:
-        window: Of each word, only the latest so many posts count towards C_ji / C_j and H_j.
+        window: How many of each word's latest posts count towards C_ji / C_j and H_j.
     """
 
     window: int = parameter(500, low=1, whole=True)
@@ -95,7 +95,7 @@ class Words(Expression):
 
 
 def _distribution(uses: EpisodeUses) -> tuple[Floats, Floats]:
-    """Each candidate's share of its request's uses, and the entropy of those shares."""
+    """Return each candidate's share of its request's uses, and the entropy of those shares."""
     counts = uses.count.astype(float)
     shares = counts / uses.candidates.across(np.add, counts)
     return shares, -uses.candidates.per_request(np.add, shares * np.log(shares))

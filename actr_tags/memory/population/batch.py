@@ -73,12 +73,12 @@ class Batch(Population):
         self.already_chosen: Candidates | None = None
         """The chunks that were already chosen, for a single request that is asked live."""
         self.context_name: str | None = None
-        """For such a request: the name of its context, which the log may not know yet."""
+        """The name of a live request's context, which may not be in the log yet."""
         self._cache: list[tuple[Any, Any]] = []
 
     @classmethod
     def of(cls, requests: Requests) -> Batch:
-        """The requests, for a term that looks beyond the asker's memory."""
+        """Return the requests as a `Batch`, for a term that reads other agents' memories."""
         if not isinstance(requests, Batch):
             raise ModelError(
                 "This model reads what others did, but a lone Memory has only its own past. "
@@ -94,7 +94,7 @@ class Batch(Population):
         return max(1.0, 1.5 * self.log.offsets[self.horizon.max(initial=0)] / BLOCK_LOAD)
 
     def blocks(self, load: Floats | float) -> Iterator[slice]:
-        """Consecutive rows, in parts of a bounded total load."""
+        """Split the requests into consecutive slices, each with a bounded total load."""
         block = (np.ones(len(self)) + load).cumsum() // BLOCK_LOAD
         for start, stop in pairwise([0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(self)]):
             yield slice(start, stop)
@@ -119,7 +119,7 @@ class Batch(Population):
         )
 
     def load(self, of: str, keep: int | None) -> Floats:
-        """From what each request may see alone, so that later posts move no block of a fit."""
+        """Estimate each load from the visible past alone, so later posts move no block of a fit."""
         if of == TEXT:  # its words
             texts = self.log.texts
             return texts.sizes(self.owners[TEXT]).astype(float) if texts else np.zeros(len(self))
@@ -137,7 +137,7 @@ class Batch(Population):
         return self.recent(of, None) if of == FOLLOWEES else self.indexed(of, timed)
 
     def recent(self, of: str, window: int | None, strict: bool = False) -> EpisodeUses:
-        """With `strict`, and always for followees, only what was `earlier`."""
+        """Return the latest episodes' uses. With `strict`, or for followees, stop at `earlier`."""
         if (key := (of, "recent", window, strict)) not in self.gathered:
             index, owner = self._memory(of)
             lists = index.episodes.table, index.episodes.items
@@ -155,13 +155,13 @@ class Batch(Population):
 
     @cached_property
     def earlier(self) -> Ints:
-        """The horizon, but in a log that holds a request's future, only what is strictly before."""
+        """The horizon, cut to strictly earlier episodes if the log holds a request's future."""
         if self.log.rank is None:
             return self.horizon
         return np.minimum(self.horizon, self.log.before(self.time))
 
     def since_anyone(self, chunks: Candidates) -> Floats:
-        """The seconds since anyone's latest `earlier` use of each chunk, or 0 if there is none."""
+        """Return the seconds since anyone last used each chunk within `earlier`, or else 0."""
         index, request = self.log.index(EVERYONE), chunks.request
         public, ages = index.episodes[0], np.zeros(len(chunks))
         limits = public.searchsorted(self.earlier).astype(np.int32)[request]
@@ -174,7 +174,7 @@ class Batch(Population):
     def indexed(
         self, of: str, timed: bool, shortlists: Lists | None = None, key: Ints | None = None
     ) -> LoggedUses:
-        """The uses in a memory that has one owner. A first call may limit it to `shortlists`."""
+        """Return the uses in a one-owner memory. The first call may limit them to `shortlists`."""
         bound = self.bound(of, timed)
         gathered = self.gathered.setdefault(of, [])
         for uses in gathered:
@@ -185,7 +185,7 @@ class Batch(Population):
         return gathered[-1]
 
     def everyones_counts(self, chunks: Candidates, until: Floats | None = None) -> Floats:
-        """How often anyone has used each chunk in public, by the time `until` of its request."""
+        """Count the public uses of each chunk, up to the time `until` of its request."""
         index, bound = (
             self.log.index(EVERYONE),
             self.bound(EVERYONE) if until is None else self._bound(EVERYONE, until),
@@ -194,7 +194,7 @@ class Batch(Population):
         return counts_by_row(*lists, chunks.offsets, chunks.chunk, bound)
 
     def names_of(self, role: str) -> list[Any]:
-        """The name of each request's context if that is the role, and otherwise of its agent."""
+        """Return each request's context name if `role` is the context, or else its agent's name."""
         if role != self.context:
             return [self._random_keys.names[id] for id in self._random_keys.agent.tolist()]
         if self.context_name is not None:
@@ -220,7 +220,7 @@ class Batch(Population):
         return uses.candidates.where(counts > 0), counts[counts > 0]
 
     def cues(self, links: Links, source: CueSource = "context") -> Cues:
-        """An episode's chunks are also its slots, so both kinds of link have the same counts."""
+        """Return the cues. An episode's chunks are also its slots, so `links` changes nothing."""
         cues, counts = self.cue_counts(source)
         bound = self.bound(EVERYONE)
         return Cues(
@@ -244,11 +244,11 @@ class Batch(Population):
         return unions[first, second]
 
     def align(self, wanted: Candidates, among: Candidates) -> Ints:
-        """The position of each wanted chunk among the same request's others, or -1."""
+        """Return the position of each wanted chunk among the same request's others, or -1."""
         return selecting.align(wanted, among, len(self.log.names))
 
     def places(self, wanted: Candidates, among: Candidates) -> Ints:
-        """`align`, which is kept for as long as `among` is."""
+        """Return the result of `align`, cached for as long as `among` exists."""
         known: Any = self.once(("places", wanted), WeakKeyDictionary)
         if (places := known.get(among)) is None:
             places = known[among] = self.align(wanted, among)
@@ -282,7 +282,7 @@ class Batch(Population):
         return self.gathered[of, "index"], self.owners[of]
 
     def bound(self, of: str, timed: bool = False) -> Ints:
-        """How many of its owner's episodes each request sees."""
+        """Return how many of its owner's episodes each request sees."""
         if (of, timed) not in self.gathered:
             self.gathered[of, timed] = self._bound(of, self.time if timed else None)
         return self.gathered[of, timed]
@@ -297,7 +297,7 @@ class Batch(Population):
         return counts_below(index.episodes.table, index.episodes.items, owner, horizon)
 
     def _following(self) -> tuple[feeds.FollowLinks, Lists, Ints, Ints]:
-        """The links, each author's episodes, and each request's follower and horizon."""
+        """Return the links, each author's episodes, and each request's follower and horizon."""
         index, follower = self._memory(FOLLOWEES)
         assert self.log.links
         index.episodes.allow(len(self.log.links.offsets))
@@ -305,7 +305,7 @@ class Batch(Population):
 
 
 def _same(first: Any, second: Any) -> bool:
-    """Equality that also serves a user's term with an array among its fields."""
+    """Test for equality without failing on a user's term that has an array among its fields."""
     try:
         return first is second or bool(first == second)
     except ValueError:

@@ -1,4 +1,4 @@
-"""How kernels are compiled. They move data, count and draw, and hold no term of an activation."""
+"""Compile kernels. They move data, count and draw numbers, but compute no activation term."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def kernel(function: Function, **options: Any) -> Function:
 
 
 class _FirstRunNotice(event.Listener):
-    """Explains the one slow run, in which the cache is filled."""
+    """Tells the user why the first run, which fills the cache of compiled code, is slow."""
 
     told = False
 

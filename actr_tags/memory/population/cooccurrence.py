@@ -19,7 +19,7 @@ _WORTH_KEEPING = 256  # a cue with fewer episodes is walked sooner than its coun
 
 
 class _Kept:
-    """The counts of common cues, which lone requests leave for those after them."""
+    """Caches the counts of common cues between requests that are made one at a time."""
 
     def __init__(self, log: EpisodeLog) -> None:
         self._log = log
@@ -33,12 +33,12 @@ class _Kept:
 def count_pairs(
     log: EpisodeLog, bound: Ints, cues: Candidates, among: Candidates
 ) -> Iterator[Pairs]:
-    """The pairs that occur in the first `bound` public episodes of each request.
+    """Yield the pairs of cue and candidate in each request's first `bound` public episodes.
 
-    Each distinct cue's episodes are walked once, with stops at the bounds of the requests that
-    have it. Cues are taken in the order in which everyone met them, so the order of a sum over
-    them depends neither on chunk ids nor on which requests share a block. A lone request
-    has nobody to share a walk with, so it goes on from where the last lone one stopped.
+    Each distinct cue's episodes are walked once, with stops at the bounds of the requests that have
+    it. Cues are taken in the order in which everyone met them, so the order of a sum over them
+    depends neither on chunk ids nor on which requests share a block. A batch of one request cannot
+    share a walk, so it resumes where the previous such batch stopped.
     """
     index = log.index(EVERYONE)
     entry, request = index.entry_of[cues.chunk], cues.request
@@ -76,7 +76,7 @@ def _walk(
     kept: Any,
     kept_until: Any,
 ) -> int:
-    """Write the next portion of pairs, and return its length. `state` lets the next call go on."""
+    """Write the next portion of pairs and return its length. The next call resumes at `state`."""
     offsets, chunks, episodes = log
     table, uses, entry_of = index
     order, request_of, cue_entry, bound, among_offsets, among = batch
@@ -100,7 +100,7 @@ def _walk(
             if keeps:
                 walked = kept_until[entry]
         while walked < seen:
-            # In passes over a few episodes, so that the cache misses of each pass overlap.
+            # Read a few episodes per pass, so that the cache misses of a pass overlap.
             few = min(seen - walked, len(starts))
             for i in range(few):
                 episode = episodes[uses[begin + walked + i]]

@@ -16,7 +16,7 @@ from actr_tags.memory.requests import Clock, Memos, Uses
 
 
 class EpisodeUses(Uses):
-    """The uses in each request's `feed`, which for lags and places is in the order of the log."""
+    """The uses in each request's `feed`. Lags and places need the feed to be in log order."""
 
     def __init__(self, log: EpisodeLog, now: Floats, feed: Feed) -> None:
         self._log, self._now, self._feed = log, now, feed
@@ -80,7 +80,7 @@ class EpisodeUses(Uses):
         return _sum(candidate, slot, values, len(self._count))
 
     def max_by_episode(self, values: Floats) -> Floats:
-        """The same with the largest, of values that are at least 0."""
+        """Return each candidate's largest value over its episodes. Values must be at least 0."""
         peaks = np.zeros(len(self._count))
         np.maximum.at(peaks, self._candidate, values[self._slot])
         return peaks
@@ -103,7 +103,7 @@ class EpisodeUses(Uses):
 def _tally(
     bounds: Ints, chunks: Ints, feed: Ints, episodes: Ints, place: Ints
 ) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    """Each request's distinct chunks and their counts; each use's candidate and episode."""
+    """Return each request's distinct chunks and counts, and each use's candidate and episode."""
     uses = 0
     for episode in episodes:
         uses += bounds[episode + 1] - bounds[episode]

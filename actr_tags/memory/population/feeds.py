@@ -1,4 +1,4 @@
-"""What the agents that one follows have done: their episodes, merged when they are asked for."""
+"""Merge the episodes of the agents that someone follows, when a request asks for them."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from actr_tags.memory.population.lists import BEGIN, SIZE, Lists, count_below
 
 
 class FollowLinks(NamedTuple):
-    """Whom each agent follows, as a ragged array, and how much each of them weighs for her."""
+    """Whom each agent follows, as a ragged array, and the weight of each link."""
 
     offsets: Ints
     followee: Ints
     weight: Floats | None
-    """None if all weigh 1."""
+    """The weight of each link, or None if all weigh 1."""
 
 
 class Feed(NamedTuple):
@@ -29,12 +29,12 @@ class Feed(NamedTuple):
 
 
 def feed_sizes(links: FollowLinks, episodes: Lists, follower: Ints, horizon: Ints) -> Ints:
-    """How many episodes the followees of each request have by its horizon."""
+    """Return how many episodes the followees of each request have by its horizon."""
     return _count(links.offsets, links.followee, episodes.table, episodes.items, follower, horizon)
 
 
 def merge(links: FollowLinks, episodes: Lists, follower: Ints, horizon: Ints, sizes: Ints) -> Feed:
-    """The latest `sizes` of those episodes. Nothing is stored for a follower."""
+    """Return the latest `sizes` episodes of each follower's followees. Nothing is stored."""
     offsets = offsets_of(sizes)
     episode, link = np.empty((2, offsets[-1]), np.int32)
     lists = links.offsets, links.followee, episodes.table, episodes.items
@@ -58,7 +58,7 @@ def _count(
 def _merge(
     lists: tuple[Ints, ...], follower: Ints, horizon: Ints, offsets: Ints, episode: Ints, link: Ints
 ) -> None:
-    """Newest first, from a heap that holds each followee's latest episode and her link."""
+    """Merge newest first, using a heap of each followee's latest episode and link."""
     bounds, followee, table, items = lists
     for request, agent in enumerate(follower):
         first, degree = bounds[agent], bounds[agent + 1] - bounds[agent]

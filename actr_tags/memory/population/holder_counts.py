@@ -21,37 +21,37 @@ class HolderCounts:
         self._log, self._role = log, role
         self._size = self._entries = 0
         self._adopted = Lists()  # chunk -> the public episodes in which some memory first had it
-        self._bar = 0, 0, 0  # the least holders among so many leaders, at some horizon
+        self._bar = 0, 0, 0  # number of leaders, horizon, fewest holders among those leaders
         self._founded = Lists()  # one list: the episodes that began a memory
         self._uses_until: Ints = np.zeros(0, np.int32)  # episode -> its owner's uses up to it
-        self._uses: Ints = np.zeros(0, np.int32)  # owner -> her uses
+        self._uses: Ints = np.zeros(0, np.int32)  # owner -> number of uses
 
     def holders(self, chunks: Ints, horizon: Ints | int) -> Ints:
-        """How many memories hold each chunk, by its horizon."""
+        """Return how many memories hold each chunk, by its horizon."""
         self.catch_up()
         if isinstance(horizon, int):
             horizon = np.full(len(chunks), horizon, np.int32)
         return counts_below(self._adopted.table, self._adopted.items, chunks, horizon)
 
     def leaders(self, horizon: Ints, best: int) -> Ints:
-        """Chunks, in the order met, that include the `best` most held at each horizon."""
+        """Return chunks, in the order met, that include the `best` most widely held per horizon."""
         self.catch_up()
         everyone, first = self._log.index(EVERYONE), int(horizon.min())
         if not (self._bar[0] == best and self._bar[1] <= first <= 1.05 * self._bar[1]):
             counts = self.holders(everyone.chunk_of[: everyone.n_entries], first)
             self._bar = best, first, int(np.sort(counts)[-best]) if len(counts) > best else 0
-        # Counts only grow, so an earlier bar still rules most chunks out.
+        # Counts only grow, so an earlier threshold still rules most chunks out.
         chunks: Ints = np.flatnonzero(self._adopted.table[:, SIZE] >= max(self._bar[2], 1))
         chunks = everyone.chunk_of[np.sort(everyone.entry_of[chunks])]
         return chunks[contenders(lambda limit: self.holders(chunks, limit), horizon, best)]
 
     def memories(self, horizon: Ints) -> Ints:
-        """How many memories have any episode, by each horizon."""
+        """Return how many memories have any episode, by each horizon."""
         self.catch_up()
         return self._founded[0].searchsorted(horizon)
 
     def counts(self, owners: Ints, chunks: Ints, horizon: Ints) -> Ints:
-        """The uses of each chunk in each owner's memory, by its horizon."""
+        """Return the uses of each chunk in each owner's memory, by its horizon."""
         index, counts = self._log.index(self._role, complete=True), np.zeros(len(chunks), np.int32)
         _count(
             (index.episodes.table, index.episodes.items, index.entries.table, index.entries.items),
@@ -62,7 +62,7 @@ class HolderCounts:
         return counts
 
     def overlaps(self, query: Scores, others: Candidates, horizon: Ints) -> Floats:
-        """For each of a request's other memories: sum over chunks of query * sqrt(share there)."""
+        """For each of a request's other memories, sum query * sqrt(share there) over the chunks."""
         self.catch_up()
         index, overlaps = self._log.index(self._role, complete=True), np.zeros(len(others))
         _overlap(

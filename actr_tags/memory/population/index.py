@@ -72,7 +72,7 @@ class Index:
 
 @kernel
 def _enter(index: tuple[Ints, ...], known: int, episodes: tuple[Ints, ...], uses: Ints) -> int:
-    """Replace the chunk of each use by its entry, taking episodes by owner and then as met.
+    """Replace each use's chunk by its entry, going through episodes by owner, in the order met.
 
     New entries are numbered from `known`. Returns the number of entries afterwards.
     """
@@ -82,7 +82,7 @@ def _enter(index: tuple[Ints, ...], known: int, episodes: tuple[Ints, ...], uses
     for episode in met:
         if owners[episode] != owner:
             owner = owners[episode]
-            if table[owner, SIZE] < known:  # otherwise she is alone, and `entry_of` is hers
+            if table[owner, SIZE] < known:  # otherwise `entry_of` is already this sole owner's
                 for j in range(table[owner, SIZE]):
                     entry = items[table[owner, BEGIN] + j]
                     entry_of[chunk_of[entry]] = entry

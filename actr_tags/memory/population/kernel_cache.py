@@ -47,7 +47,7 @@ class KernelCache(caching.NullCache):
 
 
 def folder_for(function: Any) -> Path | None:
-    """Where a function's compiled code is kept, if anywhere."""
+    """Return where a function's compiled code is kept, if anywhere."""
     return _folder(Path(function.__code__.co_filename).parent)
 
 
@@ -95,7 +95,7 @@ class _Files(caching.FunctionCache):
 
 
 def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
-    """What numba reads when it compiles a use of this value. Libraries count by their names."""
+    """Yield all that numba reads to compile a use of this value. Of libraries, yield the name."""
     if hasattr(value, "py_func"):
         yield [(name, *_ingredients(x, seen)) for name, x in sorted(value.targetoptions.items())]
         value = value.py_func
@@ -138,7 +138,7 @@ def _names(code: types.CodeType) -> Iterator[str]:
 
 
 def _field_names(arguments: Any) -> Iterator[str]:
-    """Numba knows a named tuple by its class and types, which stay when two fields swap places."""
+    """Yield the field names of named tuples, since numba would not notice two fields swapping."""
     for kind in arguments:
         if isinstance(kind, numba.types.BaseTuple):
             yield from getattr(kind, "fields", ())

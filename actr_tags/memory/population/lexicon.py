@@ -1,4 +1,4 @@
-"""From the words of a request to the episodes and chunks that they bring to mind."""
+"""Find the episodes and chunks that the words of a request bring to mind."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from actr_tags.memory.population.log import EpisodeLog
 from actr_tags.memory.requests import TEXT, Requests
 
 _SIGHTINGS = 2500
-"""A search reads so many sightings of a request's words, from the rarest word on."""
+"""A search reads at most this many occurrences of a request's words, rarest word first."""
 _EXACT_UNTIL = 1024
 
 
@@ -35,18 +35,19 @@ class WordMatches(NamedTuple):
 
     words: Candidates
     places: Ints
-    """Of the words, in `Texts`."""
+    """The position of each word in `Texts`."""
     episodes: Ints
-    """How many were read for each word."""
+    """The number of episodes that were read for each word."""
     together: EpisodeUses
 
 
 class Lexicon:
     """Where each word of a log's texts occurred.
 
-    Two texts resemble each other by the cosine of their words' weights times ln((N + 1) / (n + ½)),
-    for a word in n of N distinct texts. Past 1,024 episodes, N and n are brought up to date sixteen
-    times while the log doubles, so that a text's length need not be worked out for each request.
+    The similarity of two texts is the cosine of their word weights, each multiplied by ln((N + 1) /
+    (n + ½)), for a word in n of N distinct texts. Past 1,024 episodes, N and n are brought up to
+    date sixteen times while the log doubles, so that a text's length need not be worked out for
+    each request.
     """
 
     def __init__(self, log: EpisodeLog) -> None:
@@ -96,9 +97,9 @@ class Lexicon:
     def similar(
         self, requests: Batch, horizon: Ints, best: int, latest: int, fewest: int = 1
     ) -> tuple[EpisodeUses, Floats]:
-        """The `latest` episodes below each horizon of its `best` texts, and the cosine of each.
+        """Return the `latest` visible episodes of the `best` similar texts, with their cosines.
 
-        Only words that are in `fewest` texts or more lead to any.
+        Only words that occur in at least `fewest` texts are used to find them.
         """
         offsets, texts = _search(
             *self._arrays(requests, horizon),
@@ -119,7 +120,7 @@ class Lexicon:
         return uses, cosines.repeat(np.diff(bounds))
 
     def cosines(self, requests: Batch, horizon: Ints, others: Candidates) -> Floats:
-        """Between each request's text and its `others`, of which any may be -1."""
+        """Return the cosine between each request's text and its `others`, which may include -1."""
         return _cosines(
             *self._arrays(requests, horizon), others.offsets, others.chunk, self._by_word
         )
@@ -135,7 +136,7 @@ class Lexicon:
         return WordMatches(words, places, np.diff(offsets), together)
 
     def rarity(self, words: Candidates, horizon: Ints) -> Floats:
-        """The idf of each word."""
+        """Return the inverse document frequency of each word."""
         lists = self._firsts.table, self._firsts.items
         texts = counts_below(*lists, np.zeros(len(horizon), np.int32), horizon)[words.request]
         return _idf(texts, counts_below(*lists, words.chunk + 1, horizon[words.request]))
@@ -186,7 +187,7 @@ def _search(
     most: int,
     fewest: int,
 ) -> tuple[Ints, Ints]:
-    """The texts that share the most with each request's, oldest first. `shared` is all 0."""
+    """Find the texts most like each request's, oldest first. `shared` must be all zeros."""
     (offsets, words, weights), (table, items, _, _), (query, horizon, as_of) = texts, index, asked
     bounds, n = np.zeros(len(query) + 1, np.int64), 0
     found = np.empty(len(query) * min(most, _SIGHTINGS), np.int32)

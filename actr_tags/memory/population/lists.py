@@ -70,7 +70,7 @@ def _append(table: Ints, items: Ints, used: int, keys: Ints, values: Ints, posit
 
 @kernel
 def count_below(items: Ints, begin: int, size: int, limit: int) -> int:
-    """How many items of an ascending list are below `limit`."""
+    """Return how many items of an ascending list are below `limit`."""
     if size == 0 or items[begin + size - 1] < limit:
         return size
     low, high = 0, size - 1
@@ -85,7 +85,7 @@ def count_below(items: Ints, begin: int, size: int, limit: int) -> int:
 
 @kernel
 def counts_below(table: Ints, items: Ints, keys: Ints, limits: Ints) -> Ints:
-    """`count_below` for the list of each key."""
+    """Apply `count_below` to the list of each key."""
     counts = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
         counts[i] = count_below(items, table[keys[i], BEGIN], table[keys[i], SIZE], limits[i])
@@ -96,7 +96,7 @@ def counts_below(table: Ints, items: Ints, keys: Ints, limits: Ints) -> Ints:
 def counts_by_row(
     table: Ints, items: Ints, key_of: Ints, offsets: Ints, names: Ints, limits: Ints
 ) -> Floats:
-    """`count_below` for ragged names with a limit for each row. A key may be -1."""
+    """Apply `count_below` to a ragged array of names, with a limit per row. A key may be -1."""
     counts = np.zeros(len(names))
     for row in range(len(limits)):
         for i in range(offsets[row], offsets[row + 1]):

@@ -32,7 +32,7 @@ class EpisodeLog:
         names: The chunk that each id stands for.
         roles: The kinds of memory, with `OWN` and `EVERYONE` among them.
         context: The role whose chunks are the cues of a request.
-        spell: From a name as a modeller may write it to the name as it is stored.
+        spell: Converts a name as a modeller may write it to its stored form.
     """
 
     def __init__(
@@ -51,13 +51,13 @@ class EpisodeLog:
         self.chunk: Ints = np.zeros(0, np.int32)
         self.owners: dict[str, Ints] = {role: np.zeros(0, np.int32) for role in roles}
         self.rank: Ints | None = None
-        """In a log that is filled once: when each episode counts as met, if not by time."""
+        """The order in which episodes count as met, if a log is filled once and not by time."""
         self.asked: dict[str, Ints] = {}
-        """In such a log: the only owners in a role whose memories requests will name."""
+        """If the log is filled once, the only owners in each role that requests will ask for."""
         self.links: FollowLinks | None = None
         """Who follows whom. In the role `FOLLOWEES`, an episode's owner is its author."""
         self.texts: Texts | None = None
-        """In the role `TEXT`, an episode's owner is its text among these."""
+        """The texts. In the role `TEXT`, the owner of an episode is the number of its text."""
         self.context_names: Any = ()
         """The name of each owner in the role `context`, in the order of their ids."""
         self._ids: dict[Hashable, int] = {}
@@ -79,17 +79,17 @@ class EpisodeLog:
         self.widest = max(self.widest, int(sizes.max(initial=0)))
 
     def contents(self, episodes: Ints) -> Candidates:
-        """The chunks of each of these episodes."""
+        """Return the chunks of each of these episodes."""
         return Candidates(
             *_contents(self.offsets, self.chunk, episodes.astype(np.int32, copy=False))
         )
 
     def describe(self, episodes: Ints) -> tuple[Ints, Floats, Ints]:
-        """These episodes, their times and their numbers of chunks."""
+        """Return these episodes, their times and their numbers of chunks."""
         return episodes, self.time[episodes], self.offsets[episodes + 1] - self.offsets[episodes]
 
     def before(self, time: Floats, inclusive: bool = False) -> Ints:
-        """The number of episodes that precede each time."""
+        """Return the number of episodes that precede each time."""
         side = "right" if inclusive else "left"
         return self.time[: self.size].searchsorted(time, side).astype(np.int32)  # type: ignore[call-overload]
 
@@ -101,28 +101,28 @@ class EpisodeLog:
             derived.catch_up()
 
     def derived(self, kind: Callable[..., Derived], *settings: Hashable) -> Derived:
-        """`kind(log, *settings)`, which is made once and kept up to date by its `catch_up`."""
+        """Return `kind(log, *settings)`, which is built once and updated by its `catch_up`."""
         if (kind, settings) not in self._derived:
             self._derived[kind, settings] = kind(self, *settings)
         self._derived[kind, settings].catch_up()
         return self._derived[kind, settings]
 
     def id_of(self, name: Hashable) -> int:
-        """The id of a chunk, or -1. `names` may have grown since the last call."""
+        """Return the id of a chunk, or -1. `names` may have grown since the last call."""
         if (known := len(self._ids)) < len(self.names):
             self._ids.update((name, id) for id, name in enumerate(self.names[known:], known))
         return self._ids.get(name, -1)
 
     def enrolled(self, names: Iterable[Hashable]) -> list[int]:
-        """The ids of distinct chunks. Those that are new join the `names`, which must be a list."""
+        """Return the ids of distinct chunks, and append new ones to `names`, which is a list."""
         wanted = list(names)
         self.names += [name for name in wanted if self.id_of(name) < 0]  # type: ignore[operator]
         return [self.id_of(name) for name in wanted]
 
     def index(self, role: str, complete: bool = False) -> Index:
-        """The index of a role, which is built and kept up only if someone asks for it.
+        """Return the index of a role. It is built and updated only on demand.
 
-        Unless it must be `complete`, it leaves out owners that are not among the role's `asked`.
+        Unless `complete` is true, it covers only the owners listed in `asked` for that role.
         """
         if role == FOLLOWEES and self.links is None:
             raise ModelError(

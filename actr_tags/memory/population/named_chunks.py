@@ -36,7 +36,7 @@ class Names:
         self._chunks.allow(len(log.texts.ids))
 
     def named(self, requests: Batch, words: Candidates, weights: Floats) -> Scores:
-        """For each chunk that a request may know: the mean weight of its name's words there."""
+        """Score each known chunk by the mean weight that its name's words have in the request."""
         index = self._log.index(EVERYONE)
         known = np.full(len(requests), self._known, np.int32)
         if self._log.rank is None:  # entries are then numbered by their first episodes

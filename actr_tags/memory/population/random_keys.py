@@ -1,4 +1,4 @@
-"""Random draws that depend on who asks and for the how-manyth time, and on nothing else.
+"""Random draws that depend only on which agent asks, and on how often it has asked before.
 
 A draw is a hash of its coordinates (SplitMix64: Steele, Lea and Flood 2014), so it is the same
 however requests are batched and whoever else is in the run, and there is no state to save.
@@ -22,7 +22,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 
 
 class RandomKeys(NamedTuple):
-    """Where the noise of each request comes from: its agent, and its number among hers."""
+    """Identifies the noise of each request by its agent and its number among that agent's."""
 
     seed: int
     names: Sequence[Any]
@@ -33,7 +33,7 @@ class RandomKeys(NamedTuple):
         return self._replace(agent=self.agent[rows], number=self.number[rows])
 
     def keys(self, purpose: str) -> Keys:
-        """A stream for each request."""
+        """Return the key of a random stream for each request."""
         agents = keys_of(self.names, self.agent, f"{self.seed} {purpose}")
         return branch(agents, self.number)
 
@@ -48,7 +48,7 @@ class RandomKeys(NamedTuple):
 
 
 def keys_of(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
-    """A hash of the name of each id."""
+    """Return a hash of the name of each id."""
     distinct = np.flatnonzero(np.bincount(ids))
     texts = (f"{purpose}:{names[id]}".encode() for id in distinct.tolist())
     digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
@@ -59,7 +59,7 @@ def keys_of(names: Sequence[Any], ids: Ints, purpose: str) -> Keys:
 
 @register_jitable
 def branch(keys: Any, counters: Any) -> Any:
-    """The stream that each counter picks within its key's. Kernels call it on single numbers."""
+    """Derive a new key from each key and counter. Kernels call this on single numbers."""
     word = np.uint64
     bits = keys + (word(counters) + word(1)) * word(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> word(30))) * word(0xBF58476D1CE4E5B9)
@@ -69,7 +69,7 @@ def branch(keys: Any, counters: Any) -> Any:
 
 @register_jitable
 def uniform(keys: Any) -> Any:
-    """A number in [0, 1) for each key."""
+    """Return a number in [0, 1) for each key."""
     return (keys >> np.uint64(11)) / 2.0**53
 
 

@@ -28,7 +28,7 @@ def unite(first: Candidates, second: Candidates, n_chunks: int) -> tuple[Candida
 
 
 def align(wanted: Candidates, among: Candidates, n_chunks: int) -> Ints:
-    """The position of each wanted chunk among the same request's others, or -1."""
+    """Return the position of each wanted chunk among the same request's others, or -1."""
     positions = np.empty(len(wanted), np.int64)
     _align(
         (wanted.offsets, wanted.chunk),
@@ -40,16 +40,17 @@ def align(wanted: Candidates, among: Candidates, n_chunks: int) -> Ints:
 
 
 def collect(scores: Scores, n_chunks: int) -> Scores:
-    """Each request's distinct chunks, with the sums of their values."""
+    """Merge each request's repeated chunks, and sum their values."""
     candidates, place = scores.candidates, np.empty(n_chunks, np.int64)
     offsets, chunk, sums = _collect(candidates.offsets, candidates.chunk, scores.values, place)
     return Scores(Candidates(offsets, chunk), sums, 0.0)
 
 
 def contenders(counts: Callable[[int], Ints], limits: Ints, best: int) -> Ints:
-    """Positions that include the `best` largest counts at each limit, later ones winning ties.
+    """Return positions that include the `best` largest counts at each limit. Later ones win ties.
 
-    Counts only grow, so a leader must by the last limit pass the `best`-th of the first.
+    Counts only grow, so a leader's count at the last limit must reach the `best`-th largest count
+    at the first limit.
     """
 
     def standings(limit: int) -> Ints:
@@ -69,7 +70,7 @@ def top(scores: Scores, best: int, floor: float) -> Ranking:
 
 
 def best_of(scores: Scores, best: int) -> Scores:
-    """The same as a ragged array."""
+    """Return the result of `top` as a ragged array, without padding."""
     offsets, chunk, values = _unpadded(*top(scores, best, -np.inf))
     return Scores(Candidates(offsets, chunk), values, 0.0)
 
@@ -78,7 +79,7 @@ def best_of(scores: Scores, best: int) -> Scores:
 def _unite(
     first: tuple[Ints, ...], second: tuple[Ints, ...], place: Ints, offsets: Ints, united: Ints
 ) -> None:
-    """`place` may hold anything: a position in it counts only if the chunk is really there."""
+    """`place` need not be initialised: a position in it counts only if the chunk is there."""
     n = 0
     for request in range(len(offsets) - 1):
         start = n
@@ -134,7 +135,7 @@ def _unpadded(best: Ints, best_values: Floats) -> tuple[Ints, Ints, Floats]:
 
 @kernel
 def _top(offsets: Ints, chunk: Ints, values: Floats, k: int, floor: float) -> tuple[Ints, Floats]:
-    """Insertion from the last candidate to the first, so that later ones win ties."""
+    """Keep the top k by insertion, from the last candidate back, so that later ones win ties."""
     best = np.full((len(offsets) - 1, k), -1, np.int32)
     best_values = np.full((len(offsets) - 1, k), -np.inf)
     for request in range(len(offsets) - 1):

@@ -22,8 +22,9 @@ from actr_tags.memory.score_arithmetic import shares
 class Neighbourhood:
     """The other memories of one role, as seen from each request's own memory in that role.
 
-    Two memories resemble each other by the cosine of their root counts. On the asking side, each
-    count is weighted by the squared inverse document frequency of its chunk across the role.
+    The similarity of two memories is the cosine of the square roots of their counts. On the asking
+    side, each count is weighted by the squared inverse document frequency of its chunk across the
+    role.
     """
 
     def __init__(self, requests: Batch, role: str, uses: LoggedUses) -> None:
@@ -46,13 +47,13 @@ class Neighbourhood:
         )
 
     def holders(self, chunks: Candidates) -> Floats:
-        """How many memories hold each chunk."""
+        """Return how many memories hold each chunk."""
         return self._holder_counts.holders(
             chunks.chunk, self._requests.horizon[chunks.request]
         ).astype(float)
 
     def most_held(self, best: int) -> Scores:
-        """The number of holders, for at least the `best` chunks with the most."""
+        """Return the number of holders, for at least the `best` chunks with the most."""
         requests = self._requests
         leaders = self._holder_counts.leaders(requests.horizon, best)
         offsets = np.arange(len(requests) + 1) * len(leaders)
@@ -61,18 +62,18 @@ class Neighbourhood:
         return Scores(everywhere.where(counts > 0), counts[counts > 0], 0.0)
 
     def resemblance(self, episodes: Episodes) -> Floats:
-        """For each episode: that of its owner in this role to the request's."""
+        """Return how similar each episode's owner in this role is to the request's owner."""
         return self._resemblance(Candidates(episodes.offsets, self._owners(episodes.id)))
 
     def sizes_of(self, episodes: Episodes) -> Floats:
-        """For each episode: how many its owner in this role has, at least 1."""
+        """Return how many episodes each episode's owner in this role has, at least 1."""
         owners, lists = self._owners(episodes.id), self._index.episodes
         horizon = self._requests.horizon[episodes.request]
         sizes = counts_below(lists.table, lists.items, np.maximum(owners, 0), horizon)
         return np.where(owners == NOBODY, 1.0, sizes)
 
     def counts_in(self, episodes: Episodes, chunks: Candidates) -> Ints:
-        """For each of the episodes' `chunks`: its uses in the memory of that episode's owner."""
+        """Count the uses of each of the episodes' `chunks` in the memory of the episode's owner."""
         owners = self._owners(episodes.id).repeat(episodes.size)
         return self._holder_counts.counts(
             owners, chunks.chunk, self._requests.horizon[chunks.request]
@@ -81,8 +82,9 @@ class Neighbourhood:
     def recall(self, cues: int, sightings: int, neighbours: int, episodes: int) -> Scores:
         """Each chunk's share of what the most similar other memories hold.
 
-        The request's most telling `cues` lead, through their latest `sightings`, to `neighbours`.
-        Each of those gives its latest `episodes`, weighted by its squared resemblance.
+        The request's `cues` most informative chunks are looked up, and their latest `sightings`
+        uses vote for `neighbours` other memories. Each neighbour contributes its latest `episodes`,
+        weighted by its squared similarity.
         """
         requests, log = self._requests, self._requests.log
         everyone, horizon = log.index(EVERYONE), requests.horizon

@@ -13,7 +13,7 @@ from actr_tags.memory.requests import TEXT
 
 
 class TagWordCounts:
-    """C_i: the words that each tag has come with, in running totals."""
+    """Keeps running totals of C_i, the number of words that tag i has occurred with."""
 
     def __init__(self, log: EpisodeLog) -> None:
         self._log, self._size = log, 0
@@ -41,7 +41,7 @@ class TagWordCounts:
         self._size = log.size
 
     def shares(self, requests: Batch, tags: Candidates) -> Floats:
-        """C_i / C."""
+        """Return C_i / C, each tag's share of all pairs of a tag and a word."""
         limits = self._log.offsets[requests.earlier][tags.request]
         return self._before(tags.chunk, limits) / self._all[limits]
 

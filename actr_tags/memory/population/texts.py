@@ -22,13 +22,13 @@ class Bags(NamedTuple):
     words: Ints
     names: list[str]
     spelt: list[str]
-    """Each of the `names` as it first stood in a text."""
+    """The spelling with which each of the `names` first appeared in a text."""
     counts: Ints
     in_title: Ints
 
 
 class Texts:
-    """Texts by number. One is split into words only when a model first needs any.
+    """Numbered texts. They are split into words only when a model first needs words.
 
     Attributes:
         offsets, word: The distinct words of each text, as a ragged array of ids.
@@ -58,7 +58,7 @@ class Texts:
         return self.size - len(texts)
 
     def drop_last(self) -> None:
-        """Forget a text that only a request had, and its new words."""
+        """Forget the last text, which belonged only to a request, and the words that it added."""
         self.catch_up()
         while len(self.spelt) > self._needed:
             self.spelt.pop()
@@ -66,7 +66,7 @@ class Texts:
         self._done = self.size = self.size - 1
 
     def bags(self, texts: Sequence[Any], learn: bool = True) -> Bags:
-        """With `words` as our ids. Unless it is to `learn` them, an unknown word is -1."""
+        """Split texts into bags of word ids. Unless `learn` is true, an unknown word is -1."""
         bags, ids = self._split(texts), self.ids
         known = [ids.setdefault(x, len(ids)) if learn else ids.get(x, -1) for x in bags.names]
         if learn:
@@ -88,18 +88,18 @@ class Texts:
             self._done += len(self._waiting.pop(0))
 
     def sizes(self, texts: Ints) -> Ints:
-        """The number of words of these texts, of which any may be -1 for none."""
+        """Return the number of words in each text. The id -1 stands for no text."""
         self.catch_up()
         return np.where(texts < 0, 0, self.offsets[texts + 1] - self.offsets[texts])
 
     def words(self, texts: Ints) -> tuple[Candidates, Ints]:
-        """Those words, and their positions here."""
+        """Return the words of each text, and their positions in this object's arrays."""
         sizes = self.sizes(texts)
         places = ranges(self.offsets[texts], sizes)
         return Candidates(offsets_of(sizes), self.word[places]), places
 
     def state(self) -> State:
-        """The bags, since the texts themselves are not kept."""
+        """Return the bags of words for saving. The texts themselves are not kept."""
         self.catch_up()
         end = self.offsets[self.size]
         return {

@@ -1,8 +1,9 @@
 """Shortlists for a run of requests to one memory, so that a ranking's cost need not grow with it.
 
-Between its uses a chunk only sinks. So over a run, one that is not used in it stays between its
-values at the run's first and last request. It can lead only if its first value reaches the
-`best`-th of those chunks' last. Long runs are narrowed first, and then their parts.
+A chunk's value never rises between its uses. So over a run of requests in which it is not used, it
+stays between its values at the first and the last request. It can reach the top only if its first
+value reaches the `best`-th highest last value of those chunks. Long runs are narrowed first, and
+then their parts.
 """
 
 from __future__ import annotations
@@ -68,7 +69,7 @@ def top_k(requests: Batch, wanted: Wanted) -> Scores:
 
 
 def _narrow(requests: Batch, wanted: Wanted, asked: RequestRows, begins: Bools) -> RequestRows:
-    """The same rows, with a shortlist for each run that `begins` among them."""
+    """Return the same rows with a shortlist for each run. `begins` marks where runs start."""
     starts, shortlists = np.flatnonzero(begins), Lists()
     firsts, lasts = asked.part(starts), asked.part(np.append(starts[1:], len(begins)) - 1)
     shortlists.allow(len(starts))
@@ -84,7 +85,7 @@ def _narrow(requests: Batch, wanted: Wanted, asked: RequestRows, begins: Bools) 
 
 
 def _reaching(highs: Floats, lows: Floats, chunks: Candidates, idle: Bools, best: int) -> Ints:
-    """Whose high reaches the `best`-th low of its request's idle chunks. Later ones win ties."""
+    """Mark the candidates whose upper bound could still reach the top k. Later ones win ties."""
     position = np.arange(len(chunks), dtype=np.int32)
     rivals = Scores(Candidates(chunks.offsets, position).where(idle), lows[idle], 0.0)
     last, bar = (x[:, -1].repeat(chunks.sizes) for x in selecting.top(rivals, best, -np.inf))

@@ -19,7 +19,8 @@ from actr_tags.memory.requests import Clock, Uses
 class LoggedUses(Uses):
     """The uses in the first `bound` episodes of each request's `owner`. Nothing is copied.
 
-    With `shortlists`, that of each request's `key` stands in for its owner's list of entries.
+    If `shortlists` is given, each request reads the list under its `key` instead of all its owner's
+    entries.
     """
 
     def __init__(
@@ -87,7 +88,7 @@ class LoggedUses(Uses):
     def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
         """For each candidate, the sum over its uses of a value for each request and episode.
 
-        With `latest`, only so many episodes of each request have a value.
+        If `latest` is given, only that many of each request's newest episodes have a value.
         """
         valued = self.bound if latest is None else latest
         uses, totals = self._index.uses, np.empty(len(self._count))
@@ -116,7 +117,7 @@ class LoggedUses(Uses):
         return chunks.request, align(by_request, self.candidates, len(self.log.names))
 
     def _distinct_ages(self, clock: Clock) -> tuple[Floats, Ints | None]:
-        """The age of every episode. Where most tie, that of each run of them, and its length."""
+        """Return the episodes' ages. If most are tied, return each run's age and length instead."""
         episodes, bound = self._index.episodes, self.bound
         if clock == "events":
             return self._present(clock).repeat(bound) - ranges(np.zeros_like(bound), bound), None
@@ -155,7 +156,7 @@ class LoggedUses(Uses):
 
 @kernel
 def entries_below(index: tuple[Ints, ...], owner: Ints, bound: Ints) -> Ints:
-    """How many chunks each owner had met within her first episodes, if met in time order."""
+    """Count the chunks in each owner's first `bound` episodes, which must be in time order."""
     entry_table, entries, use_table, uses = index
     counts = np.empty(len(owner), np.int32)
     for request, holder in enumerate(owner):
@@ -255,7 +256,7 @@ def _age_chosen(
     time: Floats | None,
     ages: Floats,
 ) -> None:
-    """With no `time`, in events. Unsigned positions spare a check for wraparound."""
+    """Compute ages, in events if `time` is None. Unsigned positions avoid a wraparound check."""
     table, uses, first_episode, episodes = index
     entry, skip, take = spans
     n = 0

@@ -29,7 +29,7 @@ class Blend(NamedTuple):
 def blend(
     model: Retrieve, scores: Scores, slots: Slots, name: str, temperature: float, likeness: Mismatch
 ) -> Blend:
-    """The value of a slot that best fits all candidates, including those below the threshold.
+    """Return the slot value that best fits all candidates, including those below the threshold.
 
     Chunk i has the weight p_i = softmax(A_i / t). Numbers give sum_i p_i v_i. Other values give
     the V among them with the least sum_i p_i sim(V, v_i) ** 2. The match score ln(sum_i exp(A_i))

@@ -23,7 +23,7 @@ from actr_tags.seeds import in_order
 class Context:
     """Cues that share the source activation `weight`, as a buffer's do in ACT-R.
 
-    `cues` is a list of them, a single one, or a mapping such as a goal, whose slot values are the
+    `cues` is a list of cues, a single cue, or a mapping such as a goal, whose slot values are the
     cues. As in ACT-R, a number in a slot is no cue.
     """
 
@@ -36,7 +36,7 @@ Cued: TypeAlias = Context | Mapping[str, Any] | Iterable[Any] | str | None
 
 
 def attention_in(context: Cued) -> dict[Hashable, float]:
-    """W_j for each cue."""
+    """Return W_j, the source activation of each cue."""
     if isinstance(context, Mapping):
         parts = _symbols(context)
         if not parts and any(isinstance(value, float) for value in context.values()):
@@ -69,9 +69,9 @@ def _symbols(slots: Mapping[str, Any]) -> list[Hashable]:
 class Linkage:
     """Counts that link cues to chunks. They are brought up to date only when read.
 
-    By `"slots"`, a cue is linked to a chunk once for each slot that holds it, and to itself.
-    By `"episodes"`, it is linked at each use at which it was present: as a chunk learnt then,
-    in a slot of one, or in the context.
+    With `"slots"`, a cue is linked to itself, and to a chunk once for each slot that holds it. With
+    `"episodes"`, it is linked to a chunk at each use at which it was present: as a chunk learnt at
+    that time, in a slot of such a chunk, or in the context.
     """
 
     def __init__(self, store: ChunkStore) -> None:

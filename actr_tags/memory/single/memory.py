@@ -42,8 +42,8 @@ class Memory(BaseMemory, Saveable):
 
     A chunk is a mapping of slots, or any hashable. Methods share these arguments:
 
-    - `time`, in seconds, is never before the latest use, and by default is that.
-    - `request` tests slots: a value, `Not(value)`, None for empty, or a function that says yes.
+    - `time`, in seconds, is never before the latest use, and defaults to the time of that use.
+    - `request` tests slots: a value, `Not(value)`, None for empty, or a predicate function.
     - `context` holds the cues of spreading: a list of them, a mapping of slots, or `Context`s.
     - `recent=True` admits only chunks with a finst, and `recent=False` only those without.
 
@@ -51,8 +51,8 @@ class Memory(BaseMemory, Saveable):
         model: A term, an expression of terms or a `Retrieve`. The default is `BaseLevel()`.
         seed: Fixes the noise. Without one, `memory.seed` tells which was picked.
         finsts: How many retrieved chunks stay marked.
-        finst_span: For how many seconds.
-        parameters: Any of the model's, such as `noise`, `threshold` or `decay`.
+        finst_span: How many seconds a chunk stays marked.
+        parameters: Values for the model's parameters, such as `noise`, `threshold` or `decay`.
 
     >>> memory = Memory(BaseLevel(decay=0.5))
     >>> for time in 0, 3, 8:
@@ -93,7 +93,7 @@ class Memory(BaseMemory, Saveable):
 
     @property
     def model(self) -> Retrieve:
-        """To change a parameter: `memory.model = memory.model.with_parameters(noise=0.5)`."""
+        """The model. To change it, write `memory.model = memory.model.with_parameters(...)`."""
         return self._model
 
     @model.setter
@@ -116,7 +116,7 @@ class Memory(BaseMemory, Saveable):
         return self._latest if len(self) else 0.0
 
     def uses(self, chunk: object) -> list[float]:
-        """The times at which a chunk was used, oldest first."""
+        """Return the times at which a chunk was used, oldest first."""
         store = self._contents.store
         id = store.find(chunk)
         return [] if id < 0 else store.time[store.uses_of(id)].tolist()
@@ -157,10 +157,11 @@ class Memory(BaseMemory, Saveable):
         reinforce: bool = False,
         explain: bool = False,
     ) -> Retrieval:
-        """The most active matching chunk, with noise, if it reaches the threshold.
+        """Retrieve the most active matching chunk, with noise, if it reaches the threshold.
 
-        With `reinforce`, a success adds a use. No time passes: for that, see `request`.
-        With `explain`, the result has an `explanation` that includes the noise that was drawn.
+        With `reinforce`, a success adds a use. No time passes: use `request` to wait for the
+        latency. With `explain`, the result has an `explanation` that includes the noise that was
+        drawn.
         """
         probe = self._probe(request, time, context, recent)
         id, retrieval = self._model.retrieve(probe, explain)
@@ -180,7 +181,7 @@ class Memory(BaseMemory, Saveable):
         reinforce: bool = False,
         explain: bool = False,
     ) -> simpy.Event:
-        """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
+        """Start a retrieval now, and return a SimPy event that delivers it after the latency."""
         if not hasattr(env, "timeout"):
             raise Error(f"request takes a SimPy environment first, but got {env!r}.")
         contents, probe = self._contents, self._probe(request, env.now, context, recent)
@@ -207,7 +208,7 @@ class Memory(BaseMemory, Saveable):
         temperature: float | None = None,
         noisy: bool = True,
     ) -> Blend:
-        """The consensus on a slot's value among the matching chunks that have one.
+        """Return the consensus on a slot's value among the matching chunks that have one.
 
         `temperature` is by default the model's. With `noisy=False`, no transient noise is drawn.
         """
@@ -219,7 +220,7 @@ class Memory(BaseMemory, Saveable):
         return blend(self.model, scores, self._contents.slots, slot, temperature, likeness)
 
     def traces(self, term: Term, time: float | None = None) -> Traces:
-        """What a term would be given for all chunks, in order of creation."""
+        """Return the traces that a term would receive for all chunks, in order of creation."""
         return term.traces(self._probe(None, time, None))
 
     def history(
@@ -230,7 +231,7 @@ class Memory(BaseMemory, Saveable):
         request: Request = None,
         context: Cued = None,
     ) -> Floats:
-        """Activations as they were, or will be, with a row per time and a column per chunk."""
+        """Return past or future activations, with a row per time and a column per chunk."""
         chunks, times = several(chunks), np.array(list(in_order(times)), float)
         context = list(context) if isinstance(context, Iterator) else context
         past = Memory(self.model)
@@ -302,9 +303,9 @@ class Memory(BaseMemory, Saveable):
         filled: str | None = None,
         only: int | None = None,
     ) -> Probe:
-        """A request whose candidates pass its tests and the finsts, and have the slot `filled`.
+        """Build a request whose candidates pass the tests and finsts and have the slot `filled`.
 
-        If the model scores each chunk on its own, `only` that one need be a candidate.
+        If the model scores each chunk independently, the chunk `only` can be the sole candidate.
         """
         contents, now = self._contents, self._checked(time)
         candidates = everything = contents.store.everything()

@@ -23,7 +23,7 @@ class Noise:
         self._used = 0
 
     def fresh(self, size: int) -> Floats:
-        """The next draws. They are made ahead, as a call to the generator costs a microsecond."""
+        """Return the next draws. They are made in advance, as each call costs a microsecond."""
         if self._used + size > len(self._ahead):
             more = min(16 * size + len(self._ahead), _AHEAD)
             self._ahead, self._used = logit(self._transient.random(size + more)), 0
@@ -38,7 +38,7 @@ class Noise:
         return self._by_chunk[ids]
 
     def forget_chunks(self) -> None:
-        """Go on with a new stream, so that it does not matter how much of the old one was drawn."""
+        """Switch to a new stream, so that it does not matter how much of the old one was used."""
         self._by_chunk, [self._permanent] = np.zeros(0), self._permanent.spawn(1)
 
     def state(self) -> State:

@@ -46,7 +46,7 @@ class Contents:
         self.slots = Slots(self.store)
 
     def episodes(self) -> Iterator[Episode]:
-        """What was learnt, in order."""
+        """Yield the episodes in the order in which they were learnt."""
         store = self.store
         for event, time, ids in store.episodes(0):
             chunks = {identity(store.chunks[id]): store.chunks[id] for id in ids}
@@ -77,7 +77,7 @@ class Contents:
 
 
 class Probe(Requests):
-    """A batch of one, in which every term has the same candidates."""
+    """A single request to a lone memory. Every term scores the same candidates."""
 
     __slots__ = ("_attention", "_contents", "_drawn", "_noise", "_request", "_uses", "now")
 

@@ -17,7 +17,7 @@ from actr_tags.memory.requests import Compare
 from actr_tags.memory.single.store import ChunkStore
 
 Request: TypeAlias = Mapping[str, Any] | None
-"""Tests by slot: a value, `Not(value)`, None for an empty slot, or a function that says yes."""
+"""A test for each slot: a value, `Not(value)`, None for an empty slot, or a predicate function."""
 
 _EMPTY = 0
 _REMEMBERED_SIMILARITIES = 1 << 22
@@ -25,7 +25,7 @@ _REMEMBERED_SIMILARITIES = 1 << 22
 
 @attrs.frozen
 class Not:
-    """In a request: any value but this one. `Not(None)` asks for a filled slot."""
+    """A slot test that matches any value but this one. `Not(None)` asks for a filled slot."""
 
     value: Hashable = attrs.field()
 
@@ -54,7 +54,7 @@ class Slot:
         self.holders[code].append(id)
 
     def numbers(self) -> Floats:
-        """Each value as a float, or NaN if it is not a number."""
+        """Return each value as a float, or NaN if it is not a number."""
         if new := self.values[len(self._numbers) :]:
             floats = [value if isinstance(value, Real) else np.nan for value in new]
             self._numbers = np.append(self._numbers, np.array(floats, float))
@@ -82,7 +82,7 @@ class Slots:
         return found
 
     def matching(self, request: Mapping[str, Any], partial: bool) -> Ints:
-        """The ids of the chunks that pass. With `partial`, a value only has to be present."""
+        """Return the ids of matching chunks. With `partial`, a tested slot need only be filled."""
         if not has_slots(request):
             raise Error(
                 f"A request is a mapping of slots, such as {{'word': 'jazz'}}, not {request!r}."
@@ -123,7 +123,7 @@ class Slots:
                 yield negated, by_code[self[name].codes[ids]]
 
     def similarities(self, name: str, wanted: Hashable, compare: Compare) -> Floats:
-        """The similarity of each of a slot's values to `wanted`. That of no value is NaN."""
+        """Return the similarity of each of a slot's values to `wanted`, or NaN if empty."""
         values, key = self[name].values, (name, wanted, compare)
         known = self._similarities.pop(key, None)
         if known is None:
@@ -137,6 +137,6 @@ class Slots:
 
 
 def _is_value(test: Any) -> bool:
-    """Whether a test compares with a value, as opposed to emptiness or by a function."""
+    """Return whether a test compares with a value, rather than with None or by a function."""
     value = test.value if isinstance(test, Not) else test
     return value is not None and not callable(value)

@@ -39,7 +39,7 @@ class ChunkStore:
         self.memos = Memos()
 
     def find(self, chunk: object) -> int:
-        """The id of a chunk, or -1."""
+        """Return the id of a chunk, or -1."""
         return self.ids.get(identity(chunk), -1)
 
     def add_use(self, key: Hashable, chunk: Any, time: float) -> None:
@@ -72,7 +72,7 @@ class ChunkStore:
         return self.listed[self.begin[id] : self.begin[id] + self.count[id]]
 
     def episodes(self, first_use: int) -> Iterator[tuple[int, float, list[int]]]:
-        """The number, time and chunk ids of each event from that of `first_use` on."""
+        """Yield the number, time and chunk ids of each event, starting at the use `first_use`."""
         columns = (
             column[first_use : self.size].tolist() for column in (self.event, self.time, self.chunk)
         )
@@ -80,7 +80,7 @@ class ChunkStore:
             yield int(event), time, [use[2] for use in uses]
 
     def fill(self, chunks: list[Any], time: Floats, sizes: Ints, chunk: Ints) -> None:
-        """Give an empty store its events at once. Each has a time and so many chunk ids."""
+        """Fill an empty store with events, given their times, their sizes and their chunk ids."""
         if not chunks:
             return
         self.chunks += chunks

@@ -19,17 +19,18 @@ class Association(Mechanism, ABC):
     __slots__ = ()
     used_in: ClassVar[str] = "Spreading"
     links: ClassVar[Links] = "episodes"
-    """What a lone memory counts: uses, or with `"slots"` the slots of its distinct chunks."""
+    """What a lone memory counts: uses (`"episodes"`), or its distinct chunks' `"slots"`."""
 
     @abstractmethod
     def __call__(self, both: Floats, n_cue: Floats, n_chunk: Floats, total: Floats) -> Floats:
         """The strength S_ji of each pair of a cue j and a chunk i that have occurred together.
 
-        Of `total` episodes, `n_cue` hold the cue, `n_chunk` the chunk, and `both` (above 0) both.
+        Out of `total` episodes, `n_cue` hold the cue, `n_chunk` hold the chunk, and `both`, which
+        is above 0, hold the two together.
         """
 
     def unpaired(self, n_cue: Floats, total: Floats) -> Floats:
-        """For each cue, its strength to any chunk that it has never occurred with."""
+        """Return each cue's strength to a chunk that it has never occurred with."""
         return np.zeros(len(n_cue))
 
     def _label(self) -> None:

@@ -28,15 +28,15 @@ def _as_law(decay: Decay | float) -> Decay:
 class BaseLevel(Term):
     """B = ln(sum_j decay(t_j)), where t_j is the lag of use j.
 
-    With `keep`, only so many of the newest uses count exactly. The others are taken to be spread
-    evenly between the chunk's creation and the oldest kept use, so the cost of a retrieval does
-    not grow with the number of uses. That is the hybrid of Petrov (2006), and with `keep=0` it is
-    ACT-R's optimized learning: for the power law, B = ln(n / (1 - d)) - d ln(lifetime).
-    Anderson and Lebiere (1998), The Atomic Components of Thought.
+    With `keep`, only that many of the newest uses count exactly. The others are taken to be spread
+    evenly between the chunk's creation and the oldest kept use, so the cost of a retrieval does not
+    grow with the number of uses. That is the hybrid of Petrov (2006), and with `keep=0` it is
+    ACT-R's optimized learning: for the power law, B = ln(n / (1 - d)) - d ln(lifetime). Anderson
+    and Lebiere (1998), The Atomic Components of Thought.
 
     Args:
         decay: A `Decay`, or a number d for ACT-R's power law, t ** -d.
-        keep: None for the exact sum.
+        keep: How many of the newest uses count exactly, or None for all of them.
     """
 
     decay: Decay = attrs.field(default=PowerLaw(), converter=_as_law)
@@ -83,7 +83,7 @@ class BaseLevel(Term):
 class Strength(Term):
     """sum_j decay(t_j): the base level before its logarithm, which is 0 for an unused chunk.
 
-    With `unit`, it is measured in the strength of one use that happened so long ago.
+    If `unit` is given, the sum is divided by the strength of one use that happened `unit` ago.
     """
 
     decay: Decay = attrs.field(default=PowerLaw(), converter=_as_law)
@@ -113,7 +113,7 @@ class Spacing(Term):
         return traces.log_sum_exp(traces.weighted(-self.decays(traces) * np.log(traces.lags)))
 
     def decays(self, traces: Traces) -> Floats:
-        """d_j for each use."""
+        """Return d_j, the decay of each use."""
         return traces.fixed_at_use(self, self.intercept, self._next_decay)
 
     def _next_decay(self, earlier: Earlier) -> Floats:

@@ -21,7 +21,7 @@ from actr_tags.memory.terms.top_k import TopK
 
 @attrs.frozen(repr=False)
 class Frequency(Expression):
-    """n, the number of uses in the memory `of`. It reads running counts, and no traces."""
+    """The number of uses in the memory `of`. It reads running counts rather than traces."""
 
     of: str = OWN
 
@@ -40,7 +40,7 @@ class Frequency(Expression):
 
 @attrs.frozen(repr=False)
 class Unseen(Expression):
-    """Minus infinity for the chunks in the memory `of`, and 0 for others: it bars them in a sum."""
+    """Bars the chunks of the memory `of` from a sum: they get minus infinity, and others get 0."""
 
     of: str
 
@@ -58,7 +58,7 @@ def _by_chunk(levels: Mapping[Any, float] | Iterable[tuple[Any, float]]) -> Stat
 
 @attrs.frozen(repr=False)
 class Constant(Pointwise):
-    """beta for each chunk, except those that have one of their own in `levels`.
+    """A constant activation, beta, for each chunk that has no value of its own in `levels`.
 
     Alone, it is ACT-R with base-level learning off. Added to a base level, it is `:blc`.
 

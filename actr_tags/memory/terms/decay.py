@@ -29,7 +29,7 @@ class Decay(Mechanism, ABC):
     """Whether the strength is known never to rise with the lag. It speeds up rankings by `keep`."""
 
     def __init_subclass__(cls) -> None:
-        """A parent's closed forms do not hold for another `__call__`."""
+        """Reset the parent's closed forms, which do not hold for a different `__call__`."""
         super().__init_subclass__()
         for name in "log", "log_mean", "sinks":
             if "__call__" in vars(cls) and name not in vars(cls):
@@ -37,14 +37,14 @@ class Decay(Mechanism, ABC):
 
     @abstractmethod
     def __call__(self, lags: Floats) -> Floats:
-        """The strength, at least 0, of a use after each lag. Lags are above 0."""
+        """Return the strength, at least 0, of a use after each lag. Lags are above 0."""
 
     def log(self, lags: Floats) -> Floats:
-        """The logarithm of each strength."""
+        """Return the logarithm of each strength."""
         return ln(self.strengths(lags))
 
     def log_mean(self, near: Floats, far: Floats) -> Floats:
-        """The logarithm of the mean strength of uses spread evenly between two lags.
+        """Return the logarithm of the mean strength of uses spread evenly between two lags.
 
         Unless a law has a closed form, it is Gauss-Legendre quadrature over the log of the lag.
         """
@@ -63,15 +63,15 @@ class Decay(Mechanism, ABC):
         return np.logaddexp(mean, edge + span - np.log1p(-steepness))
 
     def strengths(self, lags: Floats) -> Floats:
-        """`__call__`, checked."""
+        """Call the law, and check the result if a user wrote the law."""
         return self(lags) if self._ours else call(self, lags, size=len(lags), each="lag", least=0)
 
     def log_strengths(self, lags: Floats) -> Floats:
-        """`log`, checked."""
+        """Call `log`, and check its result."""
         return call(self.log, lags, size=len(lags), each="lag")
 
     def without_underflow(self) -> Decay:
-        """This law or, if it underflows and has no `log` of its own, one that continues it."""
+        """Return this law, extended past its underflow if it has one and defines no `log`."""
         if self._ours or type(self).log is not Decay.log:
             return self
         lags = np.geomspace(0.05, 1e12, 3000)
@@ -105,7 +105,7 @@ class PowerLaw(Decay):
     sinks = True
 
     def __call__(self, lags: Floats) -> Floats:
-        # Either way is quicker than NumPy's general power.
+        # Both forms are quicker than NumPy's general power function.
         if self.decay == 0.5:
             return np.reciprocal(np.sqrt(lags))
         return np.exp(-self.decay * np.log(lags))
@@ -139,7 +139,7 @@ class Exponential(Decay):
 
 @attrs.frozen(repr=False)
 class _Continued(Decay):
-    """A law whose log strength, which is `level` at the lag `limit`, goes on with `slope`."""
+    """A law whose log strength continues past the lag `limit` as a line from `level` at `slope`."""
 
     law: Decay
     limit: float

@@ -20,7 +20,7 @@ Similarity: TypeAlias = Callable[[Any, Any], float | None] | Mapping[tuple[Any, 
 
 
 def _copied(similarity: Any) -> Any:
-    """A private copy, since similarities are remembered once they are computed."""
+    """Copy a table of similarities, since cached values would not follow later changes to it."""
     if similarity is None or callable(similarity):
         return similarity
     if isinstance(similarity, Mapping):
@@ -49,7 +49,7 @@ class Mismatch(Expression):
         similarity: A function of two unequal values; or a mapping from pairs of values, which is
             symmetric; or a mapping from slots to either. Blending uses it too.
         same: The similarity of equal values.
-        different: That of unequal values, where `similarity` has none or returns None.
+        different: The similarity of unequal values for which `similarity` gives none.
     """
 
     penalty: float = parameter(1.0, low=0)
@@ -67,13 +67,13 @@ class Mismatch(Expression):
         return Scores(candidates, self.penalty * total, 0.0)
 
     def rule_for(self, slot: str) -> Any:
-        """The function or the table of pairs that applies to a slot, or None."""
+        """Return the function or the table of pairs that applies to a slot, or None."""
         rule: Any = self.similarity
         by_slot = isinstance(rule, dict) and isinstance(next(iter(rule), None), str)
         return rule.get(slot) if by_slot else rule
 
     def compare(self, slot: str, wanted: Any, values: Sequence[Any]) -> Floats:
-        """The similarity of each of a slot's values to the wanted one."""
+        """Return the similarity of each of a slot's values to the wanted one."""
         rule = self.rule_for(slot)
         function = rule if callable(rule) else lambda *pair: rule.get(pair) if rule else None
         try:

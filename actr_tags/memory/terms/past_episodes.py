@@ -17,7 +17,7 @@ from actr_tags.memory.requests import OWN, Population, Requests
 class Lately(Expression):
     """How many of the latest `window` posts of the memory `of` hold the tag.
 
-    With `seconds`, only the posts of the last so many seconds count. `Lately(window=1)` is 1 for
+    With `seconds`, only the posts of the last `seconds` seconds count. `Lately(window=1)` is 1 for
     the tags of the agent's previous post.
     """
 

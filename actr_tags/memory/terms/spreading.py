@@ -34,9 +34,9 @@ def _by_pair(strengths: Mapping[Any, float] | Iterable[Any]) -> Stated:
 class Spreading(Expression):
     """sum_j W_j * G_j ** fan * S_ji over the cues j, for each chunk i.
 
-    Its candidates are the asker's own chunks. In a sum, it scores those of the other terms too.
-    W_j is the cue's share of the context, and S_ji comes from `rule`.
-    Anderson and Lebiere (1998), The Atomic Components of Thought.
+    Its candidates are the agent's own chunks. In a sum, it scores those of the other terms too. W_j
+    is the cue's share of the context, and S_ji comes from `rule`. Anderson and Lebiere (1998), The
+    Atomic Components of Thought.
 
     G_j = (S - ln(1 + n_j)) / S is the fan effect for data of any size. It is ACT-R's fan rule with
     S = ln(2 + N), for a cue that is in n_j of N episodes, so it falls from 1 for a new cue towards
@@ -75,7 +75,7 @@ class Spreading(Expression):
         return self.spread_to(chunks, requests)
 
     def spread_to(self, candidates: Candidates, requests: Requests) -> Floats:
-        """The activation that each of these chunks receives from the cues of its request."""
+        """Return the activation that each of these chunks receives from the cues of its request."""
         cues = requests.cues(self.rule.links, self.cues)
         weights = cues.attention
         if self.fan:
@@ -101,7 +101,7 @@ class Spreading(Expression):
     def _pairs(
         self, requests: Requests, cues: Cues, candidates: Candidates
     ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """Portions of the cues, candidates and strengths of pairs that were counted or stated."""
+        """Yield the cue, candidate and strength of each counted or stated pair, in portions."""
         if isinstance(requests, Population):  # where cues are chunks
             rows = self._table.about(requests, cues.id)
         else:

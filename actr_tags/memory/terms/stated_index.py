@@ -16,18 +16,18 @@ Rows = list[tuple[Any, ...]]
 
 
 class StatedIndex:
-    """Stated rows by their first chunk, so that a retrieval need not read them all."""
+    """Indexes stated rows by their first chunk, so that a retrieval need not read them all."""
 
     def __init__(self, rows: Stated) -> None:
         self._rows = rows
         self._indexes: dict[Any, dict[Hashable, list[int]]] = {}
 
     def known_to(self, id_of: Callable[[Hashable], int]) -> Rows:
-        """The rows whose first chunk has an id."""
+        """Return the rows whose first chunk has an id."""
         return self._under((key for key in self._index(None) if id_of(key) >= 0), None)
 
     def about(self, requests: Requests, chunks: Ints) -> Rows:
-        """At least the rows whose first chunk is among these."""
+        """Return the rows whose first chunk is among these, and possibly others."""
         if len(chunks) >= len(self._rows):
             return list(self._rows)
         names = (identity(requests.name(id)) for id in np.unique(chunks).tolist())

@@ -26,11 +26,11 @@ class Term(Expression):
     A subclass defines `__call__`, from `Traces` to a value per candidate.
 
     Args:
-        of: Whose uses: `"own"`, `"everyone"`, or in a replay `"resource"` or `"followees"`.
+        of: Whose uses to read: `"own"`, `"everyone"`, or in a replay `"resource"` or `"followees"`.
         clock: Whether lags are in `"seconds"`, or in `"events"` of that memory (the latest is 1).
         offset: Added to every lag.
         min_lag: The shortest lag. ACT-R fixes it at 0.05 s.
-        window: Only the latest so many posts of that memory count. None reads them all.
+        window: How many of that memory's latest posts count. None reads them all.
     """
 
     of: str = OWN
@@ -44,7 +44,7 @@ class Term(Expression):
 
     @abstractmethod
     def __call__(self, traces: Traces) -> Floats:
-        """The value of each candidate."""
+        """Return the value of each candidate."""
 
     @property
     def reads(self) -> int | None:
@@ -58,12 +58,12 @@ class Term(Expression):
 
     @property
     def compares(self) -> bool:
-        """A user's term may compare candidates, unless it says that it `sinks`."""
+        """Whether it may compare candidates. A user's term may, unless it declares `sinks`."""
         return not (self._ours or self._promises_to_sink)
 
     @property
     def _promises_to_sink(self) -> bool:
-        """A subclass with a `__call__` of its own must make the promise again."""
+        """Whether `sinks` holds. A subclass that overrides `__call__` must declare it again."""
         own = next(vars(x) for x in type(self).__mro__ if {"sinks", "__call__"} & {*vars(x)})
         return "sinks" in own and self.sinks
 

@@ -20,8 +20,8 @@ class TopK(Expression):
     """The `best` candidates of a term under which a chunk never rises between its uses.
 
     Args:
-        term: It reads one indexed memory, and `reads` a bounded number of a chunk's uses.
-        timed: As it passes to `Requests.uses`.
+        term: A term that reads one indexed memory, and a bounded number of each chunk's uses.
+        timed: The value of `timed` that the term passes to `Requests.uses`.
     """
 
     term: Any

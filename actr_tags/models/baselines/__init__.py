@@ -1,1 +1,1 @@
-"""The recommenders that are no models of memory."""
+"""Baseline recommenders, which are not models of memory."""

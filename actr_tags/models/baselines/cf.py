@@ -19,14 +19,14 @@ from actr_tags.models.baselines.vocabularies import Vocabularies
 
 @attrs.frozen(repr=False)
 class Neighbours(Expression):
-    """The sum of the similarities of those nearest neighbours whose post has the tag.
+    """Scores a tag by summing the similarities of the nearest neighbours whose post has it.
 
     Marinho and Schmidt-Thieme (2008), as in Kowald (2017). It needs no training.
 
     Args:
-        of: Whose posts compete. Those on the `"resource"` do so by the similarity of their users
-            to the asker; on a cold resource, every user's latest post does, the asker's too. Her
-            `"own"` do so by the similarity of their resources to this one.
+        of: With `"resource"`, the resource's posts compete by their authors' similarity to the
+            user; on a cold resource, every user's latest post competes, this user's too. With
+            `"own"`, the user's posts compete by the similarity of their resources to this one.
         neighbours: How many posts count.
         similarity: `"jaccard"` of two sets of tags, or `"cosine"` of their counts.
     """

@@ -25,7 +25,7 @@ _SLIGHT = 0.02  # a gradient below this is taken at this size, and that much mor
 
 
 def _vectorised(function: Function) -> Function:
-    """A kernel whose sums may be regrouped, in a way that is fixed on any one machine."""
+    """Compile a kernel whose sums may be reordered, in the same way each time on one machine."""
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
@@ -33,8 +33,8 @@ def _vectorised(function: Function) -> Function:
 class PITF(Snapshot):
     """score = <user, tag for users> + <resource, tag for resources>.
 
-    It climbs ln sigmoid(score(t) - score(t')), for a tag t of a training post and a tag t' that the
-    post lacks. Rendle and Schmidt-Thieme (2010), Proceedings of WSDM, 81-90.
+    Training maximises ln sigmoid(score(t) - score(t')), for a tag t of a training post and a tag t'
+    that the post lacks. Rendle and Schmidt-Thieme (2010), Proceedings of WSDM, 81-90.
 
     Args:
         factors: The length of each vector.
@@ -44,7 +44,7 @@ class PITF(Snapshot):
         popular: The share of the draws that go by the tags' frequency. The others are uniform.
             Frequent tags are the harder rivals, so they teach more. Drawing t' with the chance q
             would lower its score by ln q, and half of that is given back during training.
-        gigabytes: The most that the factors may take.
+        gigabytes: The most memory that the factors may take.
     """
 
     factors: int = parameter(256, low=1, whole=True)
@@ -84,11 +84,11 @@ class PITF(Snapshot):
             order = random.permutation(len(past.tag))
             _climb(vectors, posts, order, rivals, (rate, float(self.regularisation)), random)
             if not np.abs(user).max() < 1e6:
-                raise ModelError(f"The factors of {self} grow without end. Lower learning_rate.")
+                raise ModelError(f"The factors of {self} grow without bound. Lower learning_rate.")
         return Retrieve(Interactions(Factors(TrainedIds.of(past, training_data.log), *vectors)))
 
     def _check_room(self, training_data: TrainingData) -> None:
-        """By the whole log, so that a replay is refused at its first checkpoint."""
+        """Check the RAM for the whole log, so that a replay fails at its first checkpoint."""
         log = training_data.log
         owners = sum(int(log.owners[role].max(initial=-1)) + 1 for role in (OWN, RESOURCE))
         needed = 4 * (owners * self.factors + len(log.names) * self._width) / 1e9
@@ -117,7 +117,7 @@ class FM(PITF):
 
 @attrs.frozen(eq=False, repr=False)
 class Factors:
-    """A user meets the start of a tag's row and a resource its end. In `FM` those are the same."""
+    """Users multiply the start of a tag's row, and resources its end. In `FM` these coincide."""
 
     known: TrainedIds
     user: Singles
@@ -131,7 +131,7 @@ class Factors:
         return math.sqrt(np.einsum("ij,ij->i", self.tag, self.tag).max(initial=0))
 
     def queries(self, user: Ints, resource: Ints) -> Singles:
-        """What multiplies the tags' rows. An unknown user or resource, -1, adds nothing."""
+        """Return the vectors that multiply the tags' rows. An unknown id, -1, adds nothing."""
         queries = np.zeros((len(user), self.tag.shape[1]), np.float32)
         factors = self.user.shape[1]
         queries[user >= 0, :factors] = self.user[user[user >= 0]]
@@ -141,7 +141,7 @@ class Factors:
 
 @attrs.frozen(repr=False)
 class Interactions(Expression):
-    """The score of every known tag, or of at least the `best`. With nothing to go by, of none."""
+    """Scores every known tag, or at least the `best`. A request with no evidence gets none."""
 
     trained: Factors
     best: int | None = None
@@ -170,7 +170,7 @@ class Interactions(Expression):
         return f"Interactions({self.trained.user.shape[1]} factors)"
 
     def _contenders(self, queries: Singles) -> NDArray[np.bool_]:
-        """A matrix product is quick, but rounds by the block and the threads. So it only sifts."""
+        """Shortlist tags by a matrix product, which is quick but rounds differently by batch."""
         trained = self.trained
         if self.best is None or self.best >= len(trained.tag):
             return np.ones((len(queries), len(trained.tag)), bool)
@@ -202,7 +202,7 @@ def _climb(
     rates: tuple[float, float],
     random: np.random.Generator,
 ) -> None:
-    """One iteration. During a visit, the user's and the resource's steps gather in `query`."""
+    """Run one iteration. The steps for a user and resource accumulate in `query` during a visit."""
     users, resources, tags, bias = vectors
     user_of, resource_of, offsets, tag_of, post_of = posts
     (draws, popular, handicap), (rate, regularisation) = rivals, rates

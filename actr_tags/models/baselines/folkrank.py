@@ -25,9 +25,9 @@ from actr_tags.models.training import Learner, Snapshot, TrainingData
 class FolkRank(Snapshot):
     """w <- d * A * w + (1 - d) * p, on the graph of users, resources and tags.
 
-    The preference p gives each kind of node a weight of 1. Half of the users' goes to the asker,
-    and half of the resources' to her resource; all else is spread evenly, as the first w is.
-    Hotho, Jäschke, Schmitz and Stumme (2006), normalised as in Kowald (2017).
+    The preference p gives each kind of node a weight of 1. Half of the users' weight goes to the
+    user who asks, and half of the resources' weight to the resource. The rest is spread evenly, as
+    is the initial w. Hotho, Jäschke, Schmitz and Stumme (2006), normalised as in Kowald (2017).
 
     Args:
         damping: d.

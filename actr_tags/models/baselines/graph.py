@@ -13,7 +13,7 @@ LANES = 64
 
 
 class Graph:
-    """Nodes are the tags, then the users, then the resources. An assignment links its three.
+    """A graph of tags, users and resources, in that order. Each tag assignment links its three.
 
     A step moves the share `damping` of each node's weight along its edges, by their counts.
     """
@@ -36,7 +36,7 @@ class Graph:
         self._shares = (damping * counts / degree[self._source]).astype(np.float32)
 
     def even(self) -> Floats:
-        """A weight of 1 for each kind of node, spread evenly."""
+        """Return a weight of 1 for each kind of node, spread evenly."""
         return 1 / self._kinds.repeat(self._kinds)
 
     def step(self, weight: Floats) -> Floats:
@@ -45,7 +45,7 @@ class Graph:
         return np.add.reduceat(self._shares * weight[self._source], self._offsets[:-1])
 
     def reach(self, users: Ints, resources: Ints, weight: float, steps: int) -> Floats:
-        """A row for each user and resource: what a `weight` on both gives each tag, over `steps`.
+        """Return what a `weight` on each user and resource spreads to each tag within `steps`.
 
         That is the sum over j of (d * A)^j, by Horner's rule. A user or resource may be -1.
         """
@@ -69,7 +69,7 @@ class Graph:
 def _pull(
     offsets: Ints, source: Ints, shares: Singles, reached: Bools, old: Singles, new: Singles
 ) -> Bools:
-    """A sparse matrix times `old`, whose rows are 0 unless `reached`. Returns that for `new`."""
+    """Set `new` to a sparse matrix times `old`. `reached` and the result mark non-zero rows."""
     lanes, touched = old.shape[1], np.zeros(len(reached), np.bool_)
     for node in range(len(offsets) - 1):
         for lane in range(lanes):
@@ -94,7 +94,7 @@ def _pull(
 
 
 def _transposed(table: Singles) -> Floats:
-    """In strips that fit the cache."""
+    """Transpose a table in strips that fit the processor's cache."""
     turned = np.empty(table.shape[::-1])
     for start in range(0, len(table), 1024):
         turned[:, start : start + 1024] = table[start : start + 1024].T

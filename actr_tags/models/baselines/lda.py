@@ -26,7 +26,7 @@ class LDA(Snapshot):
     Krestel and Fankhauser (2010), as in Kowald (2017), chapter 6.
 
     Args:
-        topics: How many each model has.
+        topics: The number of topics in each model.
         sweeps: How often the sampler visits each tag assignment.
         floor: The share that a topic must exceed in a document to count.
     """

@@ -55,18 +55,18 @@ class Counts(NamedTuple):
 
 @attrs.frozen(eq=False, repr=False)
 class Topics:
-    """Counts, summed over some `states` of a chain."""
+    """The counts of a topic model, summed over `states` states of the sampler."""
 
     by_document: Counts
-    """n(d,z)."""
+    """n(d,z): how many tokens of document d have topic z."""
     by_topic: Counts
-    """n(z,t)."""
+    """n(z,t): how many tokens of tag t have topic z."""
     alpha: Floats
     states: int
 
     @cached_property
     def sizes(self) -> Ints:
-        """n(z)."""
+        """n(z): how many tokens have topic z."""
         return np.diff(offsets_of(self.by_topic.times)[self.by_topic.offsets])
 
     def shares(self, documents: Ints) -> Floats:
@@ -80,7 +80,7 @@ class Topics:
         return weights
 
     def likeliest(self, floor: float, most: int = MOST) -> Scores:
-        """Each document's `most` probable topics above `floor`, best first.
+        """Return each document's `most` probable topics above `floor`, best first.
 
         One more row follows, for any other document: the topics with the highest total share.
         """
@@ -99,14 +99,14 @@ class Topics:
 
 
 class Chain(NamedTuple):
-    """The mean of late states predicts tags better. One state gives crisper sets of topics."""
+    """The mean of late states, which predicts tags better, and the last, with crisper topics."""
 
     mean: Topics
     last: Topics
 
 
 def above(table: Floats, floor: float) -> Scores:
-    """The columns of each row that exceed `floor`, with their values."""
+    """Return the columns of each row that exceed `floor`, with their values."""
     places, width = np.flatnonzero(table > floor), table.shape[1]
     offsets = places.searchsorted(np.arange(len(table) + 1) * width)
     columns = (places % max(width, 1)).astype(np.int32)
@@ -116,7 +116,7 @@ def above(table: Floats, floor: float) -> Scores:
 def sample(
     document: Ints, offsets: Ints, tag: Ints, *, topics: int, sweeps: int, seed: int
 ) -> Chain:
-    """Fit topics to posts, each of which adds its tags to a document. Ids count from 0, no gaps.
+    """Fit topics to posts, each of which adds its tags to a document. Ids must run 0, 1, 2, ….
 
     The first sweep places each token given those before it, which is a better start than chance.
     """
@@ -158,7 +158,7 @@ def _learn_alpha(alpha: Floats, by_document: Counts, lengths: Ints) -> Floats:
 
 
 def _learn_beta(beta: float, counts: Ints, sizes: Floats, tags: int) -> float:
-    """The same for one prior that all tags share."""
+    """Update the prior that all tags share, by the same fixed point as `_learn_alpha`."""
     more, larger = _exceeding(counts), _exceeding(sizes.astype(np.int64))
     for _ in range(5):
         beta *= _rise(more, beta) / (tags * _rise(larger, tags * beta))
@@ -167,7 +167,7 @@ def _learn_beta(beta: float, counts: Ints, sizes: Floats, tags: int) -> float:
 
 
 def _exceeding(counts: Ints) -> Ints:
-    """How many of the counts are above 0, above 1, and so on."""
+    """Return how many of the counts are above 0, above 1, and so on."""
     return len(counts) - np.bincount(counts).cumsum()
 
 
@@ -185,7 +185,7 @@ def _sweep(
     beta: float,
     uniform: Floats,
 ) -> None:
-    """Draw each token's topic anew. `held` lists each tag's topics, large counts tending first."""
+    """Resample each token's topic. `held` lists each tag's topics, roughly largest first."""
     offsets, tag, topic = tokens
     begin, length, held_topic, held_count = held
     topics, smoothing = len(alpha), beta * len(length)
@@ -245,7 +245,7 @@ def _sweep(
 
 @kernel
 def _search(weight: Floats, groups: Floats, point: float) -> int:
-    """The topic at which the running sum of the weights passes a point."""
+    """Return the topic at which the running sum of the weights passes a point."""
     group = 0
     while group < len(groups) - 1 and point >= groups[group]:
         point -= groups[group]

@@ -29,7 +29,7 @@ class TrainedIds:
     tags: Ints
     _rows: dict[str, Ints]
     _sampled_names: dict[int, Hashable]
-    """A few tags' names, by which other data is told from this."""
+    """The names of a few tags, used to detect that requests come from other data."""
 
     @classmethod
     def of(cls, past: TrainingPosts, log: EpisodeLog) -> TrainedIds:
@@ -41,16 +41,16 @@ class TrainedIds:
         return cls(past.tags, rows, {id: log.names[id] for id in some})
 
     def rows(self, role: str, owners: Ints) -> Ints:
-        """The row of each user or resource, or -1 for one that had no training post."""
+        """Return the row of each user or resource, or -1 for one that had no training post."""
         return self._rows[role][np.minimum(owners, len(self._rows[role]) - 1)]
 
     def askers(self, requests: Requests) -> tuple[Ints, Ints]:
-        """The rows of each request's user and of its resource."""
+        """Return the rows of each request's user and of its resource."""
         owners = self.batch(requests).owners
         return self.rows(OWN, owners[OWN]), self.rows(RESOURCE, owners[RESOURCE])
 
     def batch(self, requests: Requests) -> Batch:
-        """The requests, if they are about the posts that the model was trained on."""
+        """Return the requests as a batch, or refuse them if the model was trained on other data."""
         requests = Batch.of(requests)
         names = requests.log.names
         if any(id >= len(names) or names[id] != name for id, name in self._sampled_names.items()):
@@ -81,7 +81,7 @@ _IN_USE: weakref.WeakValueDictionary[Hashable, TrainedTopics] = weakref.WeakValu
 
 
 def topics_of(training_data: TrainingData, role: str, topics: int, sweeps: int) -> TrainedTopics:
-    """The topics of a role's documents. Models of one run share them, while any holds them."""
+    """Return the topic model of a role. The models of a run share it while any of them uses it."""
     key = (
         weakref.ref(training_data.log),
         training_data.horizon,

@@ -19,8 +19,8 @@ class Vocabularies:
     """The tags in the public posts of each owner in one role, as vectors that grow with the log.
 
     A vector holds `counts`, or else 1 for each tag. Every step of that growth is listed under its
-    tag, so an asker's products with all other vectors take one walk over her tags' lists. Her next
-    request carries on where the last one stopped.
+    tag, so one owner's products with all other vectors take one walk over the lists of its tags.
+    Its next request carries on where the last one stopped.
     """
 
     def __init__(self, log: EpisodeLog, role: str, counts: bool) -> None:
@@ -63,7 +63,7 @@ class Vocabularies:
         self._steppers.extend(tags, owner.repeat(sizes)[kept])
 
     def nearest(self, requests: Batch, pool: str, most: int) -> tuple[Ints, Ints, Floats]:
-        """Of the posts in each request's memory `pool`, those with the most similar owners.
+        """Find the posts in each request's memory `pool` whose owners are the most similar.
 
         Returns offsets, posts and similarities, best first. A tie goes to the post met later.
         """
@@ -97,7 +97,7 @@ def _measure(
     vector: Ints,
     out: tuple[int, Floats, Ints],
 ) -> None:
-    """From the episode `first` on: which uses change their owner's vector, and its length then."""
+    """From episode `first` on, record which uses change their owner's vector, and its length."""
     table, items, offsets, chunk = posts
     first, squares, is_step = out
     for owner in owners:
@@ -180,7 +180,7 @@ def _search(
             if everyone
             else pool_size[request]
         )
-        # A newcomer is like nobody, so the first rivals win: they are taken latest first.
+        # A newcomer ties with everyone, so the first rivals, which are the latest, win.
         all_tie = of_users and not n_posts and not len(rank)
         for i in range(rivals):
             if all_tie and n == len(best):
@@ -194,7 +194,7 @@ def _search(
                     continue
                 taken[other] = request + 1
             if not latest[other] <= horizon < valid_until[other]:
-                # Her length holds from the horizon `latest`, just past her last post, to her next.
+                # A length is valid from `latest`, just past the owner's last post, to the next.
                 begin, size = table[other, BEGIN], table[other, SIZE]
                 below = count_below(items, begin, size, horizon)
                 latest[other] = items[begin + below - 1] + 1 if below else 0

@@ -41,10 +41,10 @@ _SETTINGS = {
 
 @attrs.frozen(repr=False)
 class Boosted(Learner):
-    """`fitted`, and then LightGBM's LambdaRank from there, on the same evidence.
+    """Corrects `fitted` with trees from LightGBM's LambdaRank, trained on the same evidence.
 
     Args:
-        trees: At most how many. Small data gets fewer: one for every 60 training posts.
+        trees: The most trees to grow. Small data gets fewer: one for every 60 training posts.
     """
 
     trees: int = parameter(300, low=0, whole=True)

@@ -26,12 +26,12 @@ _STARTS = {"pooled": 1.0, "words_similar": 0.5, "words_associated": 0.5, "words_
 
 
 def lift(shares: Expression, floor: float = 1e-3) -> Expression:
-    """The logarithm of a share, but 0 for none: ln(1 + share / floor)."""
+    """Return ln(1 + share / floor), which is like the logarithm of a share but 0 at 0."""
     return log1p(shares / floor)
 
 
 def weighted(**terms: Expression) -> Any:
-    """The sum of the terms, each times a weight of its name. The name starts with its group."""
+    """Sum the terms, each times a weight named after it. A name starts with the term's group."""
     groups = {name: name.partition("_")[0] for name in terms} | {"pooled": "memory_strength"}
     return sum(
         Parameter(name, _STARTS.get(name, 0.0), spread=0.5, group=groups[name]) * fixed(term)
@@ -162,7 +162,7 @@ ACTIVATION: Expression = (
 
 
 def from_version_1(weights: Any, words: Any, social: Any, **decays: float) -> Expression:
-    """`fitted` as version 1 of a saved file holds it: only its values, in groups."""
+    """Rebuild `fitted` from a saved file of version 1, which holds only its values, in groups."""
     present = ["text"] * bool(words) + ["followees"] * bool(social)
     return ACTIVATION.suited(present).with_parameters(
         weights | (words or {}) | (social or {}) | decays

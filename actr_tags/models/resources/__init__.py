@@ -13,9 +13,9 @@ TABLE: dict[str, tuple[str, ResourceModel]] = {
     "random": ("any resources, at random", Random()),
     "cf": ("the resources of similar users", Collaborative()),
     "cb": ("the resources whose tags are most like the user's", ContentBased()),
-    "cirtt": ("cf, reranked by likeness to her resources and their tags' base level", Cirtt()),
+    "cirtt": ("cf, reranked by likeness to the user's resources and by base level", Cirtt()),
     "zheng": ("cf on ratings made of tag shares and recency", Zheng()),
-    "huang": ("cf on TF-IDF of tags, reranked by likeness to her resources", Huang()),
-    "sustain": ("the resources that fit her learnt categories of topics", Sustain()),
+    "huang": ("cf on TF-IDF of tags, reranked by likeness to the user's resources", Huang()),
+    "sustain": ("the resources that fit the user's learnt categories of topics", Sustain()),
     "sustain+cf": ("sustain mixed with cf", Sustain(cf_weight=0.5)),
 }

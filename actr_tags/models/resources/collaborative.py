@@ -18,7 +18,7 @@ from actr_tags.models.resources.products import Matrix, as_scores, largest, matr
 
 
 def nearest(vectors: Matrix, rows: Ints, most: int, fill: bool = False) -> Matrix:
-    """For each of these rows, its cosines with the `most` similar others."""
+    """Return the cosines of each of these rows with the `most` other rows most like it."""
     vectors = unit(vectors)
     itself = matrix(1, np.arange(len(rows)), rows, (len(rows), vectors.shape[0]))
     return largest(vectors[rows], vectors.T.tocsr(), itself, most, fill)
@@ -26,15 +26,15 @@ def nearest(vectors: Matrix, rows: Ints, most: int, fill: bool = False) -> Matri
 
 @attrs.frozen(repr=False)
 class Collaborative(ResourceModel):
-    """score(i) = the sum of the cosines that link the user, or her resources, to resource i.
+    """score(i) = the sum of the cosines that link the user, or their resources, to resource i.
 
     Schafer, Frankowski, Herlocker and Sen (2007); item-based, Sarwar et al. (2001).
 
     Args:
-        based: With `"user"`, each of her nearest users adds its cosine to its resources. With
-            `"item"`, each of her latest resources adds its cosines to its nearest ones.
+        based: With `"user"`, each of the nearest users adds its cosine to its resources. With
+            `"item"`, each of the user's latest resources adds its cosines to its nearest ones.
         by: What vectors hold: who has which `"resources"`, or counts of `"tags"` or `"topics"`.
-        neighbours: How many are nearest, and how many of her resources are latest.
+        neighbours: How many nearest neighbours count, and how many of the user's latest resources.
         topics: How many topics to fit, if vectors hold them.
     """
 

@@ -27,7 +27,7 @@ class MostPopular(ResourceModel):
 
 @attrs.frozen(repr=False)
 class Random(ResourceModel):
-    """Every order of the resources is equally likely. Each user draws from a stream of her own."""
+    """Ranks the resources in a uniformly random order. Each user has a separate random stream."""
 
     def scores(
         self, library: Library, users: Ints, now: Floats, best: int, seed: int
@@ -42,5 +42,5 @@ class Random(ResourceModel):
 
 
 def _enough(library: Library, users: Ints, best: int) -> Ints:
-    """How many resources surely include `best` that each user does not have."""
+    """Return how many resources surely include `best` that each user does not have."""
     return np.minimum(library.held_by(users).sizes + best, library.size)

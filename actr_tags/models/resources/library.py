@@ -22,8 +22,8 @@ _TOPIC_FLOOR, _BLOCK = 0.01, 256
 class Library:
     """Training posts, numbered by first appearance, so that no other post leaves a trace.
 
-    `users` and `resources` lead back to the ids of the data set. One more user, the `newcomer`,
-    has nothing, and stands for whoever has no post here.
+    `users` and `resources` map back to the ids of the data set. An extra user, the `newcomer`, has
+    no resources, and stands for anyone who has no training post.
     """
 
     def __init__(self, train: Posts, seed: int) -> None:
@@ -34,44 +34,44 @@ class Library:
 
     @cached_property
     def holdings(self) -> Matrix:
-        """Users by resources: 1 where she has a post on it."""
+        """A matrix of users by resources, with 1 where the user has a post on the resource."""
         return matrix(1, self.user, self.resource, (self.newcomer + 1, self.size)).sign()
 
     @cached_property
     def tagging(self) -> Matrix:
-        """Posts by tags."""
+        """A matrix of posts by tags, with 1 where the post has the tag."""
         tag, tags = by_appearance(self.posts.tag)
         return matrix(1, rows_of(self.posts.sizes), tag, (len(self.posts), len(tags)))
 
     @cached_property
     def authorship(self) -> Matrix:
-        """Users by posts."""
+        """A matrix of users by posts, with 1 where the user wrote the post."""
         posts = len(self.posts)
         return matrix(1, self.user, np.arange(posts), (self.newcomer + 1, posts))
 
     @cached_property
     def subjects(self) -> Matrix:
-        """Posts by resources."""
+        """A matrix of posts by resources, with 1 where the post is on the resource."""
         posts = len(self.posts)
         return matrix(1, np.arange(posts), self.resource, (posts, self.size))
 
     @cached_property
     def latest(self) -> Ints:
-        """Each user's latest post on each of her resources, by user and then by time."""
+        """Each user's latest post on each resource, sorted by user and then by time."""
         order = self.posts.time_order()[::-1]
         first = np.unique(pack(self.user[order], self.resource[order]), return_index=True)[1]
         rows = order[np.sort(first)][::-1]
         return rows[stable_order(self.user[rows])]
 
     def topics(self, number: int) -> Matrix:
-        """Resources by topics: 1 for each of its ten most probable that exceeds 1%."""
+        """Return a matrix that marks each resource's ten most probable topics above 1%."""
         posts = self.resource, self.posts.offsets, by_appearance(self.posts.tag)[0]
         chain = sample(*posts, topics=number, sweeps=SWEEPS, seed=self.seed)
         found = chain.last.likeliest(_TOPIC_FLOOR).candidates.part(slice(0, self.size))
         return matrix(1, found.request, found.chunk, (self.size, number))
 
     def vectors(self, by: By, topics: int = 0) -> tuple[Matrix, Matrix]:
-        """A row for each user, and one for each resource. By `resources`, those hold its users."""
+        """Return vectors of users and of resources. By `resources`, the latter hold users."""
         if by == "resources":
             return self.holdings, self.holdings.T.tocsr()
         if by == "tags":

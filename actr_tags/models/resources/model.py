@@ -1,4 +1,4 @@
-"""What every resource recommender is."""
+"""The base class of resource recommenders."""
 
 from __future__ import annotations
 
@@ -24,15 +24,16 @@ class ResourceModel(Mechanism, ABC):
     def scores(
         self, library: Library, users: Ints, now: Floats, best: int, seed: int
     ) -> Iterator[Scores]:
-        """The candidates of consecutive blocks of `users`, in the library's numbers.
+        """Yield the scored resources for consecutive blocks of `users`, in the library's ids.
 
-        They include the `best` that each does not have. A tie goes to the one listed later.
+        They must include the `best` that each user does not have. A tie goes to the one listed
+        later.
         """
 
     def rank(self, train: Posts, users: Ints, now: Floats, best: int, seed: int) -> Ints:
-        """A row of resource ids for each of `users` at her time `now`, best first, padded with -1.
+        """Rank resource ids for each of `users` at their time `now`, best first, padded with -1.
 
-        It holds only resources that have a post in `train`, and none by her.
+        A user's row holds only resources that have a post in `train`, but none by that user.
         """
         ranked = np.full((len(users), best), -1, np.int32)
         if not ranked.size or not len(train):

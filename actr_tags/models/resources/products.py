@@ -16,24 +16,24 @@ _Parts: TypeAlias = tuple[Ints, Ints, Floats]
 
 
 def matrix(values: Floats | float, row: Ints, column: Ints, shape: tuple[int, int]) -> Matrix:
-    """Values in the same place add up."""
+    """Build a sparse matrix. Values in the same place are added up."""
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(row)) * values, (row, column)), shape)
 
 
 def refilled(like: Matrix, values: Floats) -> Matrix:
-    """Other values in the same places."""
+    """Return a matrix with the same sparsity pattern as `like`, but with these values."""
     return type(like)((values, like.indices, like.indptr), like.shape)
 
 
 def per_entry(rows: Matrix, values: Floats) -> Floats:
-    """For each entry, the value of its row."""
+    """Return for each entry, the value of its row."""
     return values.repeat(np.diff(rows.indptr))
 
 
 def unit(rows: Matrix) -> Matrix:
-    """Rows of length 1, whose products are cosines. A row of zeros stays so."""
+    """Scale each row to length 1, so that products are cosines. A row of zeros is unchanged."""
     lengths = np.sqrt(refilled(rows, rows.data**2).sum(axis=1))
     return refilled(rows, rows.data / per_entry(rows, np.where(lengths > 0, lengths, 1)))
 
@@ -48,7 +48,8 @@ def as_scores(rows: Matrix) -> Scores:
 def largest(left: Matrix, right: Matrix, barred: Matrix, most: int, fill: bool = False) -> Matrix:
     """The `most` largest positive entries in each row of `left @ right`, outside `barred`.
 
-    A tie goes to the later column. With `fill`, explicit zeros make up for too few.
+    A tie goes to the later column. With `fill`, a row with too few is filled up with explicit
+    zeros.
     """
     rows, columns = left.shape[0], right.shape[1]
     column = np.full((rows, min(most, columns)), -1, np.int32)
@@ -59,7 +60,7 @@ def largest(left: Matrix, right: Matrix, barred: Matrix, most: int, fill: bool =
 
 
 def sampled(left: Matrix, right: Matrix, wanted: Matrix) -> Matrix:
-    """`left @ right.T`, in the places of `wanted` alone."""
+    """Compute `left @ right.T` only in the places where `wanted` has an entry."""
     values = np.zeros(wanted.nnz)
     _sample(_parts(left), _parts(right), _parts(wanted), np.zeros(left.shape[1]), values)
     return refilled(wanted, values)

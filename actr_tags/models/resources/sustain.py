@@ -23,8 +23,8 @@ class Sustain(ResourceModel):
     """score(x) = (1 - w) * H_max * (H_max / sum(H))^beta + w * CF(x), for binary topics x.
 
     A cluster c answers with H = sum(lambda^rho * exp(-lambda * |x - c|)) / sum(lambda^rho), where
-    lambda is the user's attention to each topic. Both are learnt from her resources in time order.
-    Love, Medin and Gureckis (2004), as adapted by Seitlinger et al. (2015).
+    lambda is the user's attention to each topic. Both are learnt from the user's resources in time
+    order. Love, Medin and Gureckis (2004), as adapted by Seitlinger et al. (2015).
 
     Args:
         cf_weight: w.
@@ -32,7 +32,7 @@ class Sustain(ResourceModel):
         competition: beta.
         learning_rate: eta.
         threshold: A resource that scores no more than this founds a cluster.
-        candidates: Rank only so many of CF's best, or with None all resources.
+        candidates: How many of CF's best resources to rank, or None for all resources.
     """
 
     cf_weight: float = parameter(0.0, low=0, high=1)

@@ -28,10 +28,10 @@ _DAY = 86_400
 
 @attrs.frozen(repr=False)
 class Cirtt(ResourceModel):
-    """score(i) = sum over her resources s of cos(users of i, users of s) * w(s).
+    """score(i) = sum over the user's resources s of cos(users of i, users of s) * w(s).
 
-    w(s) is the sum of BLL over the tags that she gave s, or 1 if that is 0. The candidates are the
-    resources of her nearest users. Lacic, Kowald, Seitlinger, Trattner and Parra (2014).
+    w(s) is the sum of BLL over the tags that the user gave s, or 1 if that is 0. The candidates are
+    the resources of the nearest users. Lacic, Kowald, Seitlinger, Trattner and Parra (2014).
     """
 
     neighbours: int = parameter(20, low=1, whole=True)
@@ -56,11 +56,11 @@ class Cirtt(ResourceModel):
 
 @attrs.frozen(repr=False)
 class Zheng(ResourceModel):
-    """score(i) = sum over her nearest users v of cos(u, v) * w(v, i), with cosines of the w.
+    """score(i) = sum over the nearest users v of cos(u, v) * w(v, i), with cosines of the w.
 
-    w(u, s) = beta * (the sum of her shares of the tags that she gave s) + (1 - beta) * 2^-age.
-    An age is in whole days before her last post, as a share of the days since her first.
-    Zheng and Li (2011), less their division by the sum of the cosines, which changes no rank.
+    w(u, s) = beta * (the sum of u's shares of the tags that u gave s) + (1 - beta) * 2^-age. An age
+    is in whole days before u's last post, as a share of the days since u's first. Zheng and Li
+    (2011), less their division by the sum of the cosines, which changes no rank.
     """
 
     neighbours: int = parameter(20, low=1, whole=True)
@@ -85,7 +85,7 @@ class Zheng(ResourceModel):
 
 @attrs.frozen(repr=False)
 class Huang(ResourceModel):
-    """score(i) = sum over her resources s of cos(i, s), for the resources of her nearest users.
+    """score(i) = sum over the user's resources s of cos(i, s), for the nearest users' resources.
 
     Users and resources are TF-IDF vectors of tags. Huang, Yeh, Lin and Wu (2014), as TagRec
     computes it, less a term for frequency, recency and duration that is the same for every i.
