@@ -14,10 +14,11 @@ from actr_tags.memory.population.compiling import kernel
 
 
 def lags(posts: Posts, seed: int) -> pl.DataFrame:
-    """A row per assignment, with the seconds since a strictly earlier use of its tag, or null.
+    """Return a row per assignment, with the seconds since a strictly earlier use of its tag.
 
-    That use is the `user`'s `own`, a followee's in the `real` or the `rewired` network, or another
-    user's (`everyone`). `follows` says whether the user follows anyone who posts.
+    The value is null if there was none. That use is the `user`'s `own`, a followee's in the `real`
+    or the `rewired` network, or another user's (`everyone`). `follows` says whether the user
+    follows anyone who posts.
     """
     order = posts.time_order()
     sizes = posts.sizes[order]
@@ -43,7 +44,7 @@ def lags(posts: Posts, seed: int) -> pl.DataFrame:
 
 
 def _among_authors(posts: Posts) -> Network | None:
-    """Without the silent users, with whom a rewiring would trade away exposures."""
+    """Drop the users who never post, since rewiring links to them would lose exposures."""
     try:
         return posts.network and posts.network.within(posts.users.gather(np.unique(posts.user)))
     except DataError:
@@ -52,7 +53,7 @@ def _among_authors(posts: Posts) -> Network | None:
 
 @kernel
 def _latest(tag: Ints, user: Ints, time: Floats, offsets: Ints, followee: Ints) -> Floats:
-    """The times of the latest use by the user, a followee and any other. Rows go by tag and time.
+    """Find when the user, a followee and anyone else last used a tag. Rows go by tag and time.
 
     It looks back over as many uses as there are followees, and only then asks each of those. So
     neither a common tag nor an account with many links is costly.

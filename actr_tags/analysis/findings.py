@@ -310,7 +310,7 @@ def _fit(profile: Profile, factor: str) -> dict[str, float]:
 
 
 def _rates(table: pl.DataFrame, x: str, what: str, y: str = "rate") -> pl.DataFrame:
-    """The bins that a logarithmic plot can show."""
+    """Return the bins that a logarithmic plot can show."""
     bins = solid(table).filter(pl.col(x) > 0, pl.col(y) > 0)
     if len(bins) < 2:
         raise TooLittle(

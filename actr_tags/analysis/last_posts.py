@@ -48,7 +48,7 @@ def cases(train: Posts, test: Posts, unit: float) -> pl.DataFrame:
 
 
 def pools(cases: pl.DataFrame, factor: str) -> pl.DataFrame:
-    """The cases pooled by each value of a factor."""
+    """Return the cases pooled by each value of a factor."""
     values, pool, sizes = np.unique(cases[factor], return_inverse=True, return_counts=True)
     return with_rates({factor: values}, sizes, np.bincount(pool, cases["reused"], len(values)))
 
@@ -80,7 +80,7 @@ def _cooccurrences(train: Posts, resource: Ints, tag: Ints) -> Ints:
 
 
 def _looked_up(holds: sparse.csr_array, cues: sparse.csr_array, resource: Ints, tag: Ints) -> Ints:
-    """The same sums from the tags that each post `holds`, and the `cues` of each resource."""
+    """Compute the sums of `_cooccurrences` from a table of the tags that posts hold together."""
     wanted = np.unique(cues[np.unique(resource)].indices)
     both = (holds[:, wanted].T @ holds).tocsr()
     both.sort_indices()

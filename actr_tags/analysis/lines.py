@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 
 def exponential_line(x: Any, y: Any) -> Line:
-    """The line of ln y on x, through the points with y > 0, unweighted."""
+    """Return the line of ln y on x, through the points with y > 0, unweighted."""
     x, y = np.asarray(x, float), np.asarray(y, float)
     x, y = x[y > 0], np.log(y[y > 0])
     if len(x) < 3 or not np.ptp(x):
@@ -38,7 +38,7 @@ def exponential_line(x: Any, y: Any) -> Line:
 
 
 def power_line(x: Any, y: Any) -> Line:
-    """The line of ln y on ln x, through the points where both are positive.
+    """Return the line of ln y on ln x, through the points where both are positive.
 
     >>> round(power_line([1, 2, 4, 0], [8, 2, 0.5, 3]).slope, 9)
     -2.0
@@ -48,5 +48,5 @@ def power_line(x: Any, y: Any) -> Line:
 
 
 def margin_of_r2(first: Line, second: Line) -> float:
-    """The 95% margin of the difference in R² between two lines through the same points."""
+    """Return the 95% margin of the difference in R² between two lines through the same points."""
     return first.points * margin_of_mean(np.subtract(first.unexplained, second.unexplained))

@@ -11,7 +11,7 @@ from actr_tags.phrases import NO_DIFFERENCE
 
 
 def margin_of_mean(values: Any) -> float:
-    """The margin of the mean of independent values. It is NaN for fewer than two."""
+    """Return the margin of the mean of independent values. It is NaN for fewer than two."""
     from scipy.special import stdtrit
 
     if (n := len(values)) < 2:
@@ -26,14 +26,14 @@ def jackknife(values: Any) -> float:
 
 
 def margin_of_median(values: Any) -> float:
-    """Half the width of the interval between the quantiles 0.5 ± 0.98 / √n."""
+    """Return half the width of the interval between the quantiles 0.5 ± 0.98 / √n."""
     if (reach := 0.98 / math.sqrt(len(values))) > 0.4:
         return math.nan
     return float(np.ptp(np.quantile(values, [0.5 - reach, 0.5 + reach])) / 2)
 
 
 def if_alike(difference: float, *margins: float) -> str:
-    """The end of a sentence on two independent figures. It is empty if they clearly differ.
+    """End a sentence that compares two independent figures. It is "" if they clearly differ.
 
     >>> if_alike(0.4, 0.3, 0.3), if_alike(0.5, 0.3, 0.3)
     (', which is no difference', '')
@@ -74,7 +74,7 @@ class Gap(NamedTuple):
 
 
 def about_margins(replications: int) -> str:
-    """The note under a table of gaps."""
+    """Return the note under a table of gaps."""
     if replications > 1:
         return "The margins are at the 95% level. More replications would narrow them."
     return "These differences may be chance. Several replications would give their margins."

@@ -42,22 +42,22 @@ class Needs:
         self._needed = np.append(uses, -1)[latest + 1] == stop - 1
 
     def group(self, number: int, groups: int) -> Needs:
-        """The cases of one of so many groups of tags."""
+        """Return the cases of group `number`, when the tags are split into `groups` groups."""
         part, rows = copy.copy(self), np.flatnonzero(self._tag % groups == number)
         vars(part).update({k: x[rows] for k, x in vars(self).items() if isinstance(x, np.ndarray)})
         return part
 
     def by_frequency(self) -> pl.DataFrame:
-        """By the steps of the window at which the tag was used."""
+        """Tabulate the odds by the number of steps in the window at which the tag was used."""
         cases = self._last - self._first + 1
         return _with_odds(in_doubling_bins("uses", self._frequency, cases, self._needed))
 
     def by_recency(self) -> pl.DataFrame:
-        """By the steps since the latest use, for all tags and for those with one in the window."""
+        """Tabulate the odds by the steps since the latest use, for all tags and those used once."""
         return self._by_lag("tags", {"all": self._frequency > 0, "used once": self._frequency == 1})
 
     def by_spacing(self) -> pl.DataFrame:
-        """The same for tags with two uses, whose gap is short if within a tenth of the window."""
+        """Tabulate that for tags used twice. A gap is short if within a tenth of the window."""
         twice, short = self._frequency == 2, self._gap <= self.short_gap
         return self._by_lag("gap", {"short": twice & short, "long": twice & ~short})
 

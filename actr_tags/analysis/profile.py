@@ -26,7 +26,7 @@ _FEWEST_UNITS, _GROUPS = 30, 20
 
 
 def fitting_unit(posts: Posts) -> str:
-    """The day, as in the thesis, or for a brief stream the longest unit that it lasts thirty of."""
+    """Choose the day, as in the thesis, or a shorter unit if the stream lasts under 30 days."""
     period = np.ptp(posts.time)
     return next((name for name, size in UNITS.items() if period >= _FEWEST_UNITS * size), "second")
 
@@ -45,7 +45,7 @@ class Profile:
         return self._tables[name]
 
     def null_of(self, name: str) -> Profile:
-        """The profile of the shuffled stream that a table is set against."""
+        """Return the profile of the shuffled stream that a table is set against."""
         null = TABLES[name].null
         assert null is not None
         if null not in self._nulls:
@@ -54,7 +54,7 @@ class Profile:
         return self._nulls[null]
 
     def slope(self, name: str, x: str, y: str = "rate", **only: str) -> Slope:
-        """The slope of a table of rates, or of its rows with the values in `only`."""
+        """Return the slope of a table of rates, or of its rows with the values in `only`."""
         whole, *groups = (part.table(name) for part in (self, *self.groups))
         if only:
             whole, *groups = (table.filter(**only) for table in (whole, *groups))
@@ -155,7 +155,7 @@ def _reuse_fits(profile: Profile) -> pl.DataFrame:
 
 
 def _reuse_lags(profile: Profile) -> pl.DataFrame:
-    """The share of the reuses with at least each lag."""
+    """Return the share of the reuses with at least each lag."""
     lags = profile.lags
     grid = 10 ** (np.arange(-30, 120) / 10)
     grid = grid[(grid > lags[0] / 1.26) & (grid <= lags[-1])] if len(lags) else lags

@@ -11,7 +11,7 @@ import polars as pl
 from actr_tags.arrays import Floats, Ints
 
 FEWEST_CASES = 20
-"""A bin with fewer is in the tables, but is neither drawn nor fitted."""
+"""A bin with fewer cases appears in the tables, but is neither drawn nor fitted."""
 
 
 def with_rates(
@@ -36,5 +36,5 @@ def in_doubling_bins(name: str, values: Any, cases: Any, reuses: Any) -> pl.Data
 
 
 def solid(table: pl.DataFrame) -> pl.DataFrame:
-    """The rows with enough cases to show a rate."""
+    """Return the rows with enough cases to show a rate."""
     return table.filter(pl.col("cases") >= FEWEST_CASES)

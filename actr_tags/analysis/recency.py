@@ -19,7 +19,7 @@ _MOST_DOUBLINGS = 32
 
 
 class Spells:
-    """From each time at which a user gave a tag, to the next such time or the user's last post.
+    """A spell runs from a user's use of a tag to the next use, or to the user's last post.
 
     Posts are numbered by user and then by time. A spell's cases are the posts `start` to `stop`.
     """
@@ -47,7 +47,7 @@ class Spells:
         self.reused = np.where(goes_on, np.roll(uses, -1), 0)
         """How many of the posts that end the spell have the tag."""
         self.lag = np.where(goes_on, time[following] - time[post], np.nan)
-        """The seconds until then."""
+        """The seconds until the tag is reused, or NaN if it never is."""
         self.frequency = heads + uses - np.maximum.accumulate(np.where(opens, heads, 0))
         """The user's uses of the tag so far."""
         self.edges = _doublings(time[after[after < ends]] - time[after < ends], self._times)
@@ -72,7 +72,7 @@ class Spells:
 
 
 def _doublings(gaps: Floats, times: Floats) -> Floats:
-    """Powers of two, from below the shortest gap to above the whole period."""
+    """Return powers of two, from below the shortest gap to above the whole period."""
     if not len(gaps):
         return np.zeros(0)
     last = math.floor(math.log2(np.ptp(times))) + 1

@@ -13,10 +13,10 @@ from actr_tags.memory.population.compiling import kernel
 
 
 def rewired(network: Network, seed: int = 0) -> Network:
-    """Pairs of links trade followees (Maslov and Sneppen 2002). A weight stays with its follower.
+    """Swap the followees of pairs of links (Maslov and Sneppen 2002). Followers keep their weights.
 
-    A trade that would double a link, or make a self-link, is not made. Most are not in
-    a dense network, so a small one gets 100 tries a link, and the largest get 4.
+    A swap that would double a link, or make a self-link, is skipped. In a dense network most are
+    skipped, so a small network gets 100 tries per link, and the largest get 4.
     """
     users = network.users.sort()
     offsets, followee, weight = network.among(users)

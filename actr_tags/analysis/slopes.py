@@ -18,7 +18,7 @@ from actr_tags.phrases import NO_DIFFERENCE, signed
 class Slope(NamedTuple):
     value: float
     margin: float
-    """Half its 95% interval, or NaN if all the cases are in one group."""
+    """Half the slope's 95% interval, or NaN if all the cases are in one group."""
 
     @classmethod
     def of(cls, table: pl.DataFrame, groups: Sequence[pl.DataFrame], x: str, y: str) -> Slope:
@@ -38,7 +38,7 @@ class Slope(NamedTuple):
         return signed(self.value) + f" ± {self.margin:.2f}" * (not math.isnan(self.margin))
 
     def beside(self, real: Slope) -> str:
-        """The slope of a null, and whether the real one is within their margins of it."""
+        """Format this slope of a null, and say if the real slope is within their margins of it."""
         if math.isnan(difference := real.value - self.value):
             return str(self)
         return str(self) + if_alike(difference, real.margin, self.margin)

@@ -17,7 +17,7 @@ from actr_tags.phrases import SPANS
 NETWORKS = "real", "rewired", "everyone"
 TYPES = "individual", "both", "social", "network", "external"
 LONGEST = 8_760
-"""The hours at which the thesis' curves stop."""
+"""The lag, in hours, at which the thesis' curves stop."""
 
 _OF_TAIL = "x_min", "n", "alpha", "ratio", "normalised", "p"
 # Single hours for two days, which show the daily rhythm, and then bins that grow by a sixth.
@@ -25,7 +25,7 @@ _EDGES = np.append(np.arange(1, 49), np.geomspace(49, LONGEST + 1, 34).round()).
 
 
 def usage_types(lags: pl.DataFrame) -> pl.DataFrame:
-    """The assignments of users who follow someone, by who had given the tag before."""
+    """Return the assignments of users who follow someone, by who had given the tag before."""
     known = lags.filter("follows").select(pl.all().is_not_null())
     own, anyone, rows = known["own"], known["everyone"], []
     for network in NETWORKS:
@@ -37,7 +37,7 @@ def usage_types(lags: pl.DataFrame) -> pl.DataFrame:
 
 
 def exposure_gap(lags: pl.DataFrame) -> tuple[float, float]:
-    """The share that a followee had given, real less rewired, and its 95% margin over users."""
+    """Return the real less the rewired share of tags that a followee had given, and its margin."""
     seen = [pl.col(network).is_not_null().cast(pl.Int64) for network in ("real", "rewired")]
     users = lags.filter("follows").group_by("user").agg(gap=(seen[0] - seen[1]).sum(), n=pl.len())
     gaps, sizes = (users.sort("user")[name].to_numpy() for name in ("gap", "n"))
@@ -60,7 +60,7 @@ def hourly_lags(lags: pl.DataFrame) -> pl.DataFrame:
 
 
 def binned(hourly: pl.DataFrame, *sources: str) -> pl.DataFrame:
-    """Reuses from `low` up to `high` hours, and their mean `per_hour`."""
+    """Return reuses from `low` up to `high` hours, and their mean `per_hour`."""
     low, high, tables = _EDGES[:-1], _EDGES[1:], []
     for whose in sources:
         hours, reuses = _of(hourly, whose)
@@ -94,7 +94,7 @@ def fits(lags: pl.DataFrame, hourly: pl.DataFrame, *sources: str) -> pl.DataFram
 
 
 def _seconds(lags: pl.DataFrame, whose: str) -> Floats:
-    """Social lags are of the same users in each network: those who really follow someone."""
+    """Return the lags. Social ones cover the same users in each network: the real followers."""
     return (
         (lags[whose] if whose == "own" else lags[whose].filter(lags["follows"]))
         .drop_nulls()

@@ -17,10 +17,10 @@ _WANTED_RESOURCES, _MOST_RESOURCES = 20, 200
 
 
 def stability(posts: Posts) -> pl.DataFrame:
-    """Mean `kl` and `rbo` between a resource's tags after so many `assignments` and ten earlier.
+    """Compare a resource's tags after each number of `assignments` with those ten earlier.
 
-    Every row has the same `resources`: the busiest, followed for as long as twenty of them last.
-    Each mean has its 95% margin over those resources.
+    The table gives the mean `kl` and `rbo`. Every row has the same `resources`: the busiest,
+    followed for as long as twenty of them last. Each mean has its 95% margin over those resources.
     """
     posts = posts.take(posts.time_order())
     owner = posts.resource.repeat(posts.sizes)
@@ -50,7 +50,7 @@ def stability(posts: Posts) -> pl.DataFrame:
 
 
 def divergence(earlier: Ints, later: Ints) -> Floats:
-    """KL(P ‖ Q) = Σ P ln(P / Q), from counts along the last axis.
+    """Return KL(P ‖ Q) = Σ P ln(P / Q), from counts along the last axis.
 
     In this direction a new tag needs no smoothing.
 

@@ -17,7 +17,7 @@ _HEAPS_DECADES = 2
 
 
 def summarize(posts: Posts, where: Bools | None = None) -> dict[str, float]:
-    """Statistics of the stream. One that the data is too small for is NaN.
+    """Return statistics of the stream of tags. A statistic is NaN if the data is too small.
 
     - `vocabulary`: the number of distinct tags.
     - `zipf`: z in count ∝ rank^-z, by least squares on logarithms over ranks 10 to 1,000.
@@ -57,27 +57,27 @@ def summarize(posts: Posts, where: Bools | None = None) -> dict[str, float]:
 
 
 def rank_frequency(posts: Posts) -> pl.DataFrame:
-    """The assignments of the tag at each of a series of ranks."""
+    """Return the assignments of the tag at each of a series of ranks."""
     counts = ranked_counts(posts.tag)
     ranks = _landmarks(len(counts))
     return pl.DataFrame({"rank": ranks, "assignments": counts[ranks - 1]})
 
 
 def vocabulary_growth(posts: Posts) -> pl.DataFrame:
-    """The distinct tags among the first so many assignments."""
+    """Count the distinct tags among the first n assignments, for a series of n."""
     lengths = _landmarks(len(posts.tag))
     distinct = is_first(posts.take(posts.time_order()).tag).cumsum()
     return pl.DataFrame({"assignments": lengths, "vocabulary": distinct[lengths - 1]})
 
 
 def _landmarks(last: int) -> Ints:
-    """Ten numbers a decade, the same for every stream, and then the last."""
+    """Return ten numbers a decade, the same for every stream, and then the last."""
     numbers = log_spaced(1, 10**12, per_decade=10)
     return np.append(numbers[numbers < last], last)
 
 
 def ranked_counts(tags: Ints) -> Ints:
-    """How often each tag that occurs does so, commonest first."""
+    """Return the count of each tag that occurs, commonest first."""
     counts = np.bincount(tags)
     return np.sort(counts[counts > 0])[::-1]
 
@@ -87,7 +87,7 @@ def is_first(keys: Ints) -> Bools:
 
 
 def log_spaced(first: float, last: int, per_decade: int = 20) -> Ints:
-    """Whole numbers from first to last, evenly spaced on a logarithmic axis."""
+    """Return whole numbers from first to last, evenly spaced on a logarithmic axis."""
     if last < first:
         return np.zeros(0, int)
     count = math.ceil(per_decade * math.log10(last / first)) + 1

@@ -21,13 +21,13 @@ class Tail(NamedTuple):
     alpha: float = math.nan
     rate: float = math.nan
     distance: float = math.nan
-    """Kolmogorov-Smirnov, from the power law."""
+    """The Kolmogorov-Smirnov distance of the values from the power law."""
     ratio: float = math.nan
     """R, the log likelihood of the power law less that of the exponential."""
     normalised: float = math.nan
-    """R / (s · √n), where s is the standard deviation of its terms."""
+    """R / (s · √n), where s is the standard deviation of the terms of R."""
     p: float = math.nan
-    """How often chance would give an R so far from 0."""
+    """The probability that chance would give an R this far from 0."""
 
 
 def fit_tail(sample: Any) -> Tail:

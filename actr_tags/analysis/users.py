@@ -12,7 +12,7 @@ FEWEST_GAPS = 10
 
 
 def user_types(posts: Posts) -> pl.DataFrame:
-    """Categorizers and describers, after Körner et al. (2010). A row per user.
+    """Classify users as categorizers or describers, after Körner et al. (2010).
 
     `ratio` is a user's distinct tags per distinct resource, and the upper half are describers.
     `orphans` is the share of their tags with at most 1%, rounded up, of the top tag's uses.
@@ -42,7 +42,7 @@ def user_types(posts: Posts) -> pl.DataFrame:
 
 
 def rhythms(posts: Posts, fewest: int = FEWEST_GAPS) -> pl.DataFrame:
-    """Goh and Barabási (2008), for each user with enough gaps between distinct posting times.
+    """Measure burstiness (Goh and Barabási 2008) for each user with enough gaps between posts.
 
     `burstiness` is (sd - mean) / (sd + mean), and `memory` is each gap's correlation with the next.
     """
@@ -60,7 +60,7 @@ def rhythms(posts: Posts, fewest: int = FEWEST_GAPS) -> pl.DataFrame:
 
 
 def cumulative(values: pl.Series, grid: Floats) -> pl.DataFrame:
-    """The share of users at or below each value of a grid."""
+    """Return the share of users at or below each value of a grid."""
     grid = grid if len(values) else grid[:0]
     below = values.sort().to_numpy().searchsorted(grid, "right")
     return pl.DataFrame({values.name: grid, "share": below / max(len(values), 1)})

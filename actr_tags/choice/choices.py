@@ -4,12 +4,13 @@ The chunks of an episode are drawn one at a time, without replacement. Each draw
 source among those that have anything left, in proportion to the weights of a `Backoff`:
 
 1. the model's candidates of finite activation, by softmax(activation / temperature);
-2. the asker's other chunks, by her own counts;
+2. the user's other chunks, by the user's own counts;
 3. all other known chunks, by everyone's counts;
 4. a chunk that no one has used.
 
-The sources do not overlap, so the likelihood is that of the sources times that within them, and
-only the first depends on the model's parameters. The order among the first's draws is not used.
+The sources do not overlap, so the likelihood is the probability of the source times the probability
+within it. Only the first source depends on the model's parameters, and the order of its draws is
+not used.
 """
 
 from __future__ import annotations
@@ -87,16 +88,16 @@ class Choices:
         self._in_model: Bools = np.zeros(0, bool)
 
     def log_probabilities(self, model: Retrieve) -> tuple[Floats, Ints]:
-        """ln P(chunk | the model is the source) for the draws that it is, and their requests."""
+        """Return ln P(chunk | source is the model) for the model's draws, and their requests."""
         draws, activations = self._score(model)
         return draws.log_probabilities(activations), draws.request
 
     def activations(self, model: Retrieve) -> Floats:
-        """Those of the candidates, divided by the temperature."""
+        """Return the candidates' activations, divided by the temperature."""
         return _tempered(model.activation.scores(self.requests).values, model)
 
     def centred(self, model: Retrieve) -> Floats:
-        """The activations less the mean of their request, with 0 for minus infinity."""
+        """Return the activations less the mean of their request, with 0 for minus infinity."""
         candidates, values, _ = model.activation.scores(self.requests)
         finite = values > -np.inf
         values = np.where(finite, _tempered(values, model), 0)
@@ -110,7 +111,7 @@ class Choices:
         nudged: Mapping[str, tuple[Retrieve, float]],
         weights: Floats,
     ) -> tuple[Slopes, Ints]:
-        """Derivatives by finite differences to the `nudged` models, or exactly for the others."""
+        """Differentiate by finite differences for `nudged` parameters, and exactly for the rest."""
         draws, activations = self._score(model)
         linear = model.activation.columns(self.requests) if len(nudged) < len(names) else {}
         jacobian = np.empty((len(names), len(activations)), np.float32 if linear else float)
@@ -170,7 +171,7 @@ class Choices:
 
 
 def left_over(held: Floats | Ints, taken: Floats | Bools, chosen: Candidates) -> Floats:
-    """Before each draw: what its request's source `held`, less what earlier draws have `taken`."""
+    """Return what the source has left before each draw: `held`, less what was `taken` earlier."""
     before = offsets_of(taken.astype(np.int64))
     return held[chosen.request] - before[:-1] + before[chosen.offsets[chosen.request]]
 
@@ -180,7 +181,7 @@ def _tempered(activations: Floats, model: Retrieve) -> Floats:
 
 
 def difference(after: Floats, before: Floats) -> Floats:
-    """How activations moved, with 0 for those that are minus infinity."""
+    """Return how activations moved, with 0 for those that are minus infinity."""
     with np.errstate(invalid="ignore"):
         change = after - before
     return change if np.isfinite(change.sum()) else np.where(np.isfinite(change), change, 0)

@@ -19,7 +19,7 @@ class Slopes(NamedTuple):
     """Derivatives of the log probabilities with respect to p parameters."""
 
     scores: Floats
-    """The gradient, shared out among the draws: p rows."""
+    """The gradient, with a row per parameter and a column per draw."""
     information: Floats
     """Minus the Hessian, p by p, if activations were linear in the parameters."""
 
@@ -34,7 +34,7 @@ class Draws:
     For a single draw, that is r / (1 + r).
 
     Args:
-        candidates: Those of each request.
+        candidates: The candidates of each request.
         drawn: Positions among the candidates, grouped by request.
     """
 
@@ -49,7 +49,7 @@ class Draws:
         self._log_orders = log_factorials[self._counts - 1]
 
     def log_probabilities(self, activations: Floats) -> Floats:
-        """That of each request's listing, shared equally among its draws."""
+        """Return the log probability of each request's listing, shared equally among its draws."""
         if not len(self.drawn):
             return np.zeros(0)
         log_odds = self._odds(activations)[0]
@@ -60,9 +60,9 @@ class Draws:
         return logs
 
     def slopes(self, activations: Floats, jacobian: Floats, weights: Floats) -> Slopes:
-        """From the activations' derivatives, a row per parameter, and a weight per request.
+        """Differentiate, given the activations' `jacobian` and a weight per request.
 
-        `jacobian` is overwritten.
+        `jacobian` has a row per parameter, and is overwritten.
         """
         if not len(self.drawn):
             return Slopes(np.zeros((len(jacobian), 0)), np.zeros((len(jacobian),) * 2))
@@ -92,7 +92,7 @@ class Draws:
         return Slopes(leads * pull * weight, information)
 
     def _odds(self, activations: Floats) -> tuple[Floats, Floats]:
-        """ln r for each draw, and the softmax over the candidates that were not drawn."""
+        """Return ln r for each draw, and the softmax over the candidates that were not drawn."""
         candidates = self.candidates
         others = activations.copy()
         others[self.drawn] = -np.inf
@@ -101,7 +101,7 @@ class Draws:
         np.exp(others, out=others)
         mass = np.maximum(candidates.per_request(np.add, others), 1)
         others /= mass.repeat(candidates.sizes)
-        # The peak goes first: added to a huge one, the mass would be lost in rounding.
+        # Subtract the peak first: added to a huge peak, the mass would be lost in rounding.
         return (activations[self.drawn] - peak[self.request]) - np.log(mass)[self.request], others
 
     def _race(self, log_odds: Floats) -> tuple[Floats, Floats, Floats]:
@@ -128,6 +128,6 @@ class Draws:
 
 
 def _pull(y: Floats) -> Floats:
-    """y / (exp(y) - 1): the derivative of ln(1 - exp(-y)) by ln y."""
+    """Return y / (exp(y) - 1): the derivative of ln(1 - exp(-y)) by ln y."""
     y = np.minimum(y, 300)
     return y / np.expm1(y)

@@ -1,11 +1,11 @@
-"""Where a tagger's next tag comes from, when she has to produce all of them herself.
+"""Where an agent's next tag comes from, when the agent has to produce every tag itself.
 
 This refines the `Backoff` of the choice rule, and leaves the model's own draws as they are there.
 Each draw picks one of five disjoint sources, among those that have anything left:
 
 1. `retrieve`: the model's candidates of finite activation, by softmax(activation / temperature);
 2. `imitate`: the resource's other tags, by their appeal;
-3. `repeat`: her other tags, by her own counts;
+3. `repeat`: the agent's other tags, by its own counts;
 4. `borrow`: all other tags, by the number of their users less a `discount`;
 5. `coin`: a tag that no one has used.
 """
@@ -30,7 +30,7 @@ from actr_tags.memory.requests import OWN
 SOURCES = ("retrieve", "imitate", "repeat", "borrow", "coin")
 RETRIEVE, IMITATE, REPEAT, BORROW, COIN = range(5)
 CIRCUMSTANCES = ("experience", "resource", "community", "size")
-"""The tags given so far by her, to the resource and by everyone, and the post's further tags."""
+"""How many tags the agent, the resource and everyone have so far, and the post's other tags."""
 APPEAL = ("conformity", "recognition", "practice", "privacy")
 _HEAD_START = 5000  # assignments beside the real ones, or the first tags would crowd at once
 
@@ -52,14 +52,15 @@ def _as_slopes(rows: Iterable[Iterable[float]]) -> tuple[tuple[float, ...], ...]
 class Habits(Mechanism):
     """The weight of source s is rate_s * prod_c (1 + x_c) ** slope_sc, over the circumstances x.
 
-    Only the ratios of the rates matter. With no source left, she coins a tag. Borrowing is the top
-    level of a hierarchical Pitman-Yor process (Teh 2006, Proceedings of COLING/ACL, 985-992).
+    Only the ratios of the rates matter. With no source left, the agent coins a tag. Borrowing is
+    the top level of a hierarchical Pitman-Yor process (Teh 2006, Proceedings of COLING/ACL,
+    985-992).
 
-    The log appeal of a tag that is n times on the resource is conformity * ln n. If she has used it
-    m times, add recognition + practice * ln m. If it has only one user, subtract privacy.
+    The log appeal of a tag that is n times on the resource is conformity * ln n. If the agent has
+    used it m times, add recognition + practice * ln m. If it has only one user, subtract privacy.
 
     Args:
-        retrieve, imitate, repeat, borrow, coin: The rates.
+        retrieve, imitate, repeat, borrow, coin: The rate of each source.
         slopes: A row per source and a column per circumstance, or none for constant weights.
         discount: By how much less than its users a tag counts when it is borrowed. Below 0 it
             evens the tags out, as in a closed vocabulary.
@@ -81,7 +82,7 @@ class Habits(Mechanism):
     capacity: float | None = parameter(None, above=0)
 
     def weights(self, circumstances: Floats) -> Floats:
-        """A row per request and a column per source."""
+        """Return the weights, with a row per request and a column per source."""
         rates = np.array([self.retrieve, self.imitate, self.repeat, self.borrow, self.coin], float)
         if not self.slopes:
             return rates[None].repeat(len(circumstances), axis=0)
@@ -91,7 +92,7 @@ class Habits(Mechanism):
 
 @register_jitable
 def attractions(on_resource: Any, own_uses: Any, users: Any) -> Any:
-    """What the parameters of `APPEAL` weigh. Kernels call it on single numbers."""
+    """Return the features that the `APPEAL` parameters weigh. Kernels pass single numbers."""
     return (
         np.log(on_resource),
         1.0 * (own_uses > 0),
@@ -102,7 +103,7 @@ def attractions(on_resource: Any, own_uses: Any, users: Any) -> Any:
 
 @register_jitable
 def crowding(uses: int, assignments: int, capacity: float) -> float:
-    """What a tag's commonness takes off its log weight. The limit keeps every tag within reach."""
+    """Return how much a common tag's log weight is reduced. A cap keeps every tag possible."""
     return min((uses / (assignments + _HEAD_START) / capacity) ** 2, 7.0)
 
 
@@ -113,7 +114,7 @@ class Pools:
         tags: The candidates.
         ends: A row for each of the three sources, with the number of tags up to its last.
         activation, on_resource, own_uses: For each tag: its activation, if it is the model's, and
-            its uses on the resource and by the asker.
+            its uses on the resource and by the agent.
     """
 
     def __init__(self, requests: Batch, activations: Scores) -> None:
@@ -132,6 +133,6 @@ class Pools:
         self.on_resource[place[in_view]], self.own_uses[own_uses] = seen.count, own.count
 
     def circumstances(self, community: Ints, sizes: Ints) -> Floats:
-        """ln(1 + x), with a row per request and a column for each of `CIRCUMSTANCES`."""
+        """Return ln(1 + x), with a row per request and a column for each of `CIRCUMSTANCES`."""
         on_resource, own_uses = self.tags.per_request(np.add, self._columns[1:])
         return np.log1p(np.array([own_uses, on_resource, community, sizes - 1]).T)

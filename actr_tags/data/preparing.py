@@ -37,8 +37,7 @@ class Prepared:
     test: Posts | None
     network: Network | None
     steps: pl.DataFrame
-    """A row per step, with the counts left and, as `removed_posts` and so on, those lost.
-    """
+    """A row per step, with the counts left and, as `removed_posts` and so on, those lost."""
     notes: tuple[str, ...]
     seed: int | None
     """The seed that was used, or None if no step was random."""

@@ -23,22 +23,22 @@ from actr_tags.models import registry
 from actr_tags.models.runs import Progress
 
 _LEAST_MARGIN = 0.2
-"""Two fits of one model may differ by this much, since a climb stops just short of its peak."""
+"""Two fits of one model may differ by this much, since the optimiser stops just short of a peak."""
 
 
 @attrs.frozen(repr=False, eq=False)
 class Comparison:
-    """`table` has a row per model, in the order given.
+    """A comparison of fitted models. `table` has a row per model, in the order given.
 
-    `held_out` is the log-likelihood of the later posts, and `aic` and `bic` are of the rest.
-    Each has a `_gap`, by which it is worse than the best, and `_margin`, half that gap's 95%
-    interval. A gap within its margin is no difference. `posts` and `held_out_posts` count the two
-    parts, and `sampled_from` all the posts if those are a sample of them.
+    `held_out` is the log-likelihood of the later posts, and `aic` and `bic` come from the earlier
+    ones. Each has a `_gap` column, its distance from the best model, and a `_margin` column, half
+    that gap's 95% interval. A gap within its margin is no difference. `posts` and `held_out_posts`
+    count the two parts, and `sampled_from` all the posts if those are a sample of them.
     """
 
     table: pl.DataFrame
     fits: dict[str, Fit]
-    """Those of the earlier posts."""
+    """Each model's fit to the earlier posts."""
     caption: str
     varied: dict[str, str]
     """For each model with individual differences, the parameter that had them."""
@@ -46,7 +46,7 @@ class Comparison:
     """The models that no other beats by more than the margin: first by held-out likelihood, and
     among the rest by BIC."""
     notes: tuple[str, ...]
-    """What holds for all the models, such as that the posts are a sample."""
+    """Notes that apply to all the models, such as that the posts are a sample."""
 
     @property
     def best(self) -> str | None:
@@ -54,7 +54,7 @@ class Comparison:
         return self.leaders[0] if len(self.leaders) == 1 else None
 
     def shown(self, digits: int = 3) -> Shown:
-        """With the clock of each model, if they differ."""
+        """Format the comparison for reading, and show each model's clock if they differ."""
 
         def gap(row: dict[str, Any], name: str) -> str:
             size, margin = row[f"{name}_gap"], row[f"{name}_margin"]
@@ -92,7 +92,7 @@ class Comparison:
         return str(self.shown())
 
     def _remark(self, name: str, digits: int) -> str:
-        """A model's estimates, and any doubt about them."""
+        """Return a model's estimates, and any doubt about them."""
         fit = self.fits[name]
         values = (
             f"{key} {x.value:.{digits}g}"
@@ -184,7 +184,7 @@ def compare(
 
 
 def _gaps(name: str, losses: Floats, penalties: Floats | float, cluster: Ints) -> dict[str, Floats]:
-    """A criterion from each model's loss on each post, and how far each is from the best."""
+    """Total each model's losses into a criterion, with its gap from the best and a margin."""
     totals = losses.sum(axis=1) + penalties
     differences = losses - losses[totals.argmin()]
     centred = differences - differences.mean(axis=1, keepdims=True)

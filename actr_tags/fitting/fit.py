@@ -45,7 +45,7 @@ from actr_tags.models.runs import Progress
 
 @attrs.frozen(repr=False, kw_only=True)
 class Fit(Model):
-    """A fitted model, with its estimates. It can stand wherever a model does.
+    """A fitted model, with its estimates. It can be used wherever a model can.
 
     Where it would predict posts that it was fitted to, it is fitted again on the training data.
     """
@@ -56,11 +56,11 @@ class Fit(Model):
     backoff: Backoff
     log_likelihood: float
     n_parameters: int
-    """Those that are identified, and the free weights of the back-off."""
+    """The number of identified parameters, plus the free weights of the back-off."""
     posts: int
     choices: int
     covered: int
-    """The choices that were among the model's candidates, from which its parameters come."""
+    """How many choices were among the model's candidates. Only those inform its parameters."""
     converged: bool
     notes: tuple[str, ...]
     data: dict[str, Any]
@@ -79,14 +79,14 @@ class Fit(Model):
         return math.log(self.choices) * self.n_parameters - 2 * self.log_likelihood
 
     def table(self) -> pl.DataFrame:
-        """A row per estimate."""
+        """Return a row per estimate."""
         return tabulate(self.estimates)
 
     def log_likelihoods(self, posts: Any) -> Floats:
-        """The log probability of each post's tags, given the posts before it, in file order.
+        """Return each post's log probability, given the posts before it, in file order.
 
-        The estimates are used as they are. So the fit's own posts add up to its `log_likelihood`,
-        which is no held-out score. `compare` gives those.
+        The estimates are used as they are. On the posts of the fit, the values add up to
+        `log_likelihood`, which is not a held-out score. Use `compare` for held-out scores.
         """
         posts = read(posts)
         observed = Observed(posts, [self.model], self.data["ties"], None, len(posts))
@@ -95,7 +95,7 @@ class Fit(Model):
         return logs
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON, in which a missing limit of an interval is null."""
+        """Return a dict for JSON, in which an infinite limit of an interval is null."""
         parameters = {
             name: {
                 key: None if x in (math.inf, -math.inf) else x
@@ -125,7 +125,7 @@ class Fit(Model):
 
     @property
     def clock(self) -> str:
-        """What its lags count: `seconds`, `posts`, both, or with no lags nothing."""
+        """The unit of the model's lags: `seconds`, `posts`, both, or "" if it has no lags."""
         return " and ".join(sorted(clocks_of(self.model), reverse=True)).replace("events", "posts")
 
     def shown(self, digits: int = 3) -> Shown:
@@ -158,8 +158,9 @@ def fit(
         model: A model, or its name.
         free: The parameters to estimate. By default, the decays, offsets and weights of the
             activation. Naming `noise` estimates the temperature, which is otherwise fixed.
-        fixed: Parameters to leave out of those, or a mapping that also sets their values.
-        bounds: A lower and an upper limit for some parameters, which are then free. None is open.
+        fixed: Parameters to hold constant, or a mapping that also sets their values.
+        bounds: A lower and an upper limit for some parameters, which are then free. None means no
+            limit.
         network, ties: As in a replay.
         where: A mask of the posts to explain. The others are still remembered.
         sample: At most how many posts to explain. By default all, unless the data is very large.
@@ -217,7 +218,7 @@ def fit_rows(
         )
     if not converged:
         notes.append(
-            "The fit did not converge: distrust it. Hold a parameter constant, or bound it."
+            "The fit did not converge, so do not trust it. Hold a parameter constant, or bound it."
         )
     if found and not by_user:
         notes.append(
@@ -265,7 +266,7 @@ def _refuse_cut_off(likelihood: Likelihood, values: Floats) -> None:
 def _hold_redundant(
     likelihood: Likelihood, optimum: Optimum
 ) -> tuple[Likelihood, Optimum, dict[str, Estimate]]:
-    """The likelihood and its optimum without the parameters that add no freedom, and those.
+    """Hold redundant parameters constant. Return the likelihood, its optimum, and those held.
 
     They are held at the model's values, or else at 0, unless that costs likelihood.
     """
@@ -298,7 +299,7 @@ def _hold_redundant(
 
 
 def score(fit: Fit, observed: Observed, rows: Ints) -> Floats:
-    """The log probability of each of these posts."""
+    """Return the log probability of each of these posts."""
     return by_post(fit.backoff, *sources_of(observed.likelihood(fit.model, rows=rows), fit.model))
 
 
@@ -326,13 +327,13 @@ def show_estimate(x: Estimate, digits: int = 3) -> str:
 
 
 def comparable(fits: Collection[Fit]) -> bool:
-    """Whether all fits to one data set explain as many of its posts and choices."""
+    """Return whether all fits to one data set explain the same numbers of posts and choices."""
     samples = {(fit.data["digest"], fit.posts, fit.choices) for fit in fits}
     return len(samples) == len({digest for digest, *_ in samples})
 
 
 def side_by_side(fits: Mapping[str, Fit], digits: int = 3) -> Shown:
-    """A column for each fit: its estimates with 95% intervals, and how well it fits."""
+    """Return a column for each fit: its estimates with 95% intervals, and how well it fits."""
     every = list(fits.values())
     rows = [
         [
@@ -369,7 +370,7 @@ def side_by_side(fits: Mapping[str, Fit], digits: int = 3) -> Shown:
 
 
 def labelled(given: Any) -> dict[str, Fit] | None:
-    """A fit, a list or mapping of fits, or a comparison's, by name. None for anything else."""
+    """Return the fits in a fit, list, mapping or comparison by name, or else None."""
     given = getattr(given, "fits", getattr(given, "pooled", given))
     if not isinstance(given, Mapping):
         listed = given if isinstance(given, list | tuple) else [given]

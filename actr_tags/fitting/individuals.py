@@ -71,7 +71,7 @@ class Variation:
             reach = reach * np.where(crowded, 3 if self.scale == "linear" else 1.5, 1)
 
     def _estimate(self, rows: Ints, centre: float) -> Bools:
-        """Returns whether users crowd at each end of the grid."""
+        """Estimate the population, and return whether users crowd at each end of the grid."""
         gains, whole = self._at_knots(rows)
         self._knots, gains = self._knots[whole], gains[whole]
         self._grid = np.linspace(self._knots[0], self._knots[-1], _INTERPOLATED)
@@ -90,19 +90,20 @@ class Variation:
         self.median = float(np.interp(0.5, prior.cumsum() - prior / 2, self.values))
         self.spread = math.sqrt(prior @ (self._grid - prior @ self._grid) ** 2)
         self.gains = logsumexp(joint, axis=1)
-        """For each user: her marginal log-likelihood, less that at the pooled value."""
+        """Each user's marginal log-likelihood, less the log-likelihood at the pooled value."""
         self._log_posterior = joint - self.gains[:, None]
         at_ends = np.exp(self._log_posterior[:, [0, -1]]) * _INTERPOLATED
         return (at_ends[active].max(axis=0, initial=0) > 2) | (prior[[0, -1]] > 0.1 * prior.max())
 
     def held_out_gains(self, rows: Ints) -> Floats:
-        """For each user: what her posterior adds to the log-likelihood of other posts."""
+        """Return what each user's posterior adds to the log-likelihood of other posts."""
         return logsumexp(self._log_posterior + self._interpolated(self._at_knots(rows)[0]), axis=1)
 
     def summaries(self) -> tuple[Floats, Floats, Floats]:
-        """Each user's posterior mean, on the grid's scale, and 95% interval.
+        """Return each user's posterior mean, taken on the grid's scale, and 95% interval.
 
-        As far as she is shrunk, she shares the doubt about the pooled value (Morris 1983).
+        The more a user's value is shrunk, the more its interval includes the uncertainty of the
+        pooled value (Morris 1983).
         """
         posterior, grid = np.exp(self._log_posterior), self._grid
         mean, below = posterior @ grid, posterior.cumsum(axis=1)
@@ -121,7 +122,7 @@ class Variation:
         return CubicSpline(self._knots, gains)(self._grid).T
 
     def _at_knots(self, rows: Ints) -> tuple[Floats, Bools]:
-        """Each user's log-likelihood, less that at the pooled value; and where no draw was lost.
+        """Return each user's gain in log-likelihood at each knot, and which knots lose no draw.
 
         A draw is lost if its tag's strength becomes 0. It then costs as much as an underflow.
         """
@@ -150,17 +151,17 @@ class UserFits:
     """The fit in which all users are alike."""
     parameter: str
     table: pl.DataFrame
-    """`user`, her `posts`, and the posterior mean `value` with its 95% interval."""
+    """A row per `user`, with their `posts`, the posterior mean `value` and its 95% interval."""
     centre: float
     """The population's median, after it is cut off at the parameter's bounds."""
     spread: float
-    """Its standard deviation, on the `scale` on which users' values are taken to be normal."""
+    """The population's standard deviation, on the `scale` on which it is taken to be normal."""
     scale: Scale
     gain: float
     """What individual differences add to the log-likelihood, for one more parameter."""
 
     def model_of(self, user: str) -> Retrieve:
-        """The model with a user's value, or the population's if she is not in the table."""
+        """Return the model with a user's value, or with the population's for an unknown user."""
         own = {self.parameter: self._values.get(str(user), self.centre)}
         model = self.pooled.model.with_parameters(own)
         return attrs.evolve(model, origin=model.origin.ending_at(own))
@@ -170,7 +171,7 @@ class UserFits:
         return dict(self.table.select("user", "value").iter_rows())
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON, without the pooled fit."""
+        """Return a dict for JSON, without the pooled fit."""
         summary = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("pooled", "table"))
         return summary | {"users": self.table.to_dicts()}
 
@@ -187,7 +188,7 @@ class UserFits:
         )
 
     def shown(self, digits: int = 3, most: int | None = None) -> Shown:
-        """The users with the `most` posts first."""
+        """Format a table of the `most` users who have the most posts."""
         busiest = self.table.sort("posts", descending=True, maintain_order=True)[:most]
         rows = [
             (user, f"{n:,}", with_interval(x, low, high, digits))
@@ -205,7 +206,7 @@ class UserFits:
 
 
 def can_vary(pooled: Fit, name: str) -> bool:
-    """It must be identified, and a scale must be above 0 to have a logarithm."""
+    """Return whether a parameter is identified and, if it is on a log scale, above 0."""
     x = pooled.estimates.get(name)
     if x is None or x.status == "not identified":
         return False
@@ -220,7 +221,7 @@ def _scale_of(pooled: Fit, name: str) -> Scale:
 
 
 def main_parameter(pooled: Fit) -> str | None:
-    """The first that is declared as main, as the built-in decays are, or else the first."""
+    """Return the first parameter declared as main, as built-in decays are, or else the first."""
     limits = pooled.model.limits
     usable = [x for x in pooled.estimates if can_vary(pooled, x) and limits[x].role != "auxiliary"]
     return min(usable, key=lambda name: limits[name].role != "main", default=None)
@@ -242,8 +243,9 @@ def fit_users(
 ) -> UserFits:
     """Fit a model to everyone, and then one of its parameters to each user.
 
-    A user with few posts stays near the population, and one with many gets her own value.
-    `parameter` is by default the decay, or else the first. The options are those of `fit`.
+    A user with few posts stays near the population, and one with many gets their own value.
+    `parameter` defaults to the decay, or else to the first free parameter. The options are those of
+    `fit`.
     """
     also_free: Bounds = {parameter: (None, None)} if parameter else {}
     posts = read(posts, network=network)

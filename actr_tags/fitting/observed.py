@@ -29,7 +29,7 @@ class Observed:
 
     Args:
         where: A mask over `posts` of those to explain.
-        sample: At most how many, evenly spread over time. By default, as many as the most
+        sample: The most posts to explain, evenly spread over time. By default, as many as the most
             demanding of the `models` can hold in about a gigabyte.
     """
 
@@ -52,7 +52,7 @@ class Observed:
             mask: Bools = np.asarray(where)
             if mask.dtype != bool or mask.shape != (len(posts),) or not mask.any():
                 raise Error(
-                    f"where must be {len(posts):,} truth values, one a post, and not all false."
+                    f"where must be {len(posts):,} truth values, one per post, not all false."
                 )
             self.rows = np.flatnonzero(mask[posts.time_order()])
         self._wanted = self.rows
@@ -71,7 +71,7 @@ class Observed:
 
     @property
     def sampling(self) -> list[str]:
-        """A note that says so, if the posts are a sample."""
+        """A note that says that the posts are a sample, if they are."""
         return [
             f"The figures come from an evenly spread sample of {len(self.rows):,} of the "
             f"{len(self._wanted):,} posts. Each is explained from all the posts before it."
@@ -88,7 +88,7 @@ class Observed:
         return likelihood
 
     def seen(self, model: Retrieve, rows: Ints) -> Posts:
-        """The posts that can have shaped a fit to these rows: they, and those that they remember.
+        """Return the posts that can have shaped a fit to these rows, including their histories.
 
         A sample counts as all the posts that it was drawn from.
         """
@@ -102,7 +102,7 @@ class Observed:
         return posts.take(np.arange(len(posts)) <= last[memory])
 
     def clusters(self, rows: Ints) -> tuple[Ints, bool]:
-        """Groups of posts that count as independent, and whether they are the users.
+        """Return groups of posts that count as independent, and whether the groups are users.
 
         With too few users, they are stretches of each user's posts.
         """
@@ -124,7 +124,7 @@ def require_independence(likelihood: Likelihood, values: Floats) -> None:
 
 
 def shared_sample(posts: Posts, models: Iterable[Any], options: Mapping[str, Any]) -> int | None:
-    """The `sample` with which `fit` explains the same posts under each model, if it needs one."""
+    """Return the `sample` with which `fit` explains the same posts under each model, if needed."""
     if options.get("sample") is not None:
         return options["sample"]
     starts = []
@@ -138,14 +138,14 @@ def shared_sample(posts: Posts, models: Iterable[Any], options: Mapping[str, Any
 
 
 def sources_of(likelihood: Likelihood, model: Retrieve) -> tuple[Sources, Ints]:
-    """Those of every draw, and the number of draws in each post."""
+    """Return the source of every draw, and the number of draws in each post."""
     parts = [(*block.sources(model), block.chosen.sizes) for block in likelihood.visit()]
     *columns, sizes = map(np.concatenate, zip(*parts, strict=True))
     return Sources(*columns), sizes
 
 
 def by_post(backoff: Backoff, sources: Sources, sizes: Ints) -> Floats:
-    """The log probability of each post's tags."""
+    """Return the log probability of each post's tags."""
     return np.add.reduceat(backoff.log_probabilities(sources), sizes.cumsum() - sizes)
 
 

@@ -33,7 +33,7 @@ def prepare(
     *,
     afresh: bool = False,
 ) -> Start:
-    """A fit keeps its free parameters. It goes on from its estimates, unless it starts `afresh`."""
+    """Set up a fit. A `Fit` keeps its free parameters, and its estimates unless `afresh`."""
     if isinstance(given, list):
         raise ModelError("fit takes one model. To fit several to the same choices, use at.compare.")
     model, prior, held = registry.model(given), False, tuple[str, ...]()
@@ -73,7 +73,7 @@ def clocks_of(model: Retrieve) -> set[str]:
 
 
 def on_one_clock(given: Sequence[registry.Model], posts: Posts) -> list[Start]:
-    """Starts for a comparison, in which built-in models count lags as the other models do.
+    """Set up fits for a comparison, in which built-in models count lags as the others do.
 
     A clock stays as it is if the user chose it, or may have: in a model of the user's own, in a
     fit, and in a name that sets a clock or holds a value constant. A name that is also given with

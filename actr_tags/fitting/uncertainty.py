@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
     """A parameter's value and 95% interval.
 
     `status` is `"free"`, `"at bound"` or `"not identified"`. The interval of a parameter that is
-    not identified is all that it was allowed to be.
+    not identified is its whole allowed range.
     """
 
     value: float
@@ -55,7 +55,7 @@ def estimates(
         _curvature(likelihood, values, gradient, basis, at_bound)
     )
     widths = half_widths(bread @ gradient.by_request, gradient.draws, cluster)
-    # A prior stands for imaginary data, which has its own variance and takes up freedom.
+    # A prior acts as imaginary data, which adds variance and uses up degrees of freedom.
     widths = np.hypot(widths, 1.96 * np.sqrt(bread**2 @ space.precision))
     freedom = len(basis) - round(float(np.diag(bread) @ space.precision))
 
@@ -81,7 +81,7 @@ def estimates(
 
 
 def _matters(likelihood: Likelihood, values: Floats, at: int) -> bool:
-    """Whether a parameter without a slope is worse elsewhere, as a weight that bars a term is."""
+    """Return whether a parameter with no slope still matters, as a weight that bars a term does."""
     moved = np.where(np.arange(len(values)) == at, likelihood.space.neutral, values)
     return likelihood.objective(moved).plus(1.92) < likelihood.value(values)
 
@@ -117,7 +117,7 @@ def redundant(likelihood: Likelihood, values: Floats) -> list[str]:
 
 
 def _identify(information: Floats) -> tuple[Ints, Bools]:
-    """Parameters that span all that the data can tell, and those that no others can mimic."""
+    """Find a set of parameters that spans the information, and those that no others can mimic."""
     scale = np.sqrt(np.maximum(np.diag(information), 0))
     live = np.flatnonzero(scale > 0)
     correlation = information[np.ix_(live, live)] / np.outer(scale[live], scale[live])
@@ -139,7 +139,7 @@ def _identify(information: Floats) -> tuple[Ints, Bools]:
 def _curvature(
     likelihood: Likelihood, values: Floats, gradient: Gradient, basis: Ints, at_bound: Bools
 ) -> Floats:
-    """The observed information, which unlike Fisher's is right for a model that is wrong.
+    """Return the observed information, which unlike Fisher's holds for a misspecified model.
 
     On a bound the likelihood need not be curved like a peak, and Fisher's stands in.
     """

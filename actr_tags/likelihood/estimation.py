@@ -21,10 +21,10 @@ from actr_tags.memory.population.batch import BLOCK_LOAD, Batch
 from actr_tags.memory.retrieval import Retrieve
 
 KEPT_LOAD = 40_000_000
-"""So much is gathered once and kept, which takes about a gigabyte. The rest is gathered anew."""
+"""Up to this load, about a gigabyte, is gathered once and kept. The rest is gathered each time."""
 FIRST_STEPS, _MOST_STEPS = 12, 150
 _FAR = 1e15
-"""A climb stops here if the likelihood rises for ever with a parameter."""
+"""The optimiser stops at this value if the likelihood keeps rising with a parameter."""
 _SAMPLE_DRAWS, _SAMPLE_LOAD, _FEWEST_SAMPLED = 3000, 300_000, 200
 
 
@@ -38,7 +38,7 @@ class Gradient(NamedTuple):
     total: Floats
     information: Floats
     by_request: Floats
-    """A row per parameter."""
+    """The gradient of each request, with a row per parameter."""
     draws: Ints
     """How many of each request's draws were the model's."""
 
@@ -57,7 +57,7 @@ class Objective(NamedTuple):
 
 
 class Likelihood:
-    """The log probability of the draws that a model's candidates cover, as a function of it.
+    """The log probability of the draws among a model's candidates, as its parameters vary.
 
     Args:
         per_post: Whether a request of k draws weighs k ** -0.7 each, about as it does in nDCG.
@@ -102,14 +102,14 @@ class Likelihood:
                 block.release()
 
     def holding(self, names: Sequence[str], values: Floats) -> Likelihood:
-        """The likelihood of the other parameters, with these held at their place in `values`."""
+        """Return the likelihood of the other parameters, with `names` held as in `values`."""
         narrowed = copy.copy(self)
         narrowed.model, narrowed.space = self.at(values), self.space.without(names)
         narrowed._varying = narrowed.model.varying(narrowed.space.names)
         return narrowed
 
     def part(self) -> Likelihood:
-        """The likelihood of about a fifth of the blocks if there are many, or else this one."""
+        """Return the likelihood of about a fifth of the blocks, or of all if there are few."""
         if len(self.blocks) <= 8:
             return self
         part, stride = copy.copy(self), max(len(self.blocks) // 5, 3)
@@ -119,7 +119,7 @@ class Likelihood:
         return part
 
     def sample(self) -> Likelihood:
-        """The likelihood of evenly spread posts, few enough to be scored hundreds of times."""
+        """Return the likelihood of evenly spread posts, few enough to score hundreds of times."""
         draws = sum(len(block.chosen) for block in self.blocks)
         load = sum(total_load(self.model, block.requests) for block in self.blocks)
         share = max(min(_SAMPLE_DRAWS / draws, _SAMPLE_LOAD / load), _FEWEST_SAMPLED / self.posts)
@@ -145,7 +145,7 @@ class Likelihood:
         return Objective(covered, total - prior)
 
     def objective(self, values: Floats) -> Objective:
-        """`value`, which is lower than any other where the model breaks down."""
+        """Return `value`, or the lowest possible objective where the model breaks down."""
         with contextlib.suppress(ModelError), np.errstate(all="ignore"):
             if math.isfinite((objective := self.value(values)).total):
                 return objective
@@ -153,7 +153,7 @@ class Likelihood:
 
     @np.errstate(all="ignore")
     def activations(self, values: Floats) -> Floats | None:
-        """Those of the last block, less the mean of their request, if the model works."""
+        """Return the last block's activations, centred by request, or None if the model fails."""
         with contextlib.suppress(ModelError):
             if np.isfinite(centred := self.blocks[self._kept - 1].centred(self.at(values))).all():
                 return centred
@@ -201,7 +201,7 @@ class Likelihood:
     def climb(
         self, start: Floats, tolerance: float = 1e-3, steps: int | None = None
     ) -> tuple[Floats, bool]:
-        """The peak nearest to `start`, and whether it was reached within the steps."""
+        """Climb to the peak nearest to `start`. Also return whether `steps` were enough."""
         space, first = self.space, self.objective(start)
         if first.covered < 0 or not space.names:
             return start, first.covered >= 0
@@ -222,7 +222,7 @@ class Likelihood:
         return maximise(problem, start, tolerance, steps or _MOST_STEPS)
 
     def profile(self, values: Floats, position: int, tolerance: float) -> tuple[Floats, Objective]:
-        """The best values nearby with the one at `position` held, and their objective."""
+        """Return the best values nearby with the one at `position` held, and their objective."""
         values = np.clip(values, self.space.low, self.space.high)
         with contextlib.suppress(ModelError):
             others = self.holding([self.space.names[position]], values)
@@ -231,13 +231,13 @@ class Likelihood:
         return values, self.objective(values)
 
     def cut_off(self, values: Floats) -> str | None:
-        """A parameter of the user's with which a term bars more or fewer chunks, if any."""
+        """Find a parameter of a user's term that changes how many chunks the term bars, if any."""
         if self.model.is_built_in:
             return None
         space, requests = self.space, self.blocks[self._kept - 1].requests
 
         def barred(values: Floats) -> float:
-            """NaN if strengths come so near to 0 that they may only underflow."""
+            """Count the barred chunks. Return NaN if tiny strengths may have underflowed."""
             terms = (x for x in self.at(values).activation.terms() if not x.is_built_in)
             levels = np.concatenate([[], *(term.cached_scores(requests).values for term in terms)])
             finite = levels[levels > -np.inf]
@@ -252,7 +252,7 @@ class Likelihood:
         return None
 
     def _nudge(self, values: Floats, name: str) -> tuple[Retrieve, float]:
-        """The model a small step away in one parameter: small, but clear of rounding error."""
+        """Move one parameter by a step that is small, but clear of rounding error."""
         space, position = self.space, self.space.names.index(name)
         value, block = values[position], self.blocks[self._kept - 1]
         here = block.activations(self.at(values))

@@ -15,7 +15,7 @@ import numpy as np
 from actr_tags.arrays import Bools, Floats
 
 _ROUND = 12
-"""After so many trial steps, the units of the parameters are measured again."""
+"""After this many trial steps, the units of the parameters are measured again."""
 
 
 @cache
@@ -27,7 +27,7 @@ def _libraries() -> Any:
 
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
-    """For small matrices. With BLAS' threads they take 20 times as long if a core is busy."""
+    """Limit BLAS to one thread. Otherwise small matrices take 20 times as long on a busy core."""
     with _libraries().limit(limits=1, user_api="blas"):
         yield
 
@@ -84,7 +84,7 @@ def _round(problem: Problem, start: Floats, tolerance: float, steps: int) -> tup
     by amounts near 0 and by factors far from it, whatever its unit is.
 
     The loss is given as the square of one residual. Further residuals are always 0, and their rows
-    of the Jacobian are a square root of the information, which so becomes the curvature.
+    of the Jacobian are a square root of the information, which thereby becomes the curvature.
     """
     from scipy.optimize import least_squares  # slow to import, and most runs fit nothing
 

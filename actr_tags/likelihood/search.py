@@ -25,7 +25,7 @@ _ROUNDS = 4
 _ALIKE = 0.8
 """The correlation above which two changes of the activations count as the same kind of change."""
 _UNCHANGED = 0.05
-"""A smaller change of the activations is left to the climb."""
+"""A smaller change of the activations does not count as a new starting point."""
 TIE = 0.01
 """Log-likelihoods that differ by less than this count as equal."""
 
@@ -44,7 +44,7 @@ class Optimum(NamedTuple):
 
 @one_thread()
 def find_optimum(likelihood: Likelihood) -> Optimum:
-    """The search runs on a sample of the posts, and its best peaks are climbed on all of them."""
+    """Search on a sample of the posts, and then climb its best peaks on all of them."""
     space = likelihood.space
     if not space.names:
         return Optimum(space.centre, True, [])
@@ -84,7 +84,7 @@ def find_optimum(likelihood: Likelihood) -> Optimum:
 
 
 def train(likelihood: Likelihood, tolerance: float) -> Retrieve:
-    """The best model. In a sum of many terms, only the weights go on to all of the posts.
+    """Return the best model. In a sum of many terms, only the weights are fitted on all posts.
 
     Each other parameter would cost a rescoring at every step.
     """
@@ -100,7 +100,7 @@ def train(likelihood: Likelihood, tolerance: float) -> Retrieve:
 
 
 def _explore(likelihood: Likelihood) -> list[Point]:
-    """The ends of all climbs. None of them depends on the model's values, unless it has to.
+    """Return where all climbs end. They start from the model's own values only if they must.
 
     Auxiliary parameters may take over another's part, and hide what that does at other magnitudes.
     So if they have moved, and several others are free, the search runs again with them held at 0.
@@ -119,7 +119,7 @@ def _explore(likelihood: Likelihood) -> list[Point]:
 
 
 def _first_climbs(likelihood: Likelihood) -> list[Point]:
-    """From the neutral start, with each parameter in turn moved to its best magnitude."""
+    """Climb from the neutral start, after moving each parameter in turn to its best magnitude."""
     space = likelihood.space
     searched = np.flatnonzero((space.precision == 0) & ~space.auxiliary).tolist()
     for start in space.neutral, space.centre:
@@ -158,7 +158,7 @@ def _restarted(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
 def _directions(
     likelihood: Likelihood, values: Floats, searched: list[int]
 ) -> Iterator[tuple[int, Floats | None]]:
-    """Each parameter alone, and the one that is least certain with the others on its ridge.
+    """Yield each parameter alone, then the least certain one with the others along its ridge.
 
     To make up for a factor on that parameter, each of the others takes some power of that factor.
     """
@@ -173,7 +173,7 @@ def _directions(
 def _scan(
     likelihood: Likelihood, centre: Point, at: int, powers: Floats | None = None
 ) -> Iterator[tuple[Point, bool]]:
-    """One parameter at other magnitudes, and whether it changes the activations in a new way there.
+    """Try one parameter at other magnitudes, and say if each changes the activations in a new way.
 
     A weight always changes them in the same way, and so has one peak. A time scale acts on other
     uses at each magnitude, and may have a peak at any of them.
@@ -222,7 +222,7 @@ def _changes(
 
 
 def _ladder(low: float, high: float) -> Floats:
-    """Values at every order of magnitude within the bounds, and some near each bound."""
+    """Return values at every order of magnitude within the bounds, and some near each bound."""
     origin = min(max(0, low), high)
     rungs = [origin - _MAGNITUDES, origin + _MAGNITUDES, np.array([low, origin, high])]
     if math.isfinite(high - low):

@@ -28,14 +28,14 @@ _NDCG = "ndcg@10"
 
 
 def precision_recall(results: Results, ax: Axes | None = None) -> Axes:
-    """Each model's precision against its recall, for lists of 1 to 10 tags. See `Results.by_k`."""
+    """Plot each model's precision against recall, for lists of 1 to 10. See `Results.by_k`."""
     return _draw_by_k(_checked(results).by_k(), ax)
 
 
 def accuracy_over_time(
     results: Results, ax: Axes | None = None, *, metric: str = _NDCG, every: str | None = None
 ) -> Axes:
-    """Each model's accuracy in each period with ten posts or more. See `Results.over_time`."""
+    """Plot each model's accuracy per period with ten posts or more. See `Results.over_time`."""
     return _draw_over_time(_over_time(_checked(results), metric, every), metric, ax)
 
 

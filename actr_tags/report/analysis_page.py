@@ -17,7 +17,7 @@ from actr_tags.report.page import Figure, Page, Section, as_svg, cell, data_sect
 
 class Exhibit(NamedTuple):
     name: str
-    """That of its function in `at.figures`, of its finding and, by default, of its table."""
+    """The name of its function in `at.figures`, of its finding and, by default, of its table."""
     title: str
     method: str
     table: str = ""
@@ -218,5 +218,5 @@ def _figure(analysis: Findings, exhibit: Exhibit, finding: str) -> Figure:
     numbers = analysis.table(table or name).filter(replication=0).drop("replication")
     if not numbers["shuffled"].any():
         numbers = numbers.drop("shuffled")
-    note = "Of the replications, the first" if len(analysis.others) > 1 else ""
+    note = "The table shows the first replication" if len(analysis.others) > 1 else ""
     return Figure(name, title, finding, method, svg, Shown.of(numbers, cell, note))

@@ -1,4 +1,4 @@
-"""The figures of an analysis. Each takes an `Analysis`, and axes if it is not to make its own.
+"""The figures of an analysis. Each takes an `Analysis`, and optionally the axes to draw on.
 
 A figure that the data is too small for raises `DataError`, with the reason.
 """
@@ -25,36 +25,36 @@ _NULLS = {"rewired": (COLOURS[2], "--"), "everyone": (GREY, ":")}
 
 
 def recency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Reuse over the whole stream, against the time since the user's latest use of the tag."""
+    """Plot reuse over the whole stream against the time since the user last used the tag."""
     ax = _rates(analysis, ax, "recency", "lag")
     return finish(ax, "time since the user's latest use", _RATE, seconds=True)
 
 
 def frequency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Reuse over the whole stream, against the user's earlier uses of the tag."""
+    """Plot reuse over the whole stream against the user's earlier uses of the tag."""
     return finish(_rates(analysis, ax, "frequency", "uses"), "earlier uses by the same user", _RATE)
 
 
 def last_post_frequency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Reuse in last posts, against the user's earlier uses of the tag."""
+    """Plot reuse in last posts against the user's earlier uses of the tag."""
     ax = _rates(analysis, ax, "last_post_frequency", "frequency")
     return finish(ax, "earlier uses by the same user", _RATE)
 
 
 def last_post_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Reuse in last posts, against the time since the user's latest use of the tag."""
+    """Plot reuse in last posts against the time since the user last used the tag."""
     ax = _rates(analysis, ax, "last_post_recency", "recency")
     return finish(ax, f"{analysis.first.unit}s since the user's latest use", _RATE)
 
 
 def last_post_context(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Reuse in last posts, against the tag's co-occurrences with the resource's tags."""
+    """Plot reuse in last posts against the tag's co-occurrences with the resource's tags."""
     ax = _rates(analysis, ax, "last_post_context", "context")
     return finish(ax, "co-occurrences with the resource's tags", _RATE)
 
 
 def decay_law(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The thesis' counts of reuses by lag, with its two fits. Of replications, the first."""
+    """Plot the thesis' reuses by lag, with its two fits. Only the first replication is drawn."""
     ax = _start(analysis, ax, "decay_law", "log", "log")
     table = analysis.table("recency_pools").filter(pl.col("recency") > 0, replication=0)
     _overlay(ax, analysis, table, "recency", "reuses", linestyle="", marker=".", alpha=0.6)
@@ -66,7 +66,7 @@ def decay_law(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def reuse_lags(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The share of reuses that took at least so long, with the two laws fitted to its tail."""
+    """Plot the share of reuses with at least each lag, and the two laws fitted to its tail."""
     ax = _start(analysis, ax, "reuse_lags", "log", "log")
     _overlay(ax, analysis, analysis.table("reuse_lags"), "lag", "share", marker="")
     tail, sample = analysis.first.tail, analysis.first.lags
@@ -77,7 +77,7 @@ def reuse_lags(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def user_types(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The users by their distinct tags per resource. The upper half are describers."""
+    """Plot the users by their distinct tags per resource. The upper half are describers."""
     ax = _start(analysis, ax, "user_types", "log", "linear")
     _overlay(ax, analysis, analysis.table("user_types"), "ratio", "share")
     ax.axhline(0.5, color="0.4", linewidth=0.7)
@@ -87,35 +87,35 @@ def user_types(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def zipf(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Each tag's assignments against its rank."""
+    """Plot each tag's number of assignments against its rank."""
     ax = _start(analysis, ax, "zipf", "log", "log")
     _overlay(ax, analysis, analysis.table("zipf"), "rank", "assignments", marker="")
     return finish(ax, "rank of the tag", "assignments")
 
 
 def heaps(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The growth of the vocabulary."""
+    """Plot the growth of the vocabulary."""
     ax = _start(analysis, ax, "heaps", "log", "log")
     _overlay(ax, analysis, analysis.table("heaps"), "assignments", "vocabulary", marker="")
     return finish(ax, "assignments so far", "distinct tags")
 
 
 def kl(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """How much ten more assignments change the shares of a resource's tags."""
+    """Plot how much ten more assignments change the shares of a resource's tags."""
     ax = _start(analysis, ax, "kl", "linear", "linear")
     _overlay(ax, analysis, analysis.table("stability"), "assignments", "kl")
     return finish(ax, "assignments to the resource", "KL divergence")
 
 
 def rbo(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """How much of the ranking of a resource's tags survives ten more assignments."""
+    """Plot how much of the ranking of a resource's tags survives ten more assignments."""
     ax = _start(analysis, ax, "rbo", "linear", "linear")
     _overlay(ax, analysis, analysis.table("stability"), "assignments", "rbo")
     return finish(ax, "assignments to the resource", "rank-biased overlap")
 
 
 def burstiness(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The users by the burstiness of their posting."""
+    """Plot the users by the burstiness of their posting."""
     ax = _start(analysis, ax, "burstiness", "linear", "linear")
     _overlay(ax, analysis, analysis.table("burstiness"), "burstiness", "share")
     ax.set_xticks([-1, -0.5, 0, 0.5, 1])
@@ -123,7 +123,7 @@ def burstiness(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def need_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The need odds of tags with one use in the window, against the time since it."""
+    """Plot the need odds of tags with one use in the window against the time since that use."""
     ax = _start(analysis, ax, "need_recency", "log", "log")
     table = solid(analysis.table("need_recency")).filter(tags="used once")
     _overlay(ax, analysis, table, "lag", "odds")
@@ -131,13 +131,13 @@ def need_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def need_frequency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Need odds against the steps of the window at which the tag was used."""
+    """Plot need odds against the number of steps in the window at which the tag was used."""
     ax = _rates(analysis, ax, "need_frequency", "uses", "odds")
     return finish(ax, f"{analysis.first.step}s of use in the window", "need odds")
 
 
 def spacing(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The need odds of tags with two uses in the window, by the gap between them."""
+    """Plot the need odds of tags with two uses in the window, by the gap between them."""
     ax = _start(analysis, ax, "spacing", "log", "log")
     for gap, line in ("short", "-"), ("long", "--"):
         table = solid(analysis.table("spacing")).filter(gap=gap)
@@ -146,7 +146,7 @@ def spacing(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def usage_types(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """Assignments by who had given the tag before, in the real network and in its two nulls."""
+    """Plot assignments by who had given the tag before, in the real network and its two nulls."""
     ax = _start(analysis, ax, "usage_types", "linear", "linear")
     table = analysis.table("usage_types").drop_nulls("share")
     ours = table.filter(data=analysis.labels[0])
@@ -170,14 +170,14 @@ def usage_types(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def individual_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The number of reuses, against the hours since the user's latest use of the tag."""
+    """Plot the number of reuses against the hours since the user last used the tag."""
     ax = _start(analysis, ax, "individual_recency", "log", "log")
     _overlay(ax, analysis, analysis.table("individual_recency"), "hours", "per_hour")
     return finish(ax, "hours since the user's latest use", "reuses per hour of lag")
 
 
 def social_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
-    """The number of uses, against the hours since a followee's latest, with both nulls."""
+    """Plot the number of uses against the hours since a followee's latest, with both nulls."""
     ax = _start(analysis, ax, "social_recency", "log", "log")
     table = analysis.table("social_recency")
     _overlay(ax, analysis, table.filter(whose="real"), "hours", "per_hour")
@@ -190,7 +190,7 @@ def social_recency(analysis: Findings, ax: Axes | None = None) -> Axes:
 
 
 def _start(analysis: Findings, ax: Axes | None, name: str, xscale: str, yscale: str) -> Axes:
-    """The axes of a figure, once it is sure that the data can give it."""
+    """Check that the data can give a figure, and return its axes."""
     if not isinstance(analysis, Findings):
         raise Error(f"This figure needs what at.analyze returns, not {type(analysis).__name__}.")
     ALL_FINDINGS[name](analysis.first)
@@ -206,7 +206,7 @@ def _rates(analysis: Findings, ax: Axes | None, name: str, x: str, y: str = "rat
 
 
 def _laws(ax: Axes, lags: Floats, power_law: Floats, exponential: Floats) -> None:
-    """Fitted curves, which do not stretch the axes beyond the data."""
+    """Draw fitted curves, without stretching the axes beyond the data."""
     ax.set_ylim(ax.get_ylim())
     ax.plot(lags, power_law, "-", color="0.15", linewidth=1, label="power law")
     ax.plot(lags, exponential, "--", color="0.15", linewidth=1, label="exponential")
@@ -215,7 +215,7 @@ def _laws(ax: Axes, lags: Floats, power_law: Floats, exponential: Floats) -> Non
 def _overlay(
     ax: Axes, analysis: Findings, table: pl.DataFrame, x: str, y: str, kind: str = "", **style: Any
 ) -> None:
-    """The first data set, its null, and the mean and the range of the others."""
+    """Draw the first data set, its null, and the mean and the range of the others."""
     if ax.get_xscale() == "log":
         table = table.filter(pl.col(x) > 0)
 
@@ -231,7 +231,7 @@ def _overlay(
         theirs = table.filter(data=analysis.labels[1]).drop_nulls(y).group_by(x)
         replications = table["replication"].n_unique()
         band = theirs.agg(values.sort().mean(), low=values.min(), high=values.max(), n=pl.len())
-        # A point that few replications reach, such as the last rank of one, is no mean of theirs.
+        # Skip points that few replications reach, such as the last rank of one.
         band = band.filter(2 * pl.col("n") > replications).sort(x)
         draw(band, 1, analysis.labels[1])
         if replications > 1 and (band["high"] > 0).any():

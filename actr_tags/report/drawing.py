@@ -54,7 +54,7 @@ def save(draw: Callable[..., object], path: str | os.PathLike[str], scale: float
 
 
 def series(ax: Axes, x: Any, y: Any, number: int, label: str, **style: Any) -> None:
-    """A line in the colour and marker of the so-manieth data set or model."""
+    """Draw a line in the colour and marker of the data set or model with this `number`."""
     marker = MARKERS[number % len(MARKERS)] if len(x) <= _MOST_MARKERS else ""
     usual: dict[str, Any] = {
         "color": COLOURS[number % len(COLOURS)],
@@ -89,7 +89,7 @@ def shortened(name: str, most: int = 24) -> str:
 
 
 def plain(label: str) -> str:
-    """A label that Matplotlib does not hide, as it does one that starts with an underscore."""
+    """Escape a label, since Matplotlib hides one that starts with an underscore."""
     return printable(label).replace("_", " _", label.startswith("_"))
 
 

@@ -34,17 +34,18 @@ def export(
     decimals: int = 3,
     per: Literal["post", "user"] | None = None,
 ) -> str:
-    """Any of our tables as CSV, Markdown or LaTeX, in which text stays text.
+    """Export any result as CSV, Markdown or LaTeX, with special characters escaped.
 
-    CSV has every column and digit. In Markdown and LaTeX, a result is set for a paper: without
-    timings and idle columns, and with its caption and notes as comments. A frame stays whole.
+    CSV has every column and digit. Markdown and LaTeX format a result for a paper: without timings
+    or uninformative columns, and with its caption and notes as comments. A plain frame keeps all
+    its columns.
 
     Args:
         table: A polars frame, a result, or a list or mapping of fits.
         path: A file to write too: .csv, .md or .tex.
         format: `"csv"`, `"markdown"` or `"latex"`, if there is no path. LaTeX needs booktabs.
-        decimals: Of scores in Markdown and LaTeX, and the significant digits of estimates.
-        per: Which means of a replay or an evaluation. By default, per post.
+        decimals: The decimals of scores and the digits of estimates, in Markdown and LaTeX.
+        per: Whether to average a replay or an evaluation per `"post"` (default) or `"user"`.
     """
     if not (isinstance(decimals, int) and 0 <= decimals <= 17):
         raise Error(f"decimals must be a whole number from 0 to 17, but got {decimals!r}.")

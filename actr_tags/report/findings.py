@@ -52,7 +52,7 @@ class Findings:
         """The names that `table` takes."""
 
     def table(self, name: str) -> pl.DataFrame:
-        """One of `tables`, for all the data sets, which `data` and `replication` tell apart.
+        """Return one of the `tables`. Its columns `data` and `replication` tell data sets apart.
 
         Where a statistic has a null, the first data set's is in the rows marked `shuffled`.
         """
@@ -74,7 +74,7 @@ class Findings:
         return pl.concat(tables, how="vertical_relaxed")
 
     def summary(self) -> pl.DataFrame:
-        """A row per statistic, with its `value`.
+        """Return a row per statistic, with its `value`.
 
         With other data, also their mean `other`, its relative `difference` from the value, and the
         `low` and `high` among the replications. Several give the difference a 95% `margin`.
@@ -90,7 +90,7 @@ class Findings:
         return table.fill_nan(None)
 
     def shown(self, decimals: int = 3) -> Shown:
-        """The `summary`, in which each statistic has its own decimals."""
+        """Format the `summary` for reading. Each statistic has its own number of decimals."""
 
         def show(value: float | None, pattern: str) -> str:
             return "–" if value is None else format(value, pattern).replace("-", "−")
@@ -115,7 +115,7 @@ class Findings:
         return {name: self._finding(name) for name in (ALL_FINDINGS if self.social else FINDINGS)}
 
     def to_dict(self) -> dict[str, Any]:
-        """The findings and tables, but for those with a row per user or hour, ready for JSON."""
+        """Return the findings and tables for JSON, except tables with a row per user or hour."""
         tables = (name for name in self.tables if name not in (*_LONG, "summary"))
         return {
             "version": __version__,

@@ -23,7 +23,7 @@ _DEPTH = 12
 
 
 def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
-    """How one use fades under each fit, by its first term of the user's traces, unweighted.
+    """Plot how one use fades under each fit's first term of the user's own traces, unweighted.
 
     Only differences of activation matter, so the curves start at 0. A power law is straight.
     `fits` is a fit, a list or mapping of them, or a comparison.
@@ -60,7 +60,7 @@ def forgetting(fits: Any, ax: Axes | None = None) -> Axes:
 
 
 def individuals(users: UserFits, ax: Axes | None = None) -> Axes:
-    """Each user's value with its 95% interval, by the user's posts. Few posts leave it central."""
+    """Plot each user's value and 95% interval against their posts. Few posts shrink a value."""
     if not isinstance(users, UserFits):
         raise Error(f"individuals draws what fit_users returns, but got a {type(users).__name__}.")
     ax, table = axes(ax), users.table

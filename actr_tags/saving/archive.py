@@ -37,7 +37,7 @@ class Format(NamedTuple):
     version: int
     zipped: bool
     foreign: str
-    """What to say of a file that is something else."""
+    """The message for a file that is not in this format."""
     error: type[Error] = Error
 
     def write(self, path: str | os.PathLike[str], content: State, **json_options: Any) -> None:
@@ -51,7 +51,7 @@ class Format(NamedTuple):
 
     @contextlib.contextmanager
     def reading(self, path: str | os.PathLike[str]) -> Iterator[State]:
-        """The content of a file. Whatever goes wrong in using it is reported as damage."""
+        """Yield a file's content. Any error in using it is reported as damage to the file."""
         file = Path(path).expanduser()
         if not os.path.isfile(file):
             raise self.error(f"There is no saved file {str(path)!r}. Check the path.")
@@ -118,7 +118,7 @@ def _read_json(file: Path) -> Any:
 
 
 def _read_zip(file: Path) -> Any:
-    """The record with its arrays in place, or None if this is no such zip."""
+    """Read the record and its arrays, or return None if this is not one of our zips."""
     with file.open("rb") as start:
         if start.read(2) != b"PK":
             return None
@@ -149,7 +149,7 @@ def _read_zip(file: Path) -> Any:
 
 
 def _array(packed: bytes) -> Any:
-    """Numbers only, and no more of them than there are bytes."""
+    """Read an array that holds only numbers, and no more of them than the bytes allow."""
     file = io.BytesIO(packed)
     np.lib.format.read_magic(file)
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)

@@ -1,4 +1,4 @@
-"""What fixes a result: a digest of data, settings and code that is the same in every process."""
+"""A digest of the data, settings and code behind a result, the same in every process."""
 
 from __future__ import annotations
 
@@ -30,9 +30,10 @@ _BOOKKEEPING = ("__attrs_", "_abc_", "__dataclass_", "__annotat", "__slotnames",
 class CacheKey:
     """The `digest` of a value, and the user's own `modules` that it needs.
 
-    The user's classes and functions count by their code, by every global that it names and by every
-    module that it imports, so a class in a notebook needs no source file. Installed ones count by
-    name, version and file. A text that is the path of a file counts with that file's content.
+    A user's class or function is hashed by its code, the globals that the code names and the
+    modules that it imports, so a class in a notebook needs no source file. Installed code is hashed
+    by name, version and file. A string that is the path of a file is hashed with the file's
+    content.
     """
 
     def __init__(self, value: Any) -> None:
@@ -147,7 +148,7 @@ def _fetched(function: types.FunctionType) -> Iterator[Any]:
 
 
 def _imported(name: str, package: str | None) -> Any:
-    """A library's version. A user's module counts both as loaded and as a worker would load it."""
+    """Identify an import: a library by its version, a user's module as loaded and as on disk."""
     try:
         name = importlib.util.resolve_name(name, package)
         top = name.partition(".")[0]

@@ -1,4 +1,4 @@
-"""Saving a long run as it goes, so that the same call goes on from there."""
+"""Save a long run as it goes, so that repeating the call resumes it."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Checkpoint:
 
     @contextlib.contextmanager
     def resuming(self, seed: int | None) -> Iterator[State | None]:
-        """The state that was saved, if any was. Without a seed, any will do."""
+        """Yield the saved state, or None. If `seed` is None, the saved run may have any seed."""
         if not Path(self._path).expanduser().exists():
             yield None
             return
@@ -87,7 +87,7 @@ class Checkpoint:
             yield state
 
     def watching(self, progress: Progress | None) -> Progress:
-        """A reporter of progress that also saves, when that is due."""
+        """Wrap a progress callback so that it also saves the run when a save is due."""
 
         def report(label: str, done: int, total: int) -> None:
             if monotonic() - self._saved >= INTERVAL:
@@ -99,7 +99,7 @@ class Checkpoint:
 
     @contextlib.contextmanager
     def keeping(self, state: Callable[[], State], *, at_once: bool) -> Iterator[None]:
-        """Save while this lasts, and however it ends."""
+        """Save the run periodically within this context, and again however the context ends."""
         self._state = state
         if at_once:
             self._save()
@@ -108,7 +108,7 @@ class Checkpoint:
                 yield
         except KeyboardInterrupt as interrupt:
             if self._save():
-                interrupt.add_note(f"The run is saved in {self._path}. Repeat it to go on.")
+                interrupt.add_note(f"The run is saved in {self._path}. Repeat it to resume.")
             raise
         except Exception:
             self._save()
@@ -119,7 +119,7 @@ class Checkpoint:
             self._state = None
 
     def _save(self) -> bool:
-        """A full disk does not cost the run, whose results may yet be written elsewhere."""
+        """Try to save. A full disk only gives a warning, as the results may yet go elsewhere."""
         if self._state is None:
             return False
         try:

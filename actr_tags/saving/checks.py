@@ -1,4 +1,4 @@
-"""What a file holds is checked before it is used, since kernels trust their indices."""
+"""Checks on what a saved file holds, needed because compiled kernels trust their indices."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from actr_tags.arrays import Floats, Ints, pack, rows_of
 
 State: TypeAlias = dict[str, Any]
-"""What JSON can hold, and arrays of numbers."""
+"""A dict of what JSON can hold, and of arrays of numbers."""
 
 
 def require(holds: Any, what: str) -> None:
@@ -30,7 +30,7 @@ def texts(value: Any) -> list[str]:
 
 
 def ids(value: Any, below: int, *shape: int, least: int = 0) -> Ints:
-    """32-bit positions, in a column of any length unless a `shape` is given."""
+    """Check and return 32-bit ids: a column of any length, unless a `shape` is given."""
     array = _shaped(value, "i", shape)
     require(not array.size or least <= array.min() <= array.max() < min(below, 2**31), "ids")
     return array.astype(np.int32, order="C")
@@ -43,7 +43,7 @@ def floats(value: Any, *shape: int, least: float = -math.inf) -> Floats:
 
 
 def offsets(value: Any, total: int, *shape: int, least: int = 0) -> Ints:
-    """Those of a ragged array of `total` elements, whose rows have at `least` so many."""
+    """Check the offsets of a ragged array of `total` elements, with at least `least` per row."""
     array = ids(value, total + 1, *shape).astype(np.int64)
     require(array[0] == 0 and array[-1] == total and (np.diff(array) >= least).all(), "offsets")
     return array

@@ -37,14 +37,14 @@ def source_version() -> str:
 
 
 def libraries() -> dict[str, str]:
-    """The versions of Python and of the libraries that compute or draw results."""
+    """Return the versions of Python and of the libraries that compute or draw results."""
     python = "{}.{}".format(*sys.version_info)
     return {"python": python} | {name: version_of(name) for name in _LIBRARIES}
 
 
 @functools.cache
 def version_of(package: str) -> str:
-    """An installed package's version, which is found without importing it."""
+    """Return an installed package's version, which is found without importing it."""
     try:
         return importlib.metadata.version(package)
     except (importlib.metadata.PackageNotFoundError, ValueError):
@@ -85,7 +85,7 @@ class _Reads:
 
     @contextlib.contextmanager
     def watching(self, sources: Collection[str]) -> Iterator[Mapping[str, str]]:
-        """Watch a model whose own code is from these sources, if it has any."""
+        """Record the files that a model reads, if it has code of its own in `sources`."""
         if not sources:
             yield {}
             return

@@ -10,7 +10,7 @@ import numpy as np
 
 
 def digest(state: Any) -> str:
-    """A SHA-256 that equal states share."""
+    """Return a SHA-256 that equal states share."""
 
     def of_array(array: Any) -> str:
         return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()

@@ -1,4 +1,4 @@
-"""`load`: whatever was saved, as it was."""
+"""`load`: restore any object that was saved."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ _KINDS = "Memory", "Recommender", "Replay", "Simulation", "FittedTaggers"
 
 
 def load(path: str | os.PathLike[str], *, using: Iterable[Any] = ()) -> Any:
-    """The `Memory`, `Recommender`, `Replay`, `Simulation`, `FittedTaggers` or `Fit` in a file.
+    """Load a `Memory`, `Recommender`, `Replay`, `Simulation`, `FittedTaggers` or `Fit`.
 
-    It goes on exactly as the saved one would have. No code is run, so mechanisms of your own must
-    be defined first.
+    The object continues exactly as the saved one would have. No code is run, so mechanisms of your
+    own must be defined first.
 
     Args:
         path: What `save` wrote, or a checkpoint.

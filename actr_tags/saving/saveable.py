@@ -18,7 +18,7 @@ class Saveable(ABC):
     """The public name of the class, which the file records."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all of it to a file, from which `at.load` goes on exactly as this would have."""
+        """Write this object to a file, from which `at.load` restores it exactly."""
         from actr_tags.output import check_output
         from actr_tags.saving import archive
 

@@ -25,8 +25,8 @@ from actr_tags.seeds import in_order
 class AgentMemory(BaseMemory, ReadOnly):
     """An agent's declarative memory, as of the replay's clock. It is a view, never a copy.
 
-    It is read like a `Memory`, but by a `resource`, whose tags are the context, in place of a
-    request. A `time` is now or later, and a `model` is by default the replay's first.
+    Read it like a `Memory`, but pass a `resource`, whose tags are the context, in place of a
+    request. A `time` must be now or later, and `model` defaults to the replay's first.
     """
 
     _INSTEAD = (
@@ -51,7 +51,7 @@ class AgentMemory(BaseMemory, ReadOnly):
 
     @property
     def model(self) -> Retrieve:
-        """A replay's first model as it stands, or in a simulation the agent's own."""
+        """The replay's first model in its current state, or in a simulation the agent's own."""
         return self._model(None)
 
     @property
@@ -65,7 +65,7 @@ class AgentMemory(BaseMemory, ReadOnly):
         return [self._stream.tags[id] for id in self._uses().candidates.chunk.tolist()]
 
     def uses(self, tag: str) -> list[float]:
-        """The times at which the agent used a tag, oldest first."""
+        """Return the times at which the agent used a tag, oldest first."""
         uses = self._uses()
         wanted = uses.candidates.chunk == self._id(tag)
         return uses.times("seconds", np.zeros_like(uses.count), uses.count * wanted).tolist()
@@ -93,12 +93,12 @@ class AgentMemory(BaseMemory, ReadOnly):
         explain: bool = False,
         **situation: Any,
     ) -> Retrieval:
-        """The most active tag. This adds no use, and changes no prediction."""
+        """Retrieve the most active tag. This adds no use, and changes no prediction."""
         model, requests = self._situation(time, None, request, noisy=True, **situation)
         return model.retrieve(requests, explain)[1]
 
     def request(self, **options: Any) -> simpy.Event:
-        """`retrieve` as a SimPy event: it starts now, and has its `Retrieval` after the latency."""
+        """Start a retrieval now, and return a SimPy event that delivers it after the latency."""
         return self.retrieve(time=None, **options).after_latency(self._env)
 
     def history(
@@ -109,9 +109,9 @@ class AgentMemory(BaseMemory, ReadOnly):
         resource: str | None = None,
         model: Any = None,
     ) -> Floats:
-        """Activations as they were, or will be, with a row per time and a column per tag.
+        """Return past or future activations, with a row per time and a column per tag.
 
-        What was forgotten is gone from the past too.
+        Uses that `forget` removed are missing at past times too.
         """
         ids, when = (
             np.array([self._id(tag) for tag in several(tags)], int),

@@ -39,7 +39,7 @@ class Agent(ReadOnly):
 class Agents(Mapping[str, Agent]):
     """Every user of the data set by name, including those who have not posted yet.
 
-    A whole number is a name if any user has a number for a name, and otherwise a position.
+    An integer key is read as a name if any user's name is a number, and otherwise as a position.
     """
 
     def __init__(self, stream: Stream, env: simpy.Environment, clock: Callable[[], float]) -> None:

@@ -40,7 +40,7 @@ from actr_tags.simulation.schedules import blank, shuffled
 from actr_tags.simulation.taggers import Tagger
 
 RECALL = Tuned(1.0 * BaseLevel(0.5, offset=60.0) + Unseen(RESOURCE))
-"""The agent recalls its tags by base level. Those in view on the resource, it can only imitate."""
+"""The default model. The agent recalls its tags by base level, but imitates the resource's."""
 SOCIAL_RECALL = Tuned(
     log(
         Mix(
@@ -62,19 +62,19 @@ class FittedTaggers(Saveable):
     _KIND = "FittedTaggers"
     tagger: Tagger
     estimates: dict[str, Estimate]
-    """The model's free parameters, and then the habits, relative to `retrieve`."""
+    """The estimates of the model's free parameters, then of the habits relative to `retrieve`."""
     factors: pl.DataFrame
-    """A row per `user` and a column per source."""
+    """Each user's factors on the habits, with a row per `user` and a column per source."""
     spread: dict[str, float]
-    """The standard deviation of each source's log factors. Other users' are drawn with it."""
+    """The standard deviation of each source's log factors, used to draw those of new users."""
     notes: tuple[str, ...]
 
     def table(self) -> pl.DataFrame:
-        """A row per estimate."""
+        """Return a row per estimate."""
         return tabulate(self.estimates)
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the users' factors."""
+        """Return a dict for JSON, without the users' factors."""
         return {
             "formula": str(self.tagger.model),
             "parameters": {name: x._asdict() for name, x in self.estimates.items()},
@@ -91,7 +91,7 @@ class FittedTaggers(Saveable):
         return str(self.shown(4))
 
     def factors_of(self, users: pl.Series, rng: np.random.Generator) -> Floats:
-        """A row for each of these users."""
+        """Return a row of factors for each of these users. Unknown users get random factors."""
         drawn = rng.lognormal(0, list(self.spread.values()), (len(users), len(SOURCES)))
         known = users.to_frame("user").join(self.factors, "user", "left", maintain_order="left")
         factors = known.select(SOURCES).to_numpy()
@@ -151,13 +151,14 @@ def fit_taggers(
 
     Args:
         posts: `Posts`, or anything that `read` takes.
-        model: By which they retrieve. It keeps its values, except those that it leaves to be
+        model: The model by which they retrieve. It keeps its values, except those that it leaves to
+            be
             fitted, as in `"bll(decay=fit)"`. The default is a fitted base level of own tags
             that are not on the resource.
         network: Who follows whom, for a model that reads followees.
         ties: Posts of equal time see each other, in a random order or in that of the file.
         calibrate: Whether pilot runs set the `capacity`, to match the share of the ten commonest
-            tags. By default they do for the default model, and yours is left to show its own.
+            tags. By default, only the default model is calibrated.
         progress: Called with a label, the posts of a pilot run that are done, and their total.
     """
     if ties not in ("shuffled", "file"):
@@ -203,10 +204,10 @@ def fit_taggers(
 
 
 def _calibrated(tagger: Tagger, factors: Floats, posts: Posts, progress: Progress | None) -> Tagger:
-    """Stochastic approximation (Robbins and Monro 1951), with more pilot runs for less data.
+    """Calibrate `capacity` by stochastic approximation (Robbins and Monro 1951) on pilot runs.
 
-    The likelihood cannot do this: it never sees a tag as common as a run can make one. The share
-    of the ten commonest tags grows about as the root of the capacity.
+    Less data gets more runs. The likelihood cannot set it: it never sees a tag as common as a run
+    can make one. The share of the ten commonest tags grows about as the root of the capacity.
     """
     wanted = ranked_counts(posts.tag)[:10].sum()
     capacity = 1.25 * wanted / 10 / len(posts.tag)

@@ -40,7 +40,7 @@ class AgentKinds(NamedTuple):
 
 
 class GeneratedStream(Stream):
-    """Each post sees all before it, those of equal time too, so choices feed back.
+    """A stream of generated posts. Each sees all earlier ones, even at equal times.
 
     Consecutive posts that read none of each other's memories are scored together. That changes
     no tag, and neither does reading the stream in between.
@@ -100,7 +100,7 @@ class GeneratedStream(Stream):
         return self._log
 
     def setting(self, codec: Codec) -> State:
-        """What `of_setting` needs beside the schedule."""
+        """Return the settings that `of_setting` needs, in addition to the schedule."""
         return {
             "kinds": codec.encode(tuple(self.agent_kinds.kinds)),
             "kind": self.agent_kinds.kind,
@@ -118,7 +118,7 @@ class GeneratedStream(Stream):
         return cls(schedule, agent_kinds, shown, checks.whole(state["seed"]), None)
 
     def state(self, codec: Codec) -> State:
-        """Without what a block that was interrupted has drawn or coined."""
+        """Return the state, without what an interrupted block has drawn or coined."""
         drawn = self.posts.tag[: self.posts.offsets[self._logged]]
         known = 1 + max([int(drawn.max(initial=-1)), *(max(x.tags) for x in self._taught)])
         return super().state(codec) | {"drawn": drawn, "tags": self.tags[:known]}
@@ -177,7 +177,7 @@ class GeneratedStream(Stream):
 
 
 def _memories_read(models: Iterable[Any]) -> set[str]:
-    """A model that trains itself may come to read any."""
+    """Return the memories that the models read. A self-training model may read any."""
     trained = [
         model.activation.memories if isinstance(model, Retrieve) else None for model in models
     ]
@@ -185,7 +185,7 @@ def _memories_read(models: Iterable[Any]) -> set[str]:
 
 
 def _interleaved(parts: Sequence[Scores], rows: Ints) -> Scores:
-    """One batch's scores from those of its parts, whose requests are `rows` end to end."""
+    """Merge the scores of a batch's parts. `rows` lists the parts' requests in order."""
     sizes = np.concatenate([part.candidates.sizes for part in parts])
     order = rows.argsort()
     taken = ranges(offsets_of(sizes)[order], sizes[order])
@@ -195,7 +195,7 @@ def _interleaved(parts: Sequence[Scores], rows: Ints) -> Scores:
 
 
 def _block_ends(posts: Posts, read_everyone: bool, links: FollowLinks | None) -> Ints:
-    """For a block that starts at each post: the first post that needs one of its tags."""
+    """For a block that starts at each post, find the first post that needs one of its tags."""
     rows = np.arange(len(posts))
     if read_everyone:
         return rows + 1
@@ -208,7 +208,7 @@ def _block_ends(posts: Posts, read_everyone: bool, links: FollowLinks | None) ->
 
 @kernel
 def _latest_needed(user: Ints, resource: Ints, offsets: Ints, followee: Ints) -> Ints:
-    """The latest earlier post of each post's user, resource or followees, or -1."""
+    """Return the latest earlier post of each post's user, resource or followees, or -1."""
     by_user, on_resource = np.full(len(offsets), -1), np.full(resource.max() + 1, -1)
     needs = np.empty(len(user), np.int64)
     for row in range(len(user)):

@@ -49,15 +49,15 @@ class ObservedSources(NamedTuple):
     """For a sample of the posts with an imitation: how many tags it could have imitated."""
     attractions: Floats
     imitated: Bools
-    """These two have a row for each of those tags."""
+    """`attractions` and `imitated` have a row for each of the tags on offer."""
 
 
 class Estimated(NamedTuple):
     habits: Habits
     estimates: dict[str, Estimate]
-    """Rates and slopes are relative to those of `retrieve`."""
+    """The estimates, in which rates and slopes are relative to those of `retrieve`."""
     factors: Floats
-    """A row per user and a column per source."""
+    """Each user's factors, with a row per user and a column per source."""
     spread: Floats
     """For each source, the standard deviation of the logarithms of the factors."""
 
@@ -107,7 +107,7 @@ def observe_choices(stream: Stream, rows: Ints, model: Retrieve) -> ObservedSour
 
 
 def estimate_habits(choices: ObservedSources, users: int) -> Estimated:
-    """The sources are disjoint, so the choice of one and those within them are separate fits."""
+    """Estimate the habits. The choice of a source and the choices within it are fitted apart."""
     within = {"discount": _discount(*choices.borrowing[choices.source == BORROW].T)}
     within |= _appeal(choices)
     with one_thread():

@@ -31,7 +31,7 @@ _TODAY = 1.8e9
 def check_model(model: registry.Model) -> list[str]:
     """Check a model against the contracts, and return those that applied to it.
 
-    The first one that it breaks raises a `ModelError`. In a test suite, calling this is the test.
+    The first one that it breaks raises a `ModelError`. So a test needs only to call this function.
     """
     subject, posts = registry.model(model), _sample()
     if isinstance(subject, Learner):

@@ -1,4 +1,4 @@
-"""From what a user gave as `taggers` to the kind of each agent."""
+"""Turn what the user gave as `taggers` into the kind of each agent."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from actr_tags.simulation.taggers import Process, Tagger
 
 
 def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
-    """What was given, with a lone model made into a tagger: by a fit, if there is data."""
+    """Normalise `taggers`. A single model becomes a tagger, which is fitted if there is data."""
     taggers = by_name(in_order(taggers))
     if isinstance(taggers, UserFits):
         if like is None:
@@ -46,7 +46,7 @@ def settle(taggers: Any, like: Posts | None, progress: Progress | None) -> Any:
 def assign_kinds(
     taggers: Any, users: pl.Series, like: Posts | None, rng: np.random.Generator
 ) -> AgentKinds:
-    """Of settled taggers. With data, bare models among them get habits that are fitted to it."""
+    """Give each agent a kind, after `settle`. Bare models get habits fitted to `like`."""
     kind, factors = np.zeros(len(users), np.int64), np.ones((len(users), len(SOURCES)))
     if isinstance(taggers, FittedTaggers):
         return AgentKinds([taggers.tagger], kind, taggers.factors_of(users, rng))
@@ -85,7 +85,7 @@ def assign_kinds(
 
 
 def _key(value: Any) -> Hashable:
-    """What equal values share, also if a field of theirs is an array, a list or a dict."""
+    """Return a key that equal values share, even if they hold an array, a list or a dict."""
     try:
         hash(value)
     except TypeError:
@@ -98,7 +98,7 @@ def _is_function(given: Any) -> bool:
 
 
 def _as_tagger(given: Any) -> tuple[Tagger, bool]:
-    """Also whether it came with habits of its own."""
+    """Return a `Tagger`, and whether it came with habits of its own."""
     if isinstance(given := by_name(given), Process | FittedTaggers):
         kind = type(given).__name__
         raise ModelError(f"{kind} makes all the tags of a run, so it cannot be mixed with others.")

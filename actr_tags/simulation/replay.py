@@ -86,7 +86,7 @@ class Replay(World):
         )
 
     def run(self, until: When | None = None) -> Results:
-        """Run to the last post, or through the posts before `until`. It can then be run on."""
+        """Run to the last post, or through the posts before `until`. A later call continues."""
         self._advance(until)
         self._until = None if until is None else to_seconds(until)
         return self.results
@@ -135,8 +135,8 @@ def replay(
 ) -> Results:
     """Predict every post from those before it. The other arguments are those of `Replay`.
 
-    With a `checkpoint`, the run is saved to that file about every minute and at its end, however
-    that comes. The same call then goes on from there.
+    With a `checkpoint`, the run is saved to that file about every minute and when it ends, even by
+    an error. Repeating the call resumes the run.
     """
     world = Replay(
         posts, models, network=network, ties=ties, metrics=metrics, seed=seed, progress=progress

@@ -23,7 +23,7 @@ _SHAPES = "small_world", "scale_free", "random"
 
 
 def read_scenario(path: str | os.PathLike[str], **schedule: Any) -> dict[str, Any]:
-    """The arguments of `simulate` that a scenario stands for. It runs no code.
+    """Read a scenario file into arguments for `simulate`. No code is run.
 
     Keywords override the settings of its schedule.
     """
@@ -33,7 +33,7 @@ def read_scenario(path: str | os.PathLike[str], **schedule: Any) -> dict[str, An
 def load(
     path: str | os.PathLike[str], schedule: dict[str, Any]
 ) -> tuple[dict[str, Any], list[str]]:
-    """Those arguments, and the models that it names, with paths that start from its folder."""
+    """Return a scenario's arguments and models. Paths are relative to the file's folder."""
     file, models = Path(path).expanduser(), list[str]()
 
     def located(value: Any, key: str = "") -> Any:
@@ -52,7 +52,7 @@ def load(
     except OSError as error:
         raise Error(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise Error(f"{path} is not UTF-8, as TOML must be. Save it so.") from None
+        raise Error(f"{path} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, Error) as error:
         raise Error(f"{path}: {error}") from None
 
@@ -120,7 +120,7 @@ def _model(name: Any) -> str:
 def _graph(
     agents: int, shape: str = "small_world", degree: int = 10, rewiring: float = 0.1, seed: int = 0
 ) -> Any:
-    """The same in every replication: Watts-Strogatz, Barabási-Albert or Erdős-Rényi."""
+    """Build a Watts-Strogatz, Barabási-Albert or Erdős-Rényi graph, equal in all replications."""
     import networkx as nx
 
     for name, value, limits in (

@@ -25,14 +25,14 @@ class Schedule(Mechanism):
     """A made-up schedule. No agent tags a resource twice.
 
     Args:
-        agents: How many there are. With a network, they are its nodes instead.
-        posts: How many they make in all.
-        resources: How many there are to pick from. With None, every post has a new one.
+        agents: The number of agents. With a network, they are its nodes instead.
+        posts: The total number of posts.
+        resources: The number of resources to pick from. With None, every post has a new one.
         popularity: The resource of rank r is picked in proportion to r ** -popularity.
-        tags_per_post: The mean. A post has one tag and a Poisson number of others.
+        tags_per_post: The mean number of tags. A post has one tag and a Poisson number of others.
         arrivals: `"poisson"`, or `"bursty"` for log-normal waits between an agent's posts.
-        burstiness: Of those waits: (sd - mean) / (sd + mean), after Goh and Barabási (2008).
-            Few posts cannot be very bursty: 10 an agent reach 0.45, and 100 reach 0.75.
+        burstiness: The waits' (sd - mean) / (sd + mean), after Goh and Barabási (2008).
+            Few posts cannot be very bursty: 10 per agent reach 0.45, and 100 reach 0.75.
         inequality: The standard deviation of the logarithm of an agent's number of posts.
         days, start: How long the run lasts, and when it begins.
     """
@@ -59,7 +59,7 @@ class Schedule(Mechanism):
             )
 
     def draw(self, rng: np.random.Generator, names: pl.Series | None = None) -> Posts:
-        """Posts with blank tags, by agents of these names or of numbered ones."""
+        """Draw posts with blank tags, by agents with these names or else numbered ones."""
         users = _numbered("agent", self.agents) if names is None else names
         counts = self._apportion(rng.lognormal(0, self.inequality, len(users)))
         user = rows_of(counts)
@@ -78,7 +78,7 @@ class Schedule(Mechanism):
         return posts.take(posts.time_order())
 
     def _apportion(self, activity: Floats) -> Ints:
-        """Posts in proportion to activity, up to one on each resource."""
+        """Share out the posts in proportion to activity, at most one per agent and resource."""
         most = self.resources or self.posts
         if most * len(activity) < self.posts:
             raise ModelError(
@@ -93,7 +93,7 @@ class Schedule(Mechanism):
         return counts
 
     def _arrive(self, rng: np.random.Generator, counts: Ints) -> Floats:
-        """Each agent's waits, scaled to fill the run. Times are whole milliseconds."""
+        """Draw each agent's waits, scaled to fill the run. Times are whole milliseconds."""
         size, ends = self.posts + len(counts), offsets_of(counts + 1)
 
         def scaled(waits: Floats) -> Floats:
@@ -134,7 +134,7 @@ def tag_name(id: int) -> str:
 
 
 def blank(posts: Posts, rng: np.random.Generator) -> Posts:
-    """The schedule of real posts: no tags, and those of equal time in a random order.
+    """Turn real posts into a schedule: blank their tags, and shuffle those of equal time.
 
     Texts stay as cues, without the hashtags, which are real tags.
     """
@@ -152,7 +152,7 @@ def blank(posts: Posts, rng: np.random.Generator) -> Posts:
 
 
 def shuffled(posts: Posts, rng: np.random.Generator) -> Posts:
-    """In time order. Posts of equal time did follow each other, but a file does not say how."""
+    """Sort posts by time, and shuffle those of equal time, whose true order is unknown."""
     return posts.take(np.lexsort((rng.random(len(posts)), posts.time)))
 
 

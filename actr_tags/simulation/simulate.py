@@ -53,7 +53,7 @@ class Simulation(World):
             an agent's name to one.
             With `like`, a model gets habits fitted to the data, and by default is fitted too.
         schedule: Who posts what and when, if that is made up.
-        like: Posts whose users, resources, times and sizes are kept. None of their tags is.
+        like: Posts whose users, resources, times and sizes are kept. Their tags are not.
             Their texts, without hashtags, cue a model that reads words.
         network: Who follows whom, for models that read the memory `of="followees"`.
         suggestions: A recommender whose tags agents are shown.
@@ -81,7 +81,7 @@ class Simulation(World):
         if not isinstance(schedule, Schedule | None):
             raise Error("schedule must be an at.Schedule. For that of real posts, use like=.")
         if schedule is not None and like is not None:
-            raise Error("Give a schedule or posts to be like, not both.")
+            raise Error("Give either a schedule or like=, not both.")
         if not isinstance(suggestions, Suggestions | None):
             raise Error("suggestions must be like at.Suggestions('mp_r', adoption=0.3).")
         links = None if network is None else read_network(network)
@@ -130,7 +130,7 @@ class Simulation(World):
         return re.sub(r"\d+\.\d{6,}(e-?\d+)?", lambda number: f"{float(number[0]):.4g}", text)
 
     def run(self, until: When | None = None) -> Posts:
-        """Run to the last post, or through the posts before `until`. It can then be run on."""
+        """Run to the last post, or through the posts before `until`. A later call continues."""
         self._advance(until)
         return self.posts
 
@@ -182,8 +182,8 @@ def simulate(
 ) -> Posts:
     """Let agents tag. The other arguments are those of `Simulation`.
 
-    With a `checkpoint`, the run is saved to that file after any fit, about every minute and at its
-    end, however that comes. The same call then goes on from there.
+    With a `checkpoint`, the run is saved to that file after any fit, about every minute and when it
+    ends, even by an error. Repeating the call resumes the run.
     """
     options = {"like": like, "network": network, "suggestions": suggestions, "seed": seed}
     options |= {"replication": replication, "progress": progress}
@@ -200,7 +200,7 @@ def simulate(
 def replicate(
     count: int, path: str | os.PathLike[str] | None, replication: int = 0, **run: Any
 ) -> Iterator[tuple[Simulation, Posts]]:
-    """The latest run and each replication's posts. They share a fit, a seed and any checkpoint."""
+    """Yield the latest run and each replication's posts. All share a fit, seed and checkpoint."""
     checkpoint, world, made = None, None, list[Posts]()
     if path is not None:
         checkpoint = _checkpoint(path, run, [replication, count])
@@ -231,7 +231,7 @@ def _with_earlier(world: Simulation, made: list[Posts]) -> State:
 
 
 def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any) -> Checkpoint:
-    """It reads the run's data, which is then not read again."""
+    """Make the run's checkpoint. The data is read into `run`, so that it is read only once."""
 
     def described(given: Any) -> Any:
         if isinstance(given := by_name(in_order(given)), FittedTaggers):
@@ -259,7 +259,7 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
 
 
 def _processed(process: Process, schedule: Posts, rng: np.random.Generator) -> Posts:
-    """The schedule with a process's words as its tags."""
+    """Return the schedule with a process's words as its tags."""
     ids: dict[Hashable, int] = {}
     tags: list[int] = []
     posts = iter(process(schedule, rng))

@@ -41,12 +41,12 @@ class SourceWeights(NamedTuple):
     weights: Floats
     traits: Floats
     suggested: Ints
-    """Padded with -1."""
+    """The suggested tags of each post, padded with -1."""
     adoption: float
 
 
 class Vocabulary:
-    """The tags in use. An urn holds a ball for each user of each, and marks the first as ~tag."""
+    """The tags in use. An urn holds a ball per user of each tag, and stores the first as ~tag."""
 
     def __init__(self) -> None:
         self._urn: Ints = np.zeros(0, np.int32)
@@ -55,7 +55,7 @@ class Vocabulary:
 
     @classmethod
     def after(cls, tags: Ints, new_to_user: Bools, known: int) -> Vocabulary:
-        """As it stands once these tags have been drawn, in this order."""
+        """Rebuild the vocabulary as it was after these tags were drawn, in this order."""
         self, balls = cls(), tags[new_to_user]
         public, firsts = np.unique(balls, return_index=True)
         self._table = np.zeros((known, 3), np.int32)
@@ -95,7 +95,7 @@ def _draw(
     offsets: Ints,
     out: Ints,
 ) -> None:
-    """Each random number is a hash of its post, its draw and its purpose.
+    """Draw the tags of posts. Each random number is a hash of its post, draw and purpose.
 
     So runs that differ in an intervention share their random numbers, draw by draw.
     """
@@ -167,16 +167,16 @@ def _draw(
 
 @kernel
 def _at(tag: int, table: Ints, tags: Ints, first: int, last: int) -> int:
-    """Where a tag is among those at hand, or -1."""
+    """Return where a tag is among those at hand, or -1."""
     at = table[tag, _PLACE]
     return at if first <= at < last and tags[at] == tag else -1
 
 
 @kernel
 def _borrow(state: tuple[Ints, ...], own_traits: Floats, draw_key: Any) -> int:
-    """The tag of a ball from the urn, or -1 if the discount or crowding rejects it.
+    """Draw a tag from the urn, or return -1 if the discount or crowding rejects it.
 
-    A negative discount is as many more balls for every tag.
+    A negative discount acts as that many extra balls for every tag.
     """
     urn, table, sizes = state
     extra = max(-own_traits[_DISCOUNT], 0)
@@ -193,7 +193,7 @@ def _borrow(state: tuple[Ints, ...], own_traits: Floats, draw_key: Any) -> int:
 
 @kernel
 def _adopt(suggested: Ints, so_far: Ints, quantile: float) -> int:
-    """Any of the suggestions that the post does not have yet, or -1."""
+    """Pick a random suggestion that the post does not have yet, or return -1."""
     chances = np.array([1.0 * (tag >= 0 and tag not in so_far) for tag in suggested])
     at = _pick(chances, quantile)
     return suggested[at] if at >= 0 else -1
@@ -201,7 +201,7 @@ def _adopt(suggested: Ints, so_far: Ints, quantile: float) -> int:
 
 @kernel
 def _softmax(logs: Floats, threshold: float, quantile: float) -> int:
-    """A position in proportion to exp(log), or -1 if the threshold wins in their place."""
+    """Return a position in proportion to exp(log), or -1 if the threshold wins in their place."""
     peak = max(threshold, logs.max())
     chances = np.exp(logs - peak)
     success = chances.sum() / (chances.sum() + np.exp(threshold - peak))
@@ -210,7 +210,7 @@ def _softmax(logs: Floats, threshold: float, quantile: float) -> int:
 
 @kernel
 def _pick(chances: Floats, quantile: float) -> int:
-    """A position in proportion to its chance, or -1 if none has any."""
+    """Return a position in proportion to its chance, or -1 if none has any."""
     rest, found = quantile * chances.sum(), -1
     for i in range(len(chances)):
         if chances[i] > 0:

@@ -1,4 +1,4 @@
-"""Kinds of agent, and what may be done to them."""
+"""Kinds of agent, and the suggestions that they can be shown."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Process(Mechanism, ABC):
 
     @abstractmethod
     def __call__(self, schedule: Posts, rng: np.random.Generator) -> Iterator[Sequence[Any]]:
-        """For each post in turn, as many distinct words as `schedule.sizes` says.
+        """Yield, for each post in turn, as many distinct words as `schedule.sizes` says.
 
         A word is any hashable. The schedule is in time order, and its own tags are blank.
         """

@@ -46,7 +46,7 @@ class Posted:
         }
 
     def explain(self, model: str | None = None) -> pl.DataFrame:
-        """Why a model, by default the first, predicted what it did: a row per candidate."""
+        """Explain the prediction of a model, by default the first, with a row per candidate."""
         requests = self._stream.requests(slice(self._row, self._row + 1))
         return (
             find_run(self._stream.runs(), model).model_at(self._row).explain(requests, noisy=True)
@@ -98,7 +98,7 @@ class World(ReadOnly, Saveable):
         return observer
 
     def at(self, when: When) -> simpy.Timeout:
-        """An event for a process to wait for: a date, or now if that has passed."""
+        """Return an event that happens at this date, or at once if the date has passed."""
         return self.env.timeout(max(0.0, to_seconds(when) - self.env.now))
 
     def _inputs(self) -> Iterable[str]:

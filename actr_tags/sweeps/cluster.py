@@ -48,7 +48,7 @@ def _run(job: list[Any], name: str) -> dict[str, Any]:
 def on_cluster(
     scheduler: Any, jobs: Sequence[Job], shared_inputs: Mapping[str | None, bytes], name: str
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each job's key and outcome, as it ends. A rerun's `name` replaces a killed sweep's data."""
+    """Yield each job's key and outcome. A rerun under `name` replaces a killed sweep's data."""
     with _connected(scheduler) as client:
         futures: dict[Any, str] = {}
         try:
@@ -78,7 +78,7 @@ def on_cluster(
 
 
 def _connected(scheduler: Any) -> contextlib.AbstractContextManager[Any]:
-    """A client that was given stays open."""
+    """Connect to a scheduler. A client that the user gave is left open afterwards."""
     if isinstance(scheduler, distributed.Client):
         return contextlib.nullcontext(scheduler)
     address = getattr(scheduler, "scheduler_address", scheduler)

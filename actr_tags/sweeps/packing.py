@@ -17,7 +17,7 @@ from actr_tags.models.post_hashes import PostHashes
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Code keeps its file's name, so that an error reads the same wherever it ran."""
+    """A pickler that keeps code's file names, so that an error reads the same wherever it ran."""
 
     dispatch_table = ChainMap(  # noqa: RUF012
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
@@ -43,7 +43,7 @@ def unpack(packed: bytes, hashes: Mapping[str, PostHashes]) -> Any:
 def pack(
     value: Any, modules: Iterable[ModuleType], hashes: dict[str, PostHashes] | None = None
 ) -> bytes:
-    """A value for a worker, with the code of the user's modules, which it may not have.
+    """Pickle a value for a worker, with the user's modules, which the worker may not have.
 
     A fit's record of its posts is too large to send with each cell, so it is set aside in `hashes`.
     """

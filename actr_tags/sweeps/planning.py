@@ -1,4 +1,4 @@
-"""From data sets, models, a grid and seeds to cells. What can be refused is refused here."""
+"""Plan a sweep's cells from data sets, models, a grid and seeds, and refuse mistakes early."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ MAX_CELLS = 1_000_000
 
 class Cell(NamedTuple):
     key: str
-    """A digest of all that fixes its result."""
+    """A digest of everything that determines the cell's result."""
     data: str | None
     model: str
     point: Point
@@ -37,7 +37,7 @@ class Cell(NamedTuple):
 
 
 def points_of(grid: Any) -> list[Point]:
-    """Every combination of a mapping's values. A list of mappings gives those of each in turn."""
+    """Return every combination of a mapping's values, or of each mapping in a list."""
     if isinstance(grid, pl.DataFrame):
         grid = grid.to_dicts()
     grids = [grid or {}] if grid is None or isinstance(grid, Mapping) else grid
@@ -69,7 +69,7 @@ def seeds_of(task: str, seeds: Any) -> Sequence[int | None]:
     if seeds is None:
         return [None if task == "fit" else 1]
     if task == "fit":
-        raise Error("A fit has no chance in it, so it takes no seeds. Leave them out.")
+        raise Error("A fit is not random, so it takes no seeds. Leave them out.")
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         raise Error(f"seeds is a list, such as [7] or range(10), but got {seeds!r}.")
     return list(dict.fromkeys(map(settle_seed, _values("seeds", seeds))))
@@ -92,7 +92,7 @@ def check_options(task: str, options: Mapping[str, Any], validation: bool) -> No
 def inputs_of(
     task: str, data: Any, options: Mapping[str, Any], validation: bool
 ) -> dict[str | None, SharedInputs]:
-    """Each data set by its label, with the files that options name read too."""
+    """Read each data set, and the files that the options name, and return them by label."""
     options = dict(options)
     network = options.pop("network", None)
     network = None if network is None else read_network(network)
@@ -137,7 +137,7 @@ def cells_of(
     seeds: Sequence[int | None],
     source_version: str,
 ) -> list[Cell]:
-    """In the order of the table. A model runs once for the parameters that it does not have."""
+    """List the cells in table order. A model is not rerun for parameters that it lacks."""
     _check_size(len(shared_inputs) * len(models) * len(points) * len(seeds))
     options, has_data = next(iter(shared_inputs.values())).options, None not in shared_inputs
     families = [family_of(task, given, options, has_data) for _, given in models]

@@ -23,7 +23,7 @@ def plot(
     ax: Axes | None,
     validation: bool,
 ) -> Axes:
-    """The mean over seeds of the figure `y`, with their range, against the parameter `x`.
+    """Plot the mean and range over seeds of the result `y` against the parameter `x`.
 
     By default `x` is the parameter with the most values. A model without it is a level line.
     """

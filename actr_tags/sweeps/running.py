@@ -39,7 +39,7 @@ def outcomes(
     scheduler: Any,
     name: str,
 ) -> Generator[tuple[str, dict[str, Any]]]:
-    """Each cell's key and outcome, as it ends. Closing this stops the workers."""
+    """Yield each cell's key and outcome as it ends. Closing the generator stops the workers."""
     if workers == 0 or not cells:
         from threadpoolctl import threadpool_limits
 
@@ -75,7 +75,7 @@ def outcomes(
 
 
 def _affordable(shared_inputs: Mapping[str | None, SharedInputs]) -> int:
-    """A worker for each core that we may use, as far as the free memory goes."""
+    """Return the number of workers: one per usable core, as far as free memory allows."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     largest = max(0 if x.posts is None else len(x.posts.tag) for x in shared_inputs.values())
     each = _WORKER_BYTES + _ASSIGNMENT_BYTES * largest

@@ -1,4 +1,4 @@
-"""Finished cells on disk: a small JSON file each, named by all that fixes the cell."""
+"""Finished cells on disk. Each is a small JSON file, named by the cell's key."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class ResultStore:
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self._folder = None if folder is None else Path(folder).expanduser().absolute()
         self.failure: str | None = None
-        """Why a cell could not be kept, which is no reason to lose it and the others."""
+        """Why a cell could not be stored, if so. The sweep continues regardless."""
         if self._folder is None:
             return
         try:
@@ -35,7 +35,7 @@ class ResultStore:
         check_output(self._folder / "cell.json", ())
 
     def get(self, key: str) -> dict[str, Any] | None:
-        """A cell's outcome. One that is damaged, or read a file that has changed, is missing."""
+        """Return a cell's outcome, or None if it is absent, damaged or its input files changed."""
         if self._folder is None:
             return None
         try:

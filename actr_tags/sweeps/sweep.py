@@ -43,7 +43,7 @@ class Sweep:
     reused: int
     """How many cells came from the store."""
     seconds: tuple[float | None, ...]
-    """What each cell took when it ran. It is kept out of the table, which repeats exactly."""
+    """The seconds that each cell took. The table omits them, so that it repeats exactly."""
     groups: tuple[Groups | None, ...]
     """For each cell that predicted posts, its means in groups of users."""
     version: str
@@ -67,7 +67,7 @@ class Sweep:
         return cells.agg(pl.len().alias("seeds"), *(pl.mean(name) for name in self.figures))
 
     def verdicts(self, by: str | None = None, *, each_model: bool = False) -> pl.DataFrame:
-        """The `means` with a `verdict` on each row, beside the highest on the same data.
+        """Return the `means` with a `verdict` that compares each row with the highest on its data.
 
         It is "lower" beyond the margin, and otherwise "no difference". The highest is "best" only
         if all others are lower. With `each_model`, only a model's own rows are compared. Fits and
@@ -84,10 +84,10 @@ class Sweep:
         return self.means().hstack([pl.Series("verdict", map(said.get, rows["#row"]), pl.String)])
 
     def best(self, by: str | None = None, *, on_test: bool = False) -> pl.DataFrame:
-        """The best of the `means` for each data set and model: by nDCG, or by likelihood.
+        """Return the best of the `means` for each data set and model, by nDCG or by likelihood.
 
-        Picking by test posts is refused, unless `on_test` asks for that too good a score. The
-        `verdict` is "no difference" if another of the model's rows is within the margin.
+        Picking by test posts is refused, since it gives too good a score, unless `on_test` is true.
+        The `verdict` is "no difference" if another of the model's rows is within the margin.
         """
         if not (self.tunable or on_test):
             remedy = "validation=True" if self.task == "evaluate" else "until= an earlier date"
@@ -104,7 +104,7 @@ class Sweep:
         return rows.filter((pl.int_range(pl.len()) == place).over("data", "model"))
 
     def figure(self, name: str | None = None) -> str:
-        """A checked name of one of the `figures`, by default the task's main one."""
+        """Check that `name` is one of the `figures`, and return it. None gives the main one."""
         if not self.figures:
             raise Error(f"Every cell failed, the first with: {self.table['error'][0]}")
         name = name or _HEADLINE.get(self.task, "ndcg@10")
@@ -127,7 +127,7 @@ class Sweep:
         )
 
     def shown(self, decimals: int = 3, most: int | None = None) -> Shown:
-        """The `means` without idle columns, and each estimate beside its interval."""
+        """Format the `means` without uninformative columns, each estimate beside its interval."""
         means, figures = self.verdicts(), self.figures
         judged = ["verdict"] * ("verdict" in means.columns and means["verdict"].count() > 0)
         keys = ["data"] * (self.table["data"].n_unique() > 1) + ["model", *self.parameters]
@@ -198,13 +198,13 @@ def sweep(
         models: A model or its name, a list of them, or a mapping from labels to them.
         grid: A mapping from parameters to their values, which are crossed, or a list of mappings.
         task: `"evaluate"`, `"replay"`, `"fit"` or `"simulate"`.
-        seeds: Each cell runs with each. By default the seed is 1.
+        seeds: The seeds with which each setting is run. By default the seed is 1.
         validation: Set the test posts of `evaluate` aside, and predict the last of the rest.
-        workers: How many processes; by default, one a core. With 0, cells run in this one.
+        workers: How many processes; by default, one per core. With 0, cells run in this one.
         scheduler: The address of a Dask scheduler, or a Dask client or cluster, to run on instead.
         store: The folder that keeps finished cells, which a rerun skips. None keeps nothing.
         progress: Called with a label, the cells that are done, and their total.
-        options: Those of the task, such as `ties`. `per="user"` takes means over users.
+        options: The options of the task, such as `ties`. `per="user"` takes means over users.
     """
     options = {name: value for name, value in options.items() if value is not None}
     planning.check_options(task, options, validation)
@@ -287,7 +287,7 @@ def _tabulate(
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:
-    """Numbers or truth values if all are, and otherwise text."""
+    """Build a column of numbers or of booleans if all values are such, and otherwise of text."""
     kinds = {type(value) for value in values if value is not None}
     if kinds in ({int}, {bool}):
         return pl.Series(name, values)

@@ -28,7 +28,7 @@ class SharedInputs:
 
 
 class Work(NamedTuple):
-    """What is a cell's own."""
+    """The settings that belong to one cell alone."""
 
     task: str
     model: Any
@@ -39,7 +39,7 @@ class Work(NamedTuple):
 
 
 def perform(work: Work, inputs: SharedInputs) -> dict[str, Any]:
-    """The `row` and the `seconds` of a cell and the `files` that it read, or its `error`."""
+    """Run a cell. Return its `row`, its `seconds` and the `files` that it read, or its `error`."""
     began = time.perf_counter()
     try:
         with watching_reads(work.sources) as files:

@@ -36,7 +36,7 @@ class Family:
 
 
 class FitFamily(Family):
-    """What the grid sets is held, and the rest is estimated: a profile of the likelihood."""
+    """A model to fit. What the grid sets is held constant, which profiles the likelihood."""
 
     def at(self, point: Point) -> Variant:
         fixed = self.options.get("fixed", ())
@@ -105,6 +105,6 @@ def family_of(task: str, given: Any, options: Mapping[str, Any], has_data: bool)
 
 
 def within(point: Point, names: Iterable[str]) -> Point:
-    """The part of a point that these parameters answer to, by their full or their short names."""
+    """Return the part of a point that sets these parameters, by their full or short names."""
     known = {spelling for name in names for spelling in (name, name.rpartition(".")[2])}
     return {name: value for name, value in point.items() if name.replace("__", ".") in known}

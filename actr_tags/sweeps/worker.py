@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
 
 class WorkerPool:
-    """A process for each thread that calls `run`. It is sent a data set when it first needs it."""
+    """Keeps a process for each thread that calls `run`, and sends it each data set on demand."""
 
     def __init__(self, shared_inputs: Mapping[str | None, bytes]) -> None:
         self._shared_inputs, self._mine = shared_inputs, threading.local()
@@ -46,7 +46,7 @@ class WorkerPool:
         self._lock, self._closed = threading.Lock(), False
 
     def run(self, job: Job) -> dict[str, Any]:
-        """A cell's outcome. If its process dies, which may not be its fault, it is tried again."""
+        """Run a cell. If its process dies, which may not be the cell's fault, try again."""
         mine, status = self._mine, None
         for _ in range(_ATTEMPTS):
             with self._lock:
@@ -96,7 +96,7 @@ def _stop(process: subprocess.Popen[bytes]) -> int:
 
 
 def serve() -> None:
-    """The life of a worker. It ends with its pipe, so that a killed sweep leaves none behind."""
+    """Run a worker until its pipe closes, so that a killed sweep leaves no worker behind."""
     gc.set_threshold(500_000)  # imports make objects by the hundred thousand
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

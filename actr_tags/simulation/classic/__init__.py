@@ -1,4 +1,4 @@
-"""The classic models of tagging. Each is something that `simulate` takes in place of a model."""
+"""The classic models of tagging. `simulate` takes any of them in place of a memory model."""
 
 from __future__ import annotations
 
@@ -43,11 +43,11 @@ CLASSICS: Mapping[str, Callable[..., Tagger | Process]] = MappingProxyType(
         "triggering": Triggering,
     }
 )
-"""Each takes its parameters by keyword, and has a default for all of them."""
+"""The classic models by name. Each takes keyword parameters, all of which have defaults."""
 
 
 def by_name(given: Any) -> Any:
-    """A classic model for its name, with any parameters. All else stays as it is."""
+    """Build a classic model from its name and any parameters. Return anything else unchanged."""
     name, parameters = registry.parse(given) if isinstance(given, str) else ("", {})
     if (make := CLASSICS.get(name.lower().replace("-", "_"))) is None:
         return given

@@ -2,8 +2,9 @@
 
     B_i = ln sum_j (t_ij + offset) ** -d        P(i) = (1 - innovation) * softmax(B)_i
 
-The softmax undoes the logarithm, so each past use is copied with the weight (t + offset) ** -d.
-At d = 0 that leaves counts. With nothing left to copy it coins, so the first post seeds the urn.
+The softmax undoes the logarithm, so each past use is copied with the weight (t + offset) ** -d. At
+d = 0 that leaves counts. With nothing left to copy the agent coins a tag, so the first post seeds
+the urn.
 
 All posts share one urn by default. An urn for each resource is far quicker, since their posts can
 be scored together.
@@ -23,7 +24,7 @@ from actr_tags.memory.terms.counts import Frequency
 from actr_tags.simulation.taggers import Tagger
 
 Whose: TypeAlias = Literal["everyone", "resource"]
-"""One stream of all posts, or one for each resource."""
+"""Whether all posts share one stream, or each resource has its own."""
 
 _LIMITS = {
     "of": Limits(choices=("everyone", "resource")),

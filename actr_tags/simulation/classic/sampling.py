@@ -18,12 +18,12 @@ _PATIENCE = 200
 
 
 def uniform_from(rng: np.random.Generator) -> Uniform:
-    """Uniform numbers, one at a time. For that, Python's generator is the faster."""
+    """Return a source of single uniform numbers, for which Python's generator is faster."""
     return random.Random(int(rng.integers(2**63))).random
 
 
 def turns(schedule: Posts, of: str) -> Iterator[tuple[int, int]]:
-    """The stream and the size of each post."""
+    """Yield the stream that each post belongs to, and its number of tags."""
     streams = schedule.resource.tolist() if of == "resource" else [0] * len(schedule)
     return zip(streams, schedule.sizes.tolist(), strict=True)
 
@@ -33,17 +33,17 @@ def zipf_weights(words: int, exponent: float) -> Floats:
 
 
 def pick(cumulative: Sequence[float], uniform: Uniform) -> int:
-    """A position, by weights that are given as running sums."""
+    """Draw a position, with weights that are given as running sums."""
     return bisect(cumulative, uniform() * cumulative[-1], hi=len(cumulative) - 1)
 
 
 def coined() -> Hashable:
-    """A word that equals no other."""
+    """Return a new word that equals no other."""
     return object()
 
 
 def distinct(draw: Callable[[], Hashable], size: int) -> Iterator[Hashable]:
-    """The words of a post. A repeat is drawn again, and a rule that only repeats has to coin."""
+    """Draw a post's distinct words. A repeat is redrawn, and endless repeats coin a new word."""
     words: set[Hashable] = set()
     for _ in range(size):
         for _ in range(_PATIENCE):

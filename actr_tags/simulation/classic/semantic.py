@@ -38,7 +38,7 @@ class SemanticImitation(Process):
         imitation: The weight of the topics that are inferred from earlier tags.
         topics, words: The words form a ring, on which the topics start at even distances.
         exponent: P(w | k) falls as rank ** -exponent from there. Experts have a higher one.
-        aspects: A resource's content is an even mix of so many topics, drawn at random.
+        aspects: A resource's content is an even mix of this many topics, drawn at random.
     """
 
     imitation: float = parameter(0.5, low=0, high=1)
@@ -79,7 +79,7 @@ class SemanticWalk(Process):
     PNAS 106, 10511-10515.
 
     Args:
-        words, degree, rewiring: Of the Watts-Strogatz graph. The degree is even.
+        words, degree, rewiring: The parameters of the Watts-Strogatz graph. The degree is even.
         focus: Whether the focus is `"included"` in each post, or `"hidden"` like a search term.
         of: Everyone has the same focus, or each resource has a random one.
     """
