@@ -51,14 +51,14 @@ def pack(high: Any, low: Any) -> Any:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of 32-bit keys that are not negative, several times faster than NumPy's."""
+    """Argsort non-negative 32-bit keys stably, several times faster than NumPy does."""
     packed = pack(keys, np.arange(len(keys)))
     packed.sort()
     return packed & 0xFFFFFFFF
 
 
 def grown(array: NDArray[Any], length: int, fill: float = 0) -> NDArray[Any]:
-    """The array itself if it has `length` rows, or else a copy at least twice as long."""
+    """Return the array itself if it has `length` rows, or else a copy at least twice as long."""
     if length <= len(array):
         return array
     larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)

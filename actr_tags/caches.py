@@ -38,7 +38,7 @@ def is_writable(folder: Path, mode: int = 0o700) -> bool:
 
 
 def _is_private(folder: Path) -> bool:
-    """Whether the folder is this user's alone, and no other user could put another in its place."""
+    """Return whether the folder is this user's alone, and no other user could replace it."""
     if os.name != "posix":
         return True
     found = folder.stat()

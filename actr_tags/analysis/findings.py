@@ -258,7 +258,7 @@ def spacing(profile: Profile) -> Finding:
 
 
 def _spacing_margin(profile: Profile, lag: int) -> float:
-    """The margin of the log odds ratio in the bin that starts at this lag, over groups of tags."""
+    """Return the jackknife margin of the log odds ratio in the bin that starts at this lag."""
     tables = [group.table("spacing").filter(low=lag) for group in profile.groups]
     counts = np.array(
         [

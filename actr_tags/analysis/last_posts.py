@@ -19,7 +19,7 @@ _LOOK_UP, _OVERHEAD = 25, 50_000  # the cost of a look-up and of a product, in m
 
 
 def cases(train: Posts, test: Posts, unit: float) -> pl.DataFrame:
-    """A row per test post and tag of its user: the three factors, and whether it was `reused`.
+    """Return a row per test post and tag of its user, with three factors and `reused`.
 
     `frequency` counts the `user`'s uses, `lag` is the seconds since the latest, and `recency` is
     that in whole units. `context` sums, over the resource's tags in `train`, the posts with both.
@@ -54,7 +54,7 @@ def pools(cases: pl.DataFrame, factor: str) -> pl.DataFrame:
 
 
 def _cooccurrences(train: Posts, resource: Ints, tag: Ints) -> Ints:
-    """For each pair of a resource and a tag t, Σ both(c, t) over the resource's tags c.
+    """For each pair of a resource and a tag t, sum both(c, t) over the resource's tags c.
 
     A resource with few tags looks its pairs up in a table of co-occurrences. One with many is
     quicker with two passes over the posts, and so are all if wide posts make that table large.

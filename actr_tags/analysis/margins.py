@@ -20,7 +20,7 @@ def margin_of_mean(values: Any) -> float:
 
 
 def jackknife(values: Any) -> float:
-    """The margin of a statistic, from its values with each group of cases left out in turn."""
+    """Return a statistic's margin, from its values with each group left out in turn."""
     known = [value for value in values if math.isfinite(value)]
     return (len(known) - 1) * margin_of_mean(known)
 

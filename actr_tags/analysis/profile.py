@@ -139,7 +139,7 @@ def _binned(factor: str, profile: Profile) -> pl.DataFrame:
 
 
 def _reuse_fits(profile: Profile) -> pl.DataFrame:
-    """The thesis' lines through the pools, which leave out those of value 0 or with no reuse."""
+    """Fit the thesis' lines through the pools, except those of value 0 or with no reuse."""
     rows = []
     for factor in last_posts.FACTORS:
         pools = profile.table(f"{factor}_pools").filter(pl.col(factor) > 0)
@@ -155,7 +155,6 @@ def _reuse_fits(profile: Profile) -> pl.DataFrame:
 
 
 def _reuse_lags(profile: Profile) -> pl.DataFrame:
-    """Return the share of the reuses with at least each lag."""
     lags = profile.lags
     grid = 10 ** (np.arange(-30, 120) / 10)
     grid = grid[(grid > lags[0] / 1.26) & (grid <= lags[-1])] if len(lags) else lags

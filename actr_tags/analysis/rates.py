@@ -23,7 +23,7 @@ def with_rates(
 
 
 def in_doubling_bins(name: str, values: Any, cases: Any, reuses: Any) -> pl.DataFrame:
-    """Rates for whole numbers in the bins 0, 1, 2 to 3, 4 to 7, …, named by their geometric middle.
+    """Tabulate rates in the bins 0, 1, 2 to 3, 4 to 7, …, named by their geometric middle.
 
     >>> in_doubling_bins("uses", [1, 2, 3], [10, 3, 1], [1, 1, 1]).select("low", "rate").rows()
     [(1, 0.1), (2, 0.5)]

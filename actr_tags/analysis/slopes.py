@@ -22,7 +22,7 @@ class Slope(NamedTuple):
 
     @classmethod
     def of(cls, table: pl.DataFrame, groups: Sequence[pl.DataFrame], x: str, y: str) -> Slope:
-        """The slope of `y`, a rate or odds. The margin is a jackknife over the groups' tables."""
+        """Fit the slope of `y`, a rate or odds, with a jackknife margin over the groups."""
         bins = solid(table).filter(pl.col(x) > 0, pl.col(y) > 0)
         whole, slopes = bins.select("cases", "reuses").to_numpy(), []
         for group in groups:
@@ -44,7 +44,7 @@ class Slope(NamedTuple):
         return str(self) + if_alike(difference, real.margin, self.margin)
 
     def trend(self, factor: str) -> str:
-        """A sentence that says whether the rate rises or falls with the factor."""
+        """Return a sentence that says whether the rate rises or falls with the factor."""
         if math.isnan(self.value):
             return "There are too few points for a slope."
         if math.isnan(self.margin):

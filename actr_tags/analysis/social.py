@@ -46,7 +46,7 @@ def exposure_gap(lags: pl.DataFrame) -> tuple[float, float]:
 
 
 def hourly_lags(lags: pl.DataFrame) -> pl.DataFrame:
-    """The `reuses` at each lag in `hours` that has any, by whose use came before.
+    """Return the `reuses` at each lag in `hours` that has any, by whose use came before.
 
     The first hour is 1, as in the thesis.
     """
@@ -71,7 +71,7 @@ def binned(hourly: pl.DataFrame, *sources: str) -> pl.DataFrame:
 
 
 def fits(lags: pl.DataFrame, hourly: pl.DataFrame, *sources: str) -> pl.DataFrame:
-    """Both tests of a power law against an exponential, and two plain measures of the lags."""
+    """Test a power law against an exponential in two ways, and summarise the lags."""
     rows = []
     for whose in sources:
         seconds = _seconds(lags, whose)

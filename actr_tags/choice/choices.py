@@ -57,7 +57,7 @@ class Backoff:
 
     @classmethod
     def estimate(cls, sources: Sources) -> Backoff:
-        """By maximum likelihood, with half an imaginary draw from each source so that none is 0.
+        """Estimate by maximum likelihood, adding half a draw per source so that none is 0.
 
         The iteration is the MM algorithm of Hunter (2004), Annals of Statistics 32, 384-406.
         """

@@ -104,7 +104,6 @@ def _show_data(posts: at.Posts) -> None:
 
 
 def _show_first_posts(posts: at.Posts) -> None:
-    """The first posts, each field under its role and the column that it came from."""
     from actr_tags.data.times import show_time
 
     first, table = posts[:_FIRST_POSTS], new_table()

@@ -225,13 +225,12 @@ def identify(table: Table, role: str, notes: list[str]) -> tuple[Ints, pl.Series
 
 
 def are_floats(names: pl.Series) -> bool:
-    """Whether every name is a whole number, and some look like `9.0`."""
+    """Return whether every name is a whole number, and some look like `9.0`."""
     some = names.str.contains(f"{_NOUGHTS}$").any()
     return some and names.str.contains(rf"^-?\d+(?:{_NOUGHTS})?$").all()
 
 
 def _repeats(post: Ints, tag: Ints, sizes: Ints) -> Ints:
-    """The positions of tags that their post already has. `post` is ascending."""
     keys = pack(post, tag)
     ordered = np.sort(keys)
     guilty = np.unique(ordered[1:][ordered[1:] == ordered[:-1]] >> 32)

@@ -138,7 +138,7 @@ def _table(text: Text) -> Table:
 
 
 def _starts_with_words(table: Table) -> bool:
-    """Whether the first row has no number, and stands above numbered users or weights."""
+    """Return whether the first row has no number, and stands above numbered users or weights."""
     numeric = [
         table[x].str.strip_chars().cast(float, strict=False).is_not_null() for x in table.columns
     ]

@@ -116,7 +116,7 @@ def choose_format(path: str | os.PathLike[str], name: str | None, *, lax: bool =
 
 
 def is_as_written(path: str) -> bool:
-    """Whether a file starts as `write` lays out posts without text, and so needs no options."""
+    """Return whether a file starts like one from `write`, without text, and needs no options."""
     if not os.path.isfile(path):
         return False
     with contextlib.suppress(OSError, pl.exceptions.PolarsError), Path(path).open("rb") as file:

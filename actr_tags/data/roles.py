@@ -32,7 +32,7 @@ USUAL_NAMES = {
 
 
 def count_roles(names: Sequence[str], chosen: Mapping[str, str]) -> int:
-    """How many roles these names could fill, which is how a header is told from other lines."""
+    """Count the roles that these names could fill, to tell a header from other lines."""
     plain = {plain_name(name) for name in names} - {""}
     known = {role: {*usual.split(), chosen.get(role, "")} for role, usual in USUAL_NAMES.items()}
     for export in exports.TWEETS, *exports.EXPORTS:

@@ -74,7 +74,6 @@ def share_of(count: Any, share: float) -> Any:
 
 
 def _last_of_each_user(posts: Posts, order: Ints, wanted: Ints) -> Bools:
-    """Marks the `wanted[user]` posts of each user that come last in `order`."""
     order = order[stable_order(posts.user[order])]
     first_marked = offsets_of(np.bincount(posts.user))[1:] - wanted
     marked = np.empty(len(posts), bool)
@@ -136,7 +135,7 @@ def in_same_ids(train: Posts, test: Posts) -> tuple[Posts, Posts]:
 
 
 def also_tested(train: Posts, test: Posts) -> Ints:
-    """The training posts that have a test post's user and resource, and are not earlier."""
+    """Return the training posts that have a test post's user and resource, and are not earlier."""
 
     def identities(posts: Posts) -> pl.DataFrame:
         return pl.DataFrame({"user": posts.user, "resource": posts.resource, "time": posts.time})

@@ -77,7 +77,7 @@ def _batches(texts: Iterable[str], source: str) -> Iterator[pl.DataFrame]:
 
 
 def questions(table: Table) -> Table:
-    """The questions, each with an owner, a list of tags and a plain text."""
+    """Return the questions, each with an owner, a list of tags and a plain text."""
 
     def column(name: str) -> pl.Series:
         return table.text(table.first(name)).str.strip_chars()
@@ -107,6 +107,5 @@ def questions(table: Table) -> Table:
 
 
 def _text(title: pl.Series, body: pl.Series) -> pl.Series:
-    """The title, a blank line and the body without its markup."""
     parts = title.fill_null("").str.strip_chars(), without_markup(body.fill_null(""))
     return (parts[0] + "\n\n" + parts[1]).alias(TEXT)

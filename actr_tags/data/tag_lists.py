@@ -84,7 +84,6 @@ def _separator(table: Table, cells: pl.Series, name: str) -> str | None:
 
 
 def _items(cells: pl.Series) -> pl.Series:
-    """Return the items of written lists, with or without quotes."""
     inner = cells.str.replace(r"(?s)^c?.(.*).$", "$1")
     inner = inner.str.replace_all(r"\s+", ",").zip_with(inner.str.contains(r"^[\d\s]+$"), inner)
     item = pl.element().filter(~pl.element().str.strip_chars().is_in(_MISSING))
@@ -120,7 +119,7 @@ def _all_like(cells: pl.Series, pattern: str) -> bool:
 
 
 def _share_posts(table: Table, *also: str) -> bool:
-    """Whether many rows agree in user and resource, as they do where a row holds one tag."""
+    """Return whether many rows agree in user and resource, as they do where a row holds one tag."""
     roles = ("user", "resource", *also) if "resource" in table.columns else ("user", "time")
     rows = pl.DataFrame({role: table[role].head(100_000) for role in (*roles, "tag")})
     return rows.n_unique(roles) < 0.9 * rows.n_unique()

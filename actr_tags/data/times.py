@@ -41,7 +41,7 @@ _LOOKALIKES = [
 
 
 def to_seconds(when: When) -> float:
-    """Seconds since 1970 from a number, a date or ISO 8601 text. With no zone, it is UTC.
+    """Return seconds since 1970 from a number, a date or ISO 8601 text. With no zone, it is UTC.
 
     >>> to_seconds("1970-01-02")
     86400.0
@@ -141,7 +141,7 @@ def _numbers(column: pl.Series, format: str | None, refuse: Refuse) -> pl.Series
 
 
 def _unit_of(numbers: pl.Series, refuse: Refuse) -> str:
-    """The unit that puts the median time before the year 5000."""
+    """Return the unit that puts the median time before the year 5000."""
     values = numbers.to_numpy()
     finite = values[np.isfinite(values)]
     if not len(finite):

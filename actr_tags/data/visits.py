@@ -16,7 +16,7 @@ SITTING = 3600.0
 
 
 def latest_in_post(pair: Ints, time: Floats, tag: Ints, sitting: float) -> Ints:
-    """For each row, the latest row of its post: by time, and then by position.
+    """Return for each row, the latest row of its post: by time, and then by position.
 
     Rows with the same `pair` of user and resource are a post until `sitting` seconds after the
     first of them, or until one of its tags is given again at a later time.
@@ -37,7 +37,7 @@ def latest_in_post(pair: Ints, time: Floats, tag: Ints, sitting: float) -> Ints:
 
 
 def _starts(group: Ints, time: Floats, tag: Ints, sitting: float) -> Bools:
-    """Which rows start a post. The rows are in order of group, and then of time."""
+    """Return which rows start a post. The rows are in order of group, and then of time."""
     keys = pack(group, tag)
     by_tag = np.argsort(keys, kind="stable")
     again = (np.diff(keys[by_tag]) == 0) & (np.diff(time[by_tag]) > 0)

@@ -51,7 +51,6 @@ def read_sheet(data: bytes, source: str, name: str | None, fits: Callable[[Text]
 
 
 def _check_parts(data: bytes, source: str) -> None:
-    """Refuse what would exhaust the memory, before the reader tries."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise DataError(
@@ -68,7 +67,6 @@ def _check_parts(data: bytes, source: str) -> None:
 
 
 def _long_strings(archive: zipfile.ZipFile) -> dict[bytes, int]:
-    """Return the length of each long text that cells may share, by its number."""
     if (part := "xl/sharedStrings.xml") not in archive.namelist():
         return {}
     lengths = map(len, archive.read(part).split(b"si>")[1::2])
@@ -76,7 +74,7 @@ def _long_strings(archive: zipfile.ZipFile) -> dict[bytes, int]:
 
 
 def _check_part(archive: zipfile.ZipFile, part: str, source: str, long: dict[bytes, int]) -> int:
-    """Returns the bytes that the `long` texts add when each cell has its own copy."""
+    """Check one part, and return the bytes that copying its `long` texts would add."""
     copied = 0
     rows, columns, tail = 1, 26, b""
     with archive.open(part) as stream:

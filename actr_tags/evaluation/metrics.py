@@ -32,7 +32,7 @@ def find_hits(predicted: Ints, posts: Posts) -> Bools:
 
 
 def measure(hits: Bools, relevant: Ints, definitions: Definitions) -> Iterator[dict[str, Floats]]:
-    """Each metric of each post, for k = 1, 2, … in turn. G is the set of the post's tags.
+    """Return each metric of each post, for k = 1, 2, … in turn. G is the set of the post's tags.
 
     precision = hits / k, even for a shorter list; recall = hits / |G|; F1 is their harmonic mean.
     MAP sums the precision at each hit, over |G|. nDCG sums 1 / log2(rank + 1) over hits.

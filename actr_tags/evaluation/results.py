@@ -51,7 +51,7 @@ class Results(Scorecard):
         return table.with_columns(seconds=pl.Series([run.seconds for run in self.runs]))
 
     def costs(self) -> pl.DataFrame:
-        """A row per model: its `seconds`, and the `peak_mb` of the process while it worked."""
+        """Return each model's `seconds`, and the `peak_mb` of the process while it worked."""
         rows = [(run.name, run.seconds, run.peak_mb) for run in self.runs]
         return pl.DataFrame(rows, ["model", "seconds", "peak_mb"], orient="row")
 
@@ -125,8 +125,8 @@ class Results(Scorecard):
         return f"{best} has the highest {what}, {top:.3f}, ahead of {second}."
 
     def by_kind(self, metrics: Metrics = HEADLINE) -> pl.DataFrame:
-        """A row per model and kind of post: cold or known resource, light or heavy user, and
-        categorizer or describer."""
+        """Return a row per model and kind of post: cold or known resource, light or heavy user,
+        and categorizer or describer."""
         self._require_posts()
         masks = {
             name: mask for name, mask in kinds(self.train, self.tested, self.requests) if mask.any()

@@ -59,7 +59,7 @@ class Scorecard:
         return accuracy.BEYOND[:-1] if self.requests is None else accuracy.BEYOND
 
     def by_group(self, metrics: Metrics, per: Per = "post") -> dict[str, list[float]]:
-        """The first model's means in up to 100 groups of users, and the `weight` of each group.
+        """Return the first model's means in up to 100 groups of users, and their `weight`.
 
         That is enough for a paired test against another run on the same posts.
         """

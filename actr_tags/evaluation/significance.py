@@ -45,7 +45,7 @@ def t_test(values: Floats, weights: Floats, cluster: Ints) -> tuple[float, float
 
 
 def holm(p: Floats) -> Floats:
-    """p-values corrected for their number. Holm (1979), Scandinavian Journal of Statistics 6.
+    """Correct p-values for their number. Holm (1979), Scandinavian Journal of Statistics 6.
 
     >>> holm(np.array([0.04, 0.01, 0.03])).round(2).tolist()
     [0.06, 0.03, 0.06]

@@ -135,7 +135,7 @@ class Stream:
         return self._frozen(rows)
 
     def so_far(self) -> Posts:
-        """The posts that have happened, with the names of any tags that a script taught."""
+        """Return the posts that have happened, with the names of any tags that a script taught."""
         tags = pl.Series(self.tags, dtype=pl.String)
         return attrs.evolve(self.posts.take(slice(self.posted)), tags=tags)
 
@@ -208,7 +208,6 @@ class Stream:
         self._rebuild(logged, all_taught)
 
     def _rebuild(self, posts: int, all_taught: Sequence[TaughtTags]) -> None:
-        """Enter the first `posts` posts again, with the taught tags between them."""
         for taught in *all_taught, None:
             if (stop := taught.after if taught else posts) > self._logged:
                 self._enter(slice(self._logged, stop))
@@ -235,7 +234,6 @@ class Stream:
         return Batch(self._log, self.posts.time[rows], self._horizon[rows], owners, keys)
 
     def _visible(self, rows: slice) -> Ints:
-        """Return how many posts each of these may see."""
         if self.ties == "file":
             return np.arange(rows.start, rows.stop)
         return self.posts.time.searchsorted(self.posts.time[rows])

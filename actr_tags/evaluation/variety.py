@@ -71,7 +71,7 @@ def novelty(predicted: Ints, requests: Batch, thesis: bool) -> Floats:
 
 @kernel
 def _shared(offsets: Ints, features: Ints, holder: Ints, larger: Ints, smaller: Ints) -> Ints:
-    """How many features each pair shares. Pairs are sorted, so each `larger` is marked once."""
+    """Count the features that each pair shares. Sorted pairs mark each `larger` once."""
     both = np.zeros(len(larger), np.int64)
     for pair, item in enumerate(larger):
         if pair == 0 or item != larger[pair - 1]:

@@ -92,7 +92,6 @@ class Comparison:
         return str(self.shown())
 
     def _remark(self, name: str, digits: int) -> str:
-        """Return a model's estimates, and any doubt about them."""
         fit = self.fits[name]
         values = (
             f"{key} {x.value:.{digits}g}"

@@ -89,7 +89,7 @@ def _matters(likelihood: Likelihood, values: Floats, at: int) -> bool:
 def _ridge(
     likelihood: Likelihood, values: Floats, at: int, end: float, allowed: float
 ) -> list[Floats]:
-    """Points above an interval's `end` whose profile likelihood is within `allowed` of the peak."""
+    """Find points above `end` whose profile likelihood is within `allowed` of the peak."""
     space, least, points = likelihood.space, likelihood.value(values).plus(-allowed), [values]
     for factor in 3 * 10.0 ** np.arange(_MAGNITUDES):
         start = points[-1].copy()

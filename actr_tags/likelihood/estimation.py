@@ -160,7 +160,7 @@ class Likelihood:
         return None
 
     def distance(self, values: Floats, others: Floats) -> float:
-        """The sum of the squared differences of the draws' log probabilities.
+        """Return the sum of the squared differences of the draws' log probabilities.
 
         Near a peak it is about 1 for values that are a standard error apart.
         """
@@ -191,7 +191,7 @@ class Likelihood:
 
     @np.errstate(all="ignore")
     def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the information, which are 0 where the model breaks down."""
+        """Return the gradient and the information, which are 0 where the model breaks down."""
         with contextlib.suppress(ModelError):
             gradient, information, *_ = self.gradient(values)
             if np.isfinite(gradient).all() and np.isfinite(information).all():

@@ -49,7 +49,6 @@ class Problem(NamedTuple):
 
     @classmethod
     def of_weights(cls, value: Any, derivatives: Any, size: int) -> Problem:
-        """A problem whose parameters are all weights without bounds."""
         far = np.full(size, np.inf)
         return cls(value, derivatives, -far, far, np.ones(size, bool))
 
@@ -78,7 +77,7 @@ def maximise(problem: Problem, start: Floats, tolerance: float, steps: int) -> t
 
 
 def _round(problem: Problem, start: Floats, tolerance: float, steps: int) -> tuple[Floats, int]:
-    """One run of `least_squares`, and the number of steps that it tried.
+    """Return one run of `least_squares`, and the number of steps that it tried.
 
     Each parameter moves as the inverse hyperbolic sine of its value in standard errors. So it moves
     by amounts near 0 and by factors far from it, whatever its unit is.
@@ -130,7 +129,7 @@ def _round(problem: Problem, start: Floats, tolerance: float, steps: int) -> tup
 
 
 def _newton(problem: Problem, values: Floats) -> tuple[Floats, float]:
-    """The best step of the quadratic model within the bounds, and the gain that it promises."""
+    """Return the quadratic model's best step within the bounds, and its promised gain."""
     from scipy.optimize import lsq_linear
 
     gradient, information = problem.derivatives(values)
@@ -145,7 +144,7 @@ def _newton(problem: Problem, values: Floats) -> tuple[Floats, float]:
 
 
 def _root(information: Floats, least: float = 0) -> Floats:
-    """A matrix R for which R'R is the information, however much the parameters' units differ."""
+    """Return R for which R'R is the information, however much the parameters' units differ."""
     scale = np.sqrt(np.maximum(np.diag(information), 1e-300))
     sizes, axes = np.linalg.eigh(np.clip(information / scale / scale[:, None], -1, 1))
     return np.sqrt(np.maximum(sizes, least))[:, None] * axes.T * scale

@@ -204,7 +204,7 @@ def _scan(
 def _changes(
     likelihood: Likelihood, start: Floats, path: list[Floats]
 ) -> Iterator[tuple[Floats, Floats]]:
-    """The points of a path at which the activations have moved, and the direction of that move."""
+    """Yield the points of a path at which the activations moved, and the move's direction."""
     before, at, stride = likelihood.activations(start), 0, 1
     while at < len(path):
         ahead = min(at + stride, len(path)) - 1

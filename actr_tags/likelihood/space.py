@@ -24,7 +24,7 @@ class Space:
 
     @classmethod
     def of(cls, model: Retrieve, bounds: Mapping[str, tuple[float, float]], prior: bool) -> Space:
-        """With `prior`, parameters that declare a `spread` are held near their present values."""
+        """Build the space. With `prior`, a parameter with a `spread` is held near its value."""
         limits, values = model.limits, model.parameters
         spreads = np.array([(prior and limits[name].spread) or np.inf for name in bounds], float)
         low, high = np.array(list(bounds.values()), float).reshape(-1, 2).T

@@ -16,7 +16,7 @@ _REACH = 40
 
 
 def recall(activations: Floats, noise: float, threshold: float) -> Floats:
-    """Return g(A - tau): the probability that a chunk, on its own, reaches the threshold."""
+    """Return G(A - tau): the probability that a chunk, on its own, reaches the threshold."""
     possible = activations > -math.inf
     if not noise or threshold == -math.inf:
         return (possible & (activations >= threshold)).astype(float)

@@ -26,7 +26,7 @@ class BaseMemory(ABC):
         return f"<p>{html.escape(repr(self))}</p>{self.explain().head(10)._repr_html_()}"
 
     def activation(self, chunk: Any, time: Any = None, **situation: Any) -> float:
-        """A chunk's activation without transient noise. Minus infinity if it is no candidate."""
+        """Return a chunk's activation without transient noise, or -inf if it is no candidate."""
         model, requests = self._situation(time, id := self._id(chunk), **situation)
         return model.activation_of(id, requests)
 

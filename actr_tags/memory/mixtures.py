@@ -49,7 +49,7 @@ class Mix(Expression):
 
 @attrs.frozen(repr=False)
 class OfStrengths(Function):
-    """A function of values that are at least 0. A fit keeps the weights of their parts so."""
+    """A function of non-negative values. A fit keeps the weights of their parts non-negative."""
 
     def _walk(self, path: Path, holder: str) -> Iterator[Found]:
         weights = set(_weights_in(self.of, (*path, "of")))
@@ -104,7 +104,7 @@ softmax: Callable[[Model], Any] = Softmax  # type: ignore[assignment]
 
 
 def _weights_in(expression: Mechanism, path: Path) -> Iterator[Path]:
-    """The weights whose sign the value of a sum depends on, unless they already subtract."""
+    """Find the weights on which the sign of a sum depends, unless they already subtract."""
     if isinstance(expression, Weighted) and expression.weight >= 0:
         yield (*path, "weight")
     if isinstance(expression, Sum | Mix):

@@ -77,7 +77,7 @@ class Uses(ABC):
 
     @abstractmethod
     def total(self, clock: Clock, strength: Callable[[Floats], Floats]) -> Floats:
-        """For each candidate, the weighted sum of `strength` over the ages of its uses."""
+        """For each candidate, sum the weighted `strength` over the ages of its uses."""
 
     @property
     @abstractmethod
@@ -91,10 +91,10 @@ class Uses(ABC):
 
     @abstractmethod
     def describe_episodes(self, request: Ints, ordinals: Ints) -> tuple[Ints, Floats, Ints]:
-        """The id, time and size of episodes, each given by its request and its number there."""
+        """Return the id, time and size of episodes, given by request and number."""
 
     def members(self, latest: Ints) -> tuple[Ints, Ints]:
-        """The episode and the candidate of each use in the `latest` episodes of each request."""
+        """Return the episode and candidate of each use in each request's `latest` episodes."""
         count = self.count
         candidate = rows_of(count)
         request = self.candidates.request[candidate]
@@ -103,7 +103,7 @@ class Uses(ABC):
         return (offsets_of(latest)[1:][request] - back)[kept], candidate[kept]
 
     def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
-        """For each candidate, the sum of a value over the `latest` episodes that hold it."""
+        """For each candidate, sum a value over the `latest` episodes that hold it."""
         episode, candidate = self.members(self.episode_counts if latest is None else latest)
         return np.bincount(candidate, values[episode], len(self.candidates)).astype(float)
 
@@ -162,10 +162,10 @@ class Requests(ABC):
 
     @abstractmethod
     def uses(self, of: str, timed: bool) -> Uses:
-        """The uses in a memory. With `timed`, only those that are no later than the request."""
+        """Return the uses in a memory. With `timed`, leave out those after the request."""
 
     def recent(self, of: str, window: int) -> Uses:
-        """The uses in the latest episodes of a memory that are no later than the request."""
+        """Return the uses in the latest episodes of a memory that are no later than the request."""
         raise ModelError("A lone Memory has no window. To bound its cost, use BaseLevel(keep=10).")
 
     @abstractmethod

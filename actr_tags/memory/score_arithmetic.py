@@ -13,7 +13,7 @@ from actr_tags.memory.requests import Requests
 
 
 def ln(values: Floats) -> Floats:
-    """The natural logarithm, with minus infinity for 0 and no warning."""
+    """Return the natural logarithm, with minus infinity for 0 and no warning."""
     if not len(values) or values[values.argmin()] > 0:  # quicker than errstate on few values
         return np.log(values)
     with np.errstate(divide="ignore"):
@@ -35,7 +35,7 @@ def added(addends: Iterable[Scores], requests: Requests) -> Scores:
 
 
 def widened(values: Floats, places: Ints, rest: Rest, union: Candidates) -> Floats:
-    """A value for each chunk of a union, in which a part's own candidates have these places."""
+    """Spread a part's values over a union, in which its candidates have these places."""
     widened = rest_of(rest if len(places) < len(union) else 0.0, union)
     widened[places] = values
     return widened
@@ -62,6 +62,5 @@ def times(values: Any, weight: float) -> Any:
 
 
 def shares(scores: Scores) -> Scores:
-    """Values as shares of their request's total."""
     totals = scores.candidates.across(np.add, scores.values)
     return Scores(scores.candidates, scores.values / np.maximum(totals, 5e-324), 0.0)

@@ -88,7 +88,6 @@ class Traces(Groups):
         self._lags: Floats | None = None
 
     def __len__(self) -> int:
-        """The number of candidates."""
         return len(self.candidates.chunk)
 
     def __repr__(self) -> str:

@@ -75,7 +75,7 @@ def _as_floats(method: Callable[..., Any], values: Any, size: int, each: str) ->
 
 
 def _fault(method: Callable[..., Any], problem: str, arguments: tuple[Any, ...] = ()) -> ModelError:
-    """An error at the line where arithmetic first goes wrong, or else at the `return`."""
+    """Return an error at the line where arithmetic first goes wrong, or else at the `return`."""
     code = _code(method)
     returns = (step.positions for step in dis.get_instructions(code) if "RETURN" in step.opname)
     line = max((place.lineno or 0 for place in returns if place), default=code.co_firstlineno)

@@ -119,7 +119,7 @@ class ThreeLayers(Learner):
 def _overlaps(
     features: Ints, topics: int, cues: Ints, offsets: Ints, traces: Ints
 ) -> tuple[Ints, Ints]:
-    """How many topics each trace shares with its cue, and the product of their numbers."""
+    """Return how many topics each trace shares with its cue, and the product of their numbers."""
     shared, sizes = np.zeros(len(traces), np.int64), np.zeros(len(traces), np.int64)
     cued_by = np.full(topics, -1)
     for request in range(len(cues)):
@@ -138,7 +138,7 @@ def _overlaps(
 
 @kernel
 def _last_met(held: Ints, topics: int, offsets: Ints, time: Floats) -> Floats:
-    """For each topic of each episode, the time of its request's latest episode with that topic."""
+    """For each topic of each episode, find its latest time among the request's episodes."""
     last, latest = np.empty(held.shape), np.empty(topics + 1)  # the padding has the last place
     for request in range(len(offsets) - 1):
         for i in range(offsets[request], offsets[request + 1]):

@@ -44,7 +44,6 @@ class Origin:
 
     @classmethod
     def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
-        """The origin of a fit that saw these posts."""
         marks: list[PostHashes | SampledPostHashes] = [PostHashes.of(posts)]
         courses, reached = {}, end.parameters
         if start.origin is not None:
@@ -163,7 +162,7 @@ def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy
 
 
 def visits_in(tested: Posts, train: Posts, data: Posts) -> Posts:
-    """The posts of `data` that went into the tested ones, each of which may join several visits."""
+    """Return the posts of `data` that were joined to make the tested posts."""
     if len(tested) + len(train) == len(data):
         return tested
     held, kept, whole = (pack(x.user, x.resource) for x in (tested, train, data))

@@ -54,7 +54,7 @@ def overlap(fitted: PostHashes | SampledPostHashes, tested: Posts, train: Posts 
 
 
 def _keeps_names(fitted: PostHashes, test: PostHashes, others: PostHashes) -> bool:
-    """Whether the tags still have their names. With coarse times, so must the resources."""
+    """Return whether the tags kept their names. With coarse times, the resources must too."""
     words = np.union1d(test.words, others.words)
     shared = _among(words, fitted.words).sum()
     if not len(test.words) or shared <= _SHARED_WORDS * min(len(words), len(fitted.words)):
@@ -64,7 +64,7 @@ def _keeps_names(fitted: PostHashes, test: PostHashes, others: PostHashes) -> bo
 
 
 def _partly_renamed(fitted: PostHashes, test: PostHashes) -> bool:
-    """Whether a post has a fitted one's time and tags, and a name that may have been replaced."""
+    """Return whether a post has a fitted one's time and tags, but perhaps a new name."""
 
     def agree(*columns: str) -> Bools:
         ours, theirs = (mixed(x.second, x.tags, *map(vars(x).get, columns)) for x in (test, fitted))
@@ -80,7 +80,7 @@ def _partly_renamed(fitted: PostHashes, test: PostHashes) -> bool:
 
 
 def _joined(fitted: PostHashes, test: PostHashes) -> bool:
-    """Whether a post on one side may be a visit that is part of a later post on the other."""
+    """Return whether a post on one side may be part of a later, joined post on the other."""
     ours, theirs = (
         pl.DataFrame(
             {
@@ -100,7 +100,7 @@ def _joined(fitted: PostHashes, test: PostHashes) -> bool:
 
 
 def _tagged_otherwise(fitted: PostHashes, test: PostHashes, others: PostHashes) -> bool:
-    """Whether the data follows the fit's schedule with other tags, as a simulation does.
+    """Return whether the data follows the fit's schedule with other tags, as a simulation does.
 
     If the tags were merely renamed, all posts that share a tag here also share one in the fit.
     """
@@ -124,7 +124,6 @@ def _tagged_otherwise(fitted: PostHashes, test: PostHashes, others: PostHashes) 
 
 
 def _paired(ours: Keys, theirs: Keys) -> tuple[Ints, Ints]:
-    """The rows of the keys that stand once on each side."""
     first, second = (
         pl.DataFrame({"key": keys}).with_row_index().unique("key", keep="none")
         for keys in (ours, theirs)
@@ -134,7 +133,7 @@ def _paired(ours: Keys, theirs: Keys) -> tuple[Ints, Ints]:
 
 
 def _at_same_time(test: PostHashes, fitted: PostHashes) -> Bools:
-    """A whole second may be any moment in it that was rounded down."""
+    """Mark the tested posts at a fitted post's time, allowing for rounding to seconds."""
     moments = mixed(fitted.second, fitted.millisecond)
     exactly = _among(mixed(test.second, test.millisecond), moments)
     rounded = _among(test.second, fitted.second[fitted.millisecond == 0])
@@ -142,7 +141,7 @@ def _at_same_time(test: PostHashes, fitted: PostHashes) -> Bools:
 
 
 def _is_coarse(hashes: PostHashes) -> bool:
-    """Whether different users often post at one time, as where times are days or months."""
+    """Return whether different users often post at one time, as where times are days or months."""
     times = pl.Series(hashes.second).n_unique()
     return times < 0.8 * pl.Series(mixed(hashes.second, hashes.user)).n_unique()
 

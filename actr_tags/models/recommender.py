@@ -288,7 +288,7 @@ class Recommender(ReadOnly, Saveable):
 
 
 def _filled_with(posts: Posts) -> Folksonomy:
-    """A folksonomy of these posts, which also knows the network's users who have not posted yet."""
+    """Build a folksonomy of these posts that also knows network users with no post yet."""
     posts = renumbered(posts.take(posts.time_order()))
     if posts.network is not None:
         others = posts.network.users.filter(~posts.network.users.is_in(posts.users.implode()))

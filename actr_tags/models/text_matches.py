@@ -55,7 +55,6 @@ class TextMatch(Expression):
 
 
 def _matches(requests: Batch) -> dict[str, Scores]:
-    """All the measures at once, since they share their searches."""
     lexicon, log, horizon = Lexicon.of(requests)[0], requests.log, requests.horizon
     near, cosine = lexicon.similar(requests, horizon, _TEXTS, _POSTS_PER_TEXT)
     recent = cosine**3 * _FADING(abs(near.episode_ages("seconds")) / _DAY + 0.1)

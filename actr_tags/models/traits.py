@@ -28,7 +28,6 @@ _FADING = PowerLaw(0.5)
 
 
 def _by_name(table: Any) -> Stated:
-    """The rows of a mapping, of a pandas series, or of a table of names and values."""
     if hasattr(table, "columns"):
         if len(table.columns) != 2:
             raise ModelError(

@@ -215,7 +215,6 @@ def _laws(ax: Axes, lags: Floats, power_law: Floats, exponential: Floats) -> Non
 def _overlay(
     ax: Axes, analysis: Findings, table: pl.DataFrame, x: str, y: str, kind: str = "", **style: Any
 ) -> None:
-    """Draw the first data set, its null, and the mean and the range of the others."""
     if ax.get_xscale() == "log":
         table = table.filter(pl.col(x) > 0)
 

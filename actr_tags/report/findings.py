@@ -157,7 +157,7 @@ class Findings:
 
 
 def short_name(posts: Posts) -> str:
-    """The name without the folders that lead to it, which mean nothing to a reader."""
+    """Return the name without the folders that lead to it, which mean nothing to a reader."""
     return printable((PurePath(posts.name).name if posts.files else "") or posts.name)
 
 

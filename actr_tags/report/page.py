@@ -67,7 +67,7 @@ class Page:
 
 
 def as_svg(name: str, draw: Callable[[Axes], object]) -> str:
-    """A figure to put inline, with the same bytes whatever the user's Matplotlib settings."""
+    """Draw an inline SVG, with the same bytes whatever the user's Matplotlib settings."""
     settings = {"svg.hashsalt": name, "svg.fonttype": "none", "font.size": 10.5}
     with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -89,7 +89,7 @@ def cell(value: Any) -> str:
 
 
 def data_section(sources: Sequence[tuple[str, Posts]]) -> Section:
-    """What was read, with a column for the first two sources, and what was dropped from each."""
+    """Build the section on the data: counts for two sources, and what each source dropped."""
     abouts = [posts.describe() for _, posts in sources[:2]]
     counts = "posts", "users", "resources", "tags", "assignments"
     rows = [[name, *(cell(about[name]) for about in abouts)] for name in counts]

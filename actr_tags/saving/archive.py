@@ -118,7 +118,6 @@ def _read_json(file: Path) -> Any:
 
 
 def _read_zip(file: Path) -> Any:
-    """Read the record and its arrays, or return None if this is not one of our zips."""
     with file.open("rb") as start:
         if start.read(2) != b"PK":
             return None

@@ -174,7 +174,7 @@ def _is_installed(module: types.ModuleType) -> bool:
 
 
 def _members(namespace: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """What a class's author wrote, without what Python and attrs add."""
+    """Return what a class's author wrote, without what Python and attrs add."""
     slots = types.MemberDescriptorType, types.GetSetDescriptorType
     for name, member in sorted(namespace.items()):
         file = getattr(getattr(member, "__code__", None), "co_filename", "")
@@ -196,7 +196,7 @@ def _names(code: types.CodeType) -> Iterator[str]:
 
 
 def _reduced(value: Any) -> list[Any]:
-    """Any other object, as the parts from which Python would copy it."""
+    """Break any other object into the parts from which Python would copy it."""
     try:
         reduce = copyreg.dispatch_table.get(type(value))
         parts = reduce(value) if reduce else value.__reduce_ex__(4)

@@ -31,7 +31,7 @@ _MOST_HASHED = 2**28
 
 
 def source_version() -> str:
-    """The package's version, and a digest of its source, which can change under one version."""
+    """Return the version and a digest of the source, which can change within a version."""
     files = sorted(_PACKAGE.rglob("[!.]*.py"), key=Path.as_posix)
     return f"{actr_tags.__version__}+{digest([file.read_text('utf-8') for file in files])[:12]}"
 
@@ -52,7 +52,7 @@ def version_of(package: str) -> str:
 
 
 def stamp(path: str | os.PathLike[str]) -> str:
-    """A digest of a file, or the size and date of a huge one. It is empty if there is no file."""
+    """Return a file's digest, or a huge file's size and date, or "" if there is no file."""
     with contextlib.suppress(OSError, ValueError, RuntimeError):
         file = Path(path).expanduser().absolute()
         if stat.S_ISREG((found := file.stat()).st_mode):

@@ -29,5 +29,5 @@ class Saveable(ABC):
     def _state(self) -> State: ...
 
     def _inputs(self) -> Iterable[str]:
-        """The files that its data came from, which saving must not overwrite."""
+        """Return the files that its data came from, which saving must not overwrite."""
         return ()

@@ -78,7 +78,7 @@ class AgentMemory(BaseMemory, ReadOnly):
         self._stream.teach(self._user, cleaned, self._clock())
 
     def learn_together(self, tags: Iterable[str]) -> None:
-        """The same as `learn(*tags)`, under the name that a lone `Memory` has for it."""
+        """Do the same as `learn(*tags)`, under the name that a lone `Memory` uses."""
         self.learn(*several(tags))
 
     def forget(self) -> None:

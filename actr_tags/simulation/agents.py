@@ -32,7 +32,7 @@ class Agent(ReadOnly):
         return f"<Agent {self.name!r}>"
 
     def next_post(self) -> simpy.Event:
-        """A SimPy event that happens when this agent next posts. Its value is a `Posted`."""
+        """Return a SimPy event that happens when this agent next posts. Its value is a `Posted`."""
         return self._agents.awaited.setdefault(self._user, self._agents.env.event())
 
 

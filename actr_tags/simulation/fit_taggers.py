@@ -128,7 +128,7 @@ class FittedTaggers(Saveable):
 
 
 def _lost_origin(model: Retrieve, estimates: dict[str, Estimate]) -> State:
-    """A file of version 1 kept neither posts nor starts, so the default model's starts stand in."""
+    """Invent an origin for a version 1 file, which kept none, from the default starts."""
     values = model.parameters
     starts = RECALL.model.parameters | SOCIAL_RECALL.model.parameters
     courses = {

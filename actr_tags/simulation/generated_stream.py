@@ -185,7 +185,6 @@ def _memories_read(models: Iterable[Any]) -> set[str]:
 
 
 def _interleaved(parts: Sequence[Scores], rows: Ints) -> Scores:
-    """Merge the scores of a batch's parts. `rows` lists the parts' requests in order."""
     sizes = np.concatenate([part.candidates.sizes for part in parts])
     order = rows.argsort()
     taken = ranges(offsets_of(sizes)[order], sizes[order])

@@ -117,7 +117,7 @@ def estimate_habits(choices: ObservedSources, users: int) -> Estimated:
 
 
 def _sources(draws: ObservedSources, users: int) -> Estimated:
-    """A multinomial logit of the source, in which each user has a log-normal factor on each rate.
+    """Fit a multinomial logit of the source, with a log-normal factor per user and rate.
 
     The factors are too many for the optimiser to move one by one. So in each round it moves the
     slopes, which the factors follow, and all factors together in the direction of their own peak.
@@ -201,7 +201,7 @@ def _sources(draws: ObservedSources, users: int) -> Estimated:
 
 
 def _appeal(choices: ObservedSources) -> dict[str, Estimate]:
-    """A conditional logit, with a weak prior around plain counts."""
+    """Fit the appeal by a conditional logit, with a weak prior around plain counts."""
     offers = Candidates(offsets_of(choices.on_offer), np.zeros(len(choices.imitated), np.int32))
     draws, columns = Draws(offers, np.flatnonzero(choices.imitated)), choices.attractions.T
     centre = np.array([getattr(Habits(), name) for name in APPEAL])

@@ -49,7 +49,6 @@ def check_model(model: registry.Model) -> list[str]:
 
 
 def _sample() -> Posts:
-    """A part of `example`, with made-up texts and a ring of followers."""
     posts = read("example")
     posts, users = posts.take(posts.user < 12), posts.users[:12]
     ring = pl.DataFrame({"follower": users, "followee": users.shift(1, fill_value=users[-1])})

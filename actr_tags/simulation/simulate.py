@@ -259,7 +259,6 @@ def _checkpoint(path: str | os.PathLike[str], run: dict[str, Any], numbers: Any)
 
 
 def _processed(process: Process, schedule: Posts, rng: np.random.Generator) -> Posts:
-    """Return the schedule with a process's words as its tags."""
     ids: dict[Hashable, int] = {}
     tags: list[int] = []
     posts = iter(process(schedule, rng))

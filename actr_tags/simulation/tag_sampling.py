@@ -29,7 +29,7 @@ _THRESHOLD, _DISCOUNT, _CAPACITY, _APPEAL = range(4)
 
 
 def traits_of(tagger: Tagger) -> list[float]:
-    """What a draw needs to know of a tagger, in the order of the constants above."""
+    """Return what a draw needs to know of a tagger, in the order of the constants above."""
     model, habits = tagger.model, tagger.habits
     appeal = [getattr(habits, name) for name in APPEAL]
     return [model.floor / model.temperature, habits.discount, habits.capacity or np.inf, *appeal]
@@ -68,7 +68,7 @@ class Vocabulary:
     def draw(
         self, pools: Pools, source_weights: SourceWeights, keys: Keys, offsets: Ints, known: int
     ) -> Ints:
-        """The tags of consecutive posts, whose `offsets` start at 0. New ids start at `known`."""
+        """Draw tags for consecutive posts, with `offsets` from 0 and new ids from `known`."""
         tags = np.empty(offsets[-1], np.int32)
         self._sizes[_TAGS] = known
         self._urn = grown(self._urn, self._sizes[_BALLS] + len(tags))
@@ -167,7 +167,6 @@ def _draw(
 
 @kernel
 def _at(tag: int, table: Ints, tags: Ints, first: int, last: int) -> int:
-    """Return where a tag is among those at hand, or -1."""
     at = table[tag, _PLACE]
     return at if first <= at < last and tags[at] == tag else -1
 

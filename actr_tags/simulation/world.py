@@ -149,7 +149,6 @@ class World(ReadOnly, Saveable):
                 return
 
     def _announce(self) -> None:
-        """Let the next post happen, and tell those who wait for it."""
         stream, row = self._stream, self._stream.posted
         stream.posted += 1
         awaited = self.agents.awaited.pop(int(stream.posts.user[row]), None)

@@ -60,7 +60,7 @@ class Sweep:
         return self.table.drop(*self._keys, "seed").select(pl.selectors.numeric()).columns
 
     def means(self) -> pl.DataFrame:
-        """A row per data set, model and point: each figure's mean over the finished `seeds`."""
+        """Return each figure's mean over the finished `seeds`, per data set, model and point."""
         cells = self.table.filter(pl.col("error").is_null()).group_by(
             self._keys, maintain_order=True
         )

@@ -15,7 +15,7 @@ Groups: TypeAlias = Mapping[str, list[float]]
 
 
 def verdicts(settings: Sequence[Sequence[Groups]], metric: str) -> list[str | None]:
-    """For each setting, given its cells: "best", "lower", or "no difference" from the highest.
+    """Judge each setting's cells: "best", "lower", or "no difference" from the highest.
 
     The tests are paired over groups of users, with Holm's correction. There are no verdicts for
     a single setting, a single user, or settings that were not tested on the same posts.

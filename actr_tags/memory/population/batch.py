@@ -208,7 +208,7 @@ class Batch(Population):
         return self.already_chosen or nothing
 
     def cue_counts(self, source: CueSource) -> tuple[Candidates, Floats]:
-        """The cues of each request, and how often each occurs in their source."""
+        """Return the cues of each request, and how often each occurs in their source."""
         if source == "chosen":
             return self.chosen(), np.ones(len(self.chosen()))
         if source == "context":

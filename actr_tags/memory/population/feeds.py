@@ -58,7 +58,6 @@ def _count(
 def _merge(
     lists: tuple[Ints, ...], follower: Ints, horizon: Ints, offsets: Ints, episode: Ints, link: Ints
 ) -> None:
-    """Merge newest first, using a heap of each followee's latest episode and link."""
     bounds, followee, table, items = lists
     for request, agent in enumerate(follower):
         first, degree = bounds[agent], bounds[agent + 1] - bounds[agent]

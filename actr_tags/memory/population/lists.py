@@ -110,7 +110,7 @@ def counts_by_row(
 def latest_below(
     table: Ints, items: Ints, keys: Ints, limits: Ints, most: int
 ) -> tuple[Ints, Ints]:
-    """The last items below each limit in each key's list, as offsets and items. A key may be -1."""
+    """Return each key's last items below its limit, as offsets and items. A key may be -1."""
     offsets, found = np.zeros(len(keys) + 1, np.int64), np.empty(len(keys) * most, np.int32)
     n = 0
     for i in range(len(keys)):

@@ -41,7 +41,6 @@ class Neighbourhood:
 
     @classmethod
     def of(cls, requests: Batch, role: str) -> Neighbourhood:
-        """The neighbourhood that all the terms of a model share."""
         return requests.once(
             (cls, role), lambda: cls(requests, role, requests.indexed(role, role == OWN))
         )
@@ -80,7 +79,7 @@ class Neighbourhood:
         )
 
     def recall(self, cues: int, sightings: int, neighbours: int, episodes: int) -> Scores:
-        """Each chunk's share of what the most similar other memories hold.
+        """Return each chunk's share of what the most similar other memories hold.
 
         The request's `cues` most informative chunks are looked up, and their latest `sightings`
         uses vote for `neighbours` other memories. Each neighbour contributes its latest `episodes`,

@@ -46,7 +46,7 @@ class RequestRows(NamedTuple):
 
 
 def top_k(requests: Batch, wanted: Wanted) -> Scores:
-    """The best candidates of each request, with tied ones in the order met."""
+    """Return the best candidates of each request, with tied ones in the order met."""
     if len(requests) == 1 or wanted.term.load(requests).sum() < 2 * batch.BLOCK_LOAD:
         return wanted.term.scores(requests)
     owner = requests.owners[wanted.term.of]

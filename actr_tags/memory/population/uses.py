@@ -86,7 +86,7 @@ class LoggedUses(Uses):
         return self.sum_by_episode(strengths if repeats is None else strengths.repeat(repeats))
 
     def sum_by_episode(self, values: Floats, latest: Ints | None = None) -> Floats:
-        """For each candidate, the sum over its uses of a value for each request and episode.
+        """For each candidate, sum over its uses a value given per request and episode.
 
         If `latest` is given, only that many of each request's newest episodes have a value.
         """
@@ -140,7 +140,6 @@ class LoggedUses(Uses):
         return self.bound.astype(float) if clock == "events" else self._now
 
     def _choose(self, skip: Ints, take: Ints) -> tuple[Ints, Ints]:
-        """The ordinals and the episodes of the chosen uses."""
         chosen = np.empty((2, take.sum()), np.int32)
         _choose(*self._chosen(skip, take), chosen)
         return chosen[0], chosen[1]
@@ -273,7 +272,6 @@ def _age_chosen(
 
 @kernel
 def _advance_to(chunks: Ints, positions: Ints, wanted: Ints) -> None:
-    """Move each position on to where its wanted chunk is."""
     for i in range(len(positions)):
         while chunks[positions[i]] != wanted[i]:
             positions[i] += 1

@@ -104,7 +104,6 @@ class ChunkStore:
 
 
 def select(ids: Ints) -> Candidates:
-    """The candidates of a single request."""
     return Candidates(np.array([0, len(ids)]), ids)
 
 

@@ -38,7 +38,7 @@ class StatedIndex:
         return [self._rows[at] for at in sorted({at for key in keys for at in index.get(key, ())})]
 
     def _index(self, spell: Callable[[str], str] | None) -> dict[Hashable, list[int]]:
-        """The rows under each first chunk, both as it was written and as a log would `spell` it."""
+        """Index the rows by first chunk, both as written and as a log would `spell` it."""
         if spell not in self._indexes:
             index = defaultdict(list)
             for at, (key, *_) in enumerate(self._rows):

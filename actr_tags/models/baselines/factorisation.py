@@ -58,7 +58,6 @@ class PITF(Snapshot):
 
     @property
     def _width(self) -> int:
-        """The length of a tag's row."""
         return 2 * self.factors
 
     def train(self, training_data: TrainingData) -> Retrieve:

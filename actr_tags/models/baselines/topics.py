@@ -245,7 +245,6 @@ def _sweep(
 
 @kernel
 def _search(weight: Floats, groups: Floats, point: float) -> int:
-    """Return the topic at which the running sum of the weights passes a point."""
     group = 0
     while group < len(groups) - 1 and point >= groups[group]:
         point -= groups[group]

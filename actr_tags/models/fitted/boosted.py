@@ -131,7 +131,7 @@ class Trees(Expression):
 
 
 def _features(additive: ShortlistSum, requests: Requests, scores: Scores) -> Floats:
-    """A row per candidate: the values behind its terms, and its additive log share."""
+    """Return a row per candidate: the values behind its terms, and its additive log share."""
     candidates, values, _ = scores
     below_best = values - candidates.across(np.maximum, values)
     log_share = below_best - np.log(candidates.across(np.add, np.exp(below_best)))

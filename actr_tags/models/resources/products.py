@@ -39,14 +39,13 @@ def unit(rows: Matrix) -> Matrix:
 
 
 def as_scores(rows: Matrix) -> Scores:
-    """The entries of each row, by column."""
     rows = rows.sorted_indices()
     candidates = Candidates(rows.indptr.astype(np.int64), rows.indices.astype(np.int32))
     return Scores(candidates, rows.data, 0.0)
 
 
 def largest(left: Matrix, right: Matrix, barred: Matrix, most: int, fill: bool = False) -> Matrix:
-    """The `most` largest positive entries in each row of `left @ right`, outside `barred`.
+    """Return the `most` largest positive entries in each row of `left @ right`, outside `barred`.
 
     A tie goes to the later column. With `fill`, a row with too few is filled up with explicit
     zeros.

@@ -113,7 +113,7 @@ class SemanticWalk(Process):
             yield list(distinct(walk(foci[whose]).__next__, size))
 
     def _graph(self, rng: np.random.Generator) -> tuple[list[int], Ints]:
-        """A ring of words, each linked to its nearest. A rewired link ends at any other word."""
+        """Build a ring of words, each linked to its nearest. A rewired link ends at any word."""
         from scipy import sparse
 
         start = np.arange(self.words).repeat(self.degree // 2)
