@@ -12,7 +12,7 @@ from actr_tags.data.reading import read
 from actr_tags.errors import Error
 from actr_tags.evaluation.last_post import evaluate
 from actr_tags.evaluation.results import Results
-from actr_tags.memory.algebra import Model, require_model
+from actr_tags.memory.algebra import above, require_model
 from actr_tags.memory.candidates import Candidates, Scores
 from actr_tags.memory.expressions import Function, fixed
 from actr_tags.memory.parameters import Parameter
@@ -21,7 +21,7 @@ from actr_tags.memory.retrieval import Retrieve
 from actr_tags.models import registry
 from actr_tags.models.training import Tuned
 
-_WEIGHT = "added_term"
+_WEIGHT, _LEVEL = "added_term", "added_term_level"
 _WITHOUT, _WITH = "without the term", "with the term"
 
 
@@ -57,7 +57,7 @@ class Improvement:
 
 def improvement(
     posts: Any,
-    term: Model,
+    term: Any,
     model: registry.Model = "fitted",
     *,
     protocol: Any = evaluate,
@@ -66,29 +66,42 @@ def improvement(
 ) -> Improvement:
     """Predict held-out posts by a model without and with a term, and compare the two.
 
-    Both are fitted on the training data alone. The term gets a weight that starts at 0, and keeps
-    the values of its own parameters, unless they are `Parameter`s. A tag that the term would bar
-    gets 0 from it.
+    Both are fitted on the training data alone, and have the same candidates. The term gets a weight
+    that starts at 0. It keeps the values of its own parameters, unless they are `Parameter`s or it
+    is a fit. The tags that it would bar share one fitted level instead.
 
     Args:
         posts: `Posts`, or anything that `read` takes.
-        term: Any expression.
+        term: Any expression or fit.
         model: Any model that has a likelihood. The default is the best that comes with the package.
         protocol: `at.evaluate`, or `at.replay`, which is slower and has narrower intervals.
         options: Arguments for the protocol, such as `network=` or `seed=`.
     """
     require_model("improvement", term)
-    base = registry.model(model)
+    base, term = registry.model(model), registry.model(term)
     base = Tuned(base) if isinstance(base, Retrieve) else base
-    if not (isinstance(base, Tuned) and callable(protocol)):
+    if isinstance(term, Retrieve) and term.origin:
+        term = Tuned(term.origin.undone(term), (), term.origin.bounds)
+    if not (isinstance(base, Tuned) and isinstance(term, Tuned | Retrieve) and callable(protocol)):
         raise Error(
-            "improvement needs a model with a likelihood, such as 'fitted' or 'bll_ac+mp_r', and "
-            "the protocol at.evaluate or at.replay."
+            "improvement needs a model and a term that have a likelihood, such as 'fitted' and "
+            "at.Inhibition(), and the protocol at.evaluate or at.replay."
         )
-    added = base + Parameter(_WEIGHT, 0.0, spread=1.0) * fixed(ZeroIfBarred(term))  # type: ignore[arg-type]
-    if added.free is not None:
-        added = attrs.evolve(added, free=(*added.free, _WEIGHT))
-    results = protocol(read(posts), {_WITHOUT: base, _WITH: added}, **options)
+    as_given = fixed(term.model.activation if isinstance(term, Tuned) else term.activation)
+    values = ZeroIfBarred(term if isinstance(term, Tuned) else as_given)  # type: ignore[arg-type]
+    added = (
+        base
+        + Parameter(_WEIGHT, 0.0, spread=1.0) * values
+        + Parameter(_LEVEL, 0.0, spread=10.0) * above(as_given, -np.inf)
+    )
+    new = {_WEIGHT, _LEVEL} | (added.model.bounds().keys() & as_given.parameters.keys())
+    added = attrs.evolve(
+        added,
+        within=dict(added.within) | dict.fromkeys(sorted(new), (None, None)),
+        fixed=[name for name in added.fixed or () if name not in new],
+    )
+    same_candidates = base + fixed(0 * as_given)
+    results = protocol(read(posts), {_WITHOUT: same_candidates, _WITH: added}, **options)
     row = results.differences(metric, against=_WITHOUT).row(0, named=True)
     weight = results.trained(_WITH).parameters[_WEIGHT]
     gain, low, high = row["difference"], row["low"], row["high"]

@@ -36,10 +36,13 @@ class Model:
 
     def without(self, *names: str) -> Any:
         """This model without the terms whose weights have these names, or are in these groups."""
-        return combine(lambda expression: expression._edited(dict.fromkeys(names)), self)
+        flat = [x for name in names for x in ([name] if isinstance(name, str) else name)]
+        return combine(lambda expression: expression._edited(dict.fromkeys(flat)), self)
 
     def replacing(self, **terms: Model) -> Any:
         """This model with other terms under the weights that have these names."""
+        for term in terms.values():
+            require_model("replacing", term)
         return combine(
             lambda whole, *new: whole._edited(dict(zip(terms, new, strict=True))),
             self,

@@ -11,6 +11,7 @@ from actr_tags.memory.requests import FOLLOWEES, OWN, SESSION_EPISODES, TEXT, Cu
 from actr_tags.memory.retrieval import Retrieve
 from actr_tags.memory.terms.spreading import Spreading
 from actr_tags.models.runs import Run
+from actr_tags.models.traits import Trait
 
 _EMPTY = {
     OWN: "in the user's memory, because the user has no earlier post",
@@ -38,6 +39,9 @@ def idle_terms(model: Retrieve, requests: Batch) -> list[str]:
     for term in (term for term in terms if isinstance(term, Spreading)):
         if _has_no_cues(term.cues, requests):
             idle[_NO_CUES[term.cues]][type(term).__name__] = None
+    for trait in (term for term in terms if isinstance(term, Trait) and len(requests)):
+        if not trait.knows_any(requests):
+            idle[f"in its table, which names none of these {trait.of}s"]["Trait"] = None
     return [
         f"{', '.join(names)} {'has' if len(names) == 1 else 'have'} nothing to read {why}."
         for why, names in idle.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -12,6 +12,7 @@ import polars as pl
 
 from actr_tags.arrays import pack
 from actr_tags.data.posts import Posts
+from actr_tags.errors import ModelError
 from actr_tags.folksonomy.logs import roles_of
 from actr_tags.likelihood.space import Space
 from actr_tags.memory.retrieval import Retrieve
@@ -41,6 +42,8 @@ class Origin:
     courses: Mapping[str, FittedParameter]
     prior: bool
     marks: tuple[PostHashes | SampledPostHashes, ...]
+    has_constants: bool = False
+    """Whether `fixed` or a `Shortlist` made constants of estimates, which cannot be refitted."""
 
     @classmethod
     def of(cls, start: Retrieve, space: Space, end: Retrieve, posts: Posts) -> Origin:
@@ -53,7 +56,8 @@ class Origin:
         for name, first, low, high in zip(space.names, *columns, strict=True):
             first = min(max(courses[name].start, low), high) if name in courses else first
             courses[name] = FittedParameter(first, low, high, reached[name])
-        return cls(courses, bool(space.precision.any()), tuple(marks))
+        has_constants = start.origin is not None and start.origin.has_constants
+        return cls(courses, bool(space.precision.any()), tuple(marks), has_constants)
 
     @classmethod
     def joining(cls, parts: Sequence[tuple[Origin, Mapping[str, str]]], model: Retrieve) -> Origin:
@@ -70,7 +74,9 @@ class Origin:
         for origin, new in parts:
             courses |= {new[name]: x for name, x in origin.courses.items() if name in new}
         marks = {x.digest: x for origin, _ in parts for x in origin.marks}
-        return cls(courses, any(origin.prior for origin, _ in parts), tuple(marks.values()))
+        lost = {x.end for origin, new in parts for k, x in origin.courses.items() if k not in new}
+        has_constants = any(x.has_constants for x, _ in parts) or bool(lost & {*_numbers_in(model)})
+        return cls(courses, any(x.prior for x, _ in parts), tuple(marks.values()), has_constants)
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -98,7 +104,12 @@ class Origin:
             for name, course in self.courses.items()
         }
         marks = [x.to_dict() for x in self.marks]
-        return {"courses": courses, "prior": self.prior, "marks": marks}
+        return {
+            "courses": courses,
+            "prior": self.prior,
+            "marks": marks,
+            "constants": self.has_constants,
+        }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Origin:
@@ -116,7 +127,14 @@ class Origin:
             for x in saved["marks"]
         ]
         checks.require(marks, "marks")
-        return cls(courses, bool(saved["prior"]), tuple(marks))
+        return cls(courses, bool(saved["prior"]), tuple(marks), bool(saved.get("constants")))
+
+
+def _numbers_in(mechanism: Any) -> Iterator[float]:
+    fields = attrs.astuple(mechanism, recurse=False) if attrs.has(type(mechanism)) else ()
+    yield from (value for value in fields if isinstance(value, float))
+    for _, part in mechanism._parts():
+        yield from _numbers_in(part)
 
 
 def origin_state(model: Policy) -> dict[str, Any] | None:
@@ -152,9 +170,15 @@ def blind_to(tested: Posts, policy: Policy, train: Posts | None) -> tuple[Policy
     if not isinstance(tuned, Tuned) or (origin := tuned.model.origin) is None:
         return policy, "none"
     within = {name: origin.bounds[name] for name in origin.estimated(tuned.model)}
-    found = {overlap(marks, tested, train) for marks in origin.marks if within} - {"none"}
-    if not found:
+    marks = origin.marks if within or origin.has_constants else ()
+    if not (found := {overlap(one, tested, train) for one in marks} - {"none"}):
         return policy, "none"
+    if origin.has_constants:
+        raise ModelError(
+            "This model holds a fit inside at.fixed or a Shortlist, and that fit saw posts which "
+            "are predicted here. Its estimates cannot be fitted again there. Use the model as it "
+            "was before the fit, or fit it to the training posts alone."
+        )
     blind = attrs.evolve(
         tuned, model=origin.undone(tuned.model), within=within | dict(tuned.within)
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, ClassVar
@@ -55,7 +57,8 @@ class Learner(Model, Mechanism, ABC):
     def _combined(cls, build: Build, operands: Sequence[Any]) -> Model:
         parts, models = [], []
         for operand in operands:
-            inner = operand.model if isinstance(operand, Combination) else operand
+            whole = next(iter(getattr(operand, "_separately", ())), operand)
+            inner = whole.model if isinstance(whole, Combination) else whole
             is_trained = isinstance(inner, Learner) or getattr(inner, "origin", None)
             models.append(Retrieve(Untrained(inner)) if is_trained else as_model(inner))
             parts.append(models[-1].activation)
@@ -163,6 +166,8 @@ class Tuned(Learner):
     free: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
     within: tuple[tuple[str, Any], ...] = attrs.field(default=(), converter=_pairs)
     fixed: tuple[str, ...] | None = attrs.field(default=None, converter=_names)
+    _separately: list[Model] = attrs.field(factory=list, init=False, eq=False, repr=False)
+    """If operators made this model: its form beside another learner, whose parts train alone."""
 
     _level = 2
 
@@ -183,10 +188,15 @@ class Tuned(Learner):
                 declared = model.bounds()
                 within |= {new[k]: x for k, x in moves.items() if k in new and declared.get(k) != x}
             elif model.origin:
-                held += (new[name] for name in model.bounds() if name in new)
-        if any(isinstance(x, Tuned) and x.free is None for x in operands):
-            return cls(joined, None, within, held or None)
-        return cls(joined, moving, within)
+                unfitted = {name for name, x in model.origin.courses.items() if math.isnan(x.end)}
+                held += (new[name] for name in model.bounds() if name in new.keys() - unfitted)
+        frees_all = any(isinstance(x, Tuned) and x.free is None for x in operands)
+        tuned = (
+            cls(joined, None, within, held or None) if frees_all else cls(joined, moving, within)
+        )
+        with contextlib.suppress(ModelError):  # `without` and `replacing` have no such form.
+            tuned._separately.append(Learner._combined(build, operands))
+        return tuned
 
     def train(self, training_data: TrainingData) -> Retrieve:
         return self.optimum(self.suited(training_data.log.owners).likelihood(training_data, _POSTS))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import attrs
@@ -35,8 +36,17 @@ def _by_name(table: Any) -> Stated:
                 f"{list(table.columns)}. Select two columns."
             )
         table = zip(*(table[name] for name in table.columns), strict=True)
-    rows = table.items() if isinstance(table, Mapping) or hasattr(table, "iloc") else table
-    return stated(((clean_name(name), value) for name, value in rows), chunks=1)
+    if isinstance(table, str | os.PathLike):
+        raise ModelError(f"A Trait takes a table, not a path. Give it pl.read_csv({str(table)!r}).")
+    values: dict[str, Any] = {}
+    for name, value in table.items() if hasattr(table, "items") else table:
+        if value is None or str(value) in ("nan", "<NA>"):
+            continue
+        if not isinstance(value, Real):
+            raise ModelError(f"A Trait holds numbers, but that of {name!r} is {value!r}.")
+        if values.setdefault(clean_name(name), value) != value:
+            raise ModelError(f"The Trait's table has two values for {name!r}. Give it one.")
+    return stated(values.items(), chunks=1)
 
 
 @attrs.frozen(repr=False)
@@ -44,8 +54,8 @@ class Trait(Pointwise):
     """A number for each user, or for each resource, from a mapping or a table of two columns.
 
     It is the same for all of a request's candidates, so multiply a term by it, as in
-    `at.Trait(ages) * at.Frequency("resource")`. A name that the table lacks is an error, unless
-    `default` gives its value.
+    `at.Trait(ages) * at.Frequency("resource")`. A name with no value in the table is an error,
+    unless `default` gives one.
     """
 
     table: Stated = attrs.field(converter=_by_name)
@@ -64,6 +74,10 @@ class Trait(Pointwise):
                 "Add it, or give the Trait a `default`."
             )
         return np.array(values, float).repeat(chunks.sizes)
+
+    def knows_any(self, requests: Batch) -> bool:
+        """Whether the table has a value for any of these requests."""
+        return not self._values.keys().isdisjoint(requests.names_of(self.of))
 
     @cached_property
     def _values(self) -> dict[Any, float]:

@@ -95,6 +95,32 @@ def test_a_fit_with_a_further_term_still_knows_its_posts(posts):
     assert set(at.fit(posts, fit + 0.1 * N).estimates) == {"decay", "weight"}
 
 
+def test_a_fit_whose_estimates_became_constants_predicts_only_other_posts(posts):
+    train, test = at.split_last_post(posts)
+    fit = at.fit(train, "bll", fixed="offset")
+    for model in at.fixed(fit) + N, at.Shortlist(fit, 5) + N:
+        assert not at.evaluate(train, model, test=test).notes
+        with pytest.raises(at.ModelError, match="cannot be fitted again"):
+            at.evaluate(train, model)
+
+
+def test_beside_another_learner_a_model_trains_alone(posts):
+    own, topics = at.model("bll(decay=fit)"), at.model("lda(sweeps=2)")
+    alone = at.evaluate(posts, own).trained().parameters["decay"]
+    for model in topics + 0.1 * own, at.log(at.Mix(at.softmax(own), at.softmax(topics))):
+        assert at.evaluate(posts, model).trained().parameters["decay"] == alone
+
+
+def test_improvement_judges_the_term_alone(example):
+    def gain(term, model):
+        return at.improvement(example[:1200], term, model).gain
+
+    assert gain(at.Constant(0) * N, at.log1p(R)) == 0
+    assert gain(B, "mp") == pytest.approx(gain(B + 5, "mp"), abs=0.01)
+    fit = at.fit(example, 1.0 * at.log1p(R), sample=300)
+    assert at.improvement(example[:1200], fit, "mp").weight != 0
+
+
 def test_terms_share_a_named_parameter(posts, tmp_path):
     decay = at.Parameter("forgetting", 0.5, low=0.1, high=2)
     model = at.fixed(at.BaseLevel(decay) + at.log1p(at.Strength(decay, of="resource")))

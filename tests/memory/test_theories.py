@@ -156,8 +156,11 @@ def test_traits_from_a_table():
         for protocol in at.replay, at.evaluate:
             assert protocol(posts, model).explain(-1)["activation"].to_list() == [42, 21, 21, 21]
     assert at.Recommender(posts, model).explain("ann", "new")["activation"][0] == 66
+    assert "names none" in at.replay(posts, at.Trait({"bob": 1}, default=0)).notes[0]
+    with pytest.raises(at.ModelError, match="two values for 'ann'"):
+        at.Trait([("ann", 1), ("ann", 2)])
     with pytest.raises(at.ModelError, match="no value for the user 'ann'"):
-        at.replay(posts, at.Trait({"bob": 1}) * at.Frequency())
+        at.replay(posts, at.Trait({"bob": 1, "ann": None}) * at.Frequency())
 
 
 def test_a_users_term_that_sinks_is_pruned_as_ours_are(example, monkeypatch):
