@@ -62,7 +62,9 @@ def estimates(
     found, distant = {}, []
     for at, name in enumerate(space.names):
         value, low, high, width = (float(x[at]) for x in (values, space.low, space.high, widths))
-        if at_bound[at] and not gradient.information[at, at] and _matters(likelihood, values, at):
+        # A parameter with no slope may still matter, as a weight that bars a term does.
+        is_level = at_bound[at] and not gradient.information[at, at]
+        if is_level and _rejected(likelihood, values, at, space.neutral[at]):
             found[name], freedom = Estimate(value, low, high, "at bound"), freedom + 1
             continue
         if not identified[at] or not math.isfinite(width):
@@ -75,14 +77,17 @@ def estimates(
             elif value > 0:  # or else may run on for orders of magnitude
                 allowed = max(width**2 / bread[at, at] / 2, 1.92)
                 distant += _ridge(likelihood, values, at, interval[1], allowed)
+            # Beside a kink, as at the shortest lag, the curvature can hide a level stretch.
+            if interval[0] > low and not _rejected(likelihood, values, at, low):
+                interval = low, interval[1]
         status = "at bound" if at_bound[at] else "free"
         found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
     return found, freedom, distant
 
 
-def _matters(likelihood: Likelihood, values: Floats, at: int) -> bool:
-    """Return whether a parameter with no slope still matters, as a weight that bars a term does."""
-    moved = np.where(np.arange(len(values)) == at, likelihood.space.neutral, values)
+def _rejected(likelihood: Likelihood, values: Floats, at: int, other: float) -> bool:
+    """Return whether the fit is significantly worse with `other` as the value of one parameter."""
+    moved = np.where(np.arange(len(values)) == at, other, values)
     return likelihood.objective(moved).plus(1.92) < likelihood.value(values)
 
 

@@ -128,3 +128,16 @@ def test_a_weight_reaches_the_bound_at_which_it_bars_a_term(tiny):
     fits = [at.fit(tiny, f"bll+mp_r(beta={x})", free="beta") for x in (0.5, 1)]
     assert fits[0].log_likelihood == pytest.approx(fits[1].log_likelihood)
     assert [fit.estimates["beta"][::3] for fit in fits] == [(1, "at bound")] * 2
+
+
+def test_an_offset_at_the_shortest_lag_may_as_well_be_zero():
+    """Posts at equal times put a kink in the likelihood where the offset reaches `min_lag`."""
+    pairs = [
+        [(time + later, 1) for time, _ in posts for later in (0, 0.01)]
+        for posts in bursty(2, agents=20, posts=40)
+    ]
+    posts = live(pairs, lambda agent, lags: np.where(lags < 0.5, 0.001, lags + 300) ** -0.3, 2)
+    posts = attrs.evolve(posts, time=np.floor(posts.time))
+    offset = at.fit(posts, "bll(decay=0.3)", free="offset", ties="file").estimates["offset"]
+    assert offset.value == pytest.approx(0.05, abs=0.002)
+    assert offset.low == 0
