@@ -1,4 +1,4 @@
-"""A scientist's own mechanisms: ours as examples, and the mistakes that she might make."""
+"""A scientist's own mechanisms: ours as examples, and the mistakes that are easy to make."""
 
 from pathlib import Path
 

@@ -16,22 +16,22 @@ def shares(values):
 
 
 def naive(posts, topics, user, resource, now, decay=None, beta=None, level="tag", power=3):
-    hers, echo = [post for post in posts if post.user == user], Counter()
+    own, echo = [post for post in posts if post.user == user], Counter()
 
     def strength(times):
         return math.log(1 + (now - max(times) + 1) ** -decay)
 
-    for post in hers:
+    for post in own:
         cue, trace = topics(resource), topics(post.resource)
         activation = (len(cue & trace) / math.sqrt(len(cue) * len(trace))) ** power
         if level == "topic":
             activation *= sum(
-                strength(other.time for other in hers if z in topics(other.resource)) for z in trace
+                strength(other.time for other in own if z in topics(other.resource)) for z in trace
             )
         for tag in post.tags:
             fades = decay is not None and level == "tag"
             echo[tag] += activation * (
-                strength(other.time for other in hers if tag in other.tags) if fades else 1
+                strength(other.time for other in own if tag in other.tags) if fades else 1
             )
     own = shares(echo)
     if beta is None:

@@ -167,8 +167,8 @@ def test_newcomers_returns_and_empty_inputs(name):
     one = from_posts([("ann", "p", 1, "a")])
     twice = attrs.evolve(one.take(np.array([0, 0])), time=np.array([1.0, 2.0]))
     users, now = np.array([0, 7]), np.full(2, 5.0)
-    hers, newcomers = model(name).rank(twice, users, now, 2, 1).tolist()
-    assert hers == [-1, -1]
+    own, newcomers = model(name).rank(twice, users, now, 2, 1).tolist()
+    assert own == [-1, -1]
     assert newcomers == ([0, -1] if name in ("mp", "random", "cirtt") else [-1, -1])
     assert model(name).rank(one[:0], users, now, 2, 1).tolist() == [[-1, -1]] * 2
     assert model(name).rank(one, users[:0], now[:0], 2, 1).shape == (0, 2)

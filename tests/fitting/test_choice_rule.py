@@ -58,5 +58,5 @@ def test_each_source_by_hand():
     assert probability("bll", "ann", "d") == pytest.approx(0.2 / 0.7 * 2 / 4)
     assert probability("bll", "ann", "dcz") == pytest.approx(0.2 * 2 / 4 * 0.2 / 2 * 0.1 / 0.7**3)
     assert probability("mp_r", "ann", "a") == pytest.approx(0.3 * 2 / 3)
-    # Her two tags come in either order, and then that source is empty.
+    # The user's two tags come in either order, and then that source is empty.
     assert probability("bll", "ann", "baz") == pytest.approx((0.4 / 0.7) ** 2 / 2 / 3, rel=1e-5)

@@ -1,4 +1,4 @@
-"""Users who differ, with each user's value checked against a fit of her posts alone."""
+"""Users who differ, with each user's value checked against a fit of that user's posts."""
 
 import numpy as np
 import pytest

@@ -66,7 +66,7 @@ def test_blocks_change_no_prediction(example, monkeypatch):
 
 
 def test_resemblance_by_hand():
-    """Her post on p is all that the episode terms see, and p resembles q through the tag a."""
+    """The episode terms see only the user's post on p, and p resembles q through the tag a."""
     rows = [("ann", "p", 1, "ab"), ("bob", "q", 2, "ac"), ("ann", "q", 3, "z")]
     model = START.with_parameters(pooled=0, episode_best=1)
     rarity = np.log([3.5 / 2, 3.5 / 1]) ** 2

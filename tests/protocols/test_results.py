@@ -12,7 +12,7 @@ DAY = 86_400
 
 @pytest.fixture(scope="module")
 def train_and_test():
-    """MP_u ranks c, b, a for ann. Her hits are at ranks 2 and 3 of four tags; bob has no list."""
+    """MP_u ranks c, b, a for ann. The hits are at ranks 2 and 3 of four tags; bob has no list."""
     train = from_posts([("ann", "p", 1, "abc")])
     test = from_posts([("ann", "q", 5, "abxy"), ("bob", "q", 40 * DAY, "a")])
     return train, test

@@ -71,9 +71,9 @@ def test_no_own_or_later_hashtag_reaches_a_prediction(rows, data, tags):
     for protocol, more in (at.replay, {"fitted": "fitted", "tci": "tci"}), (at.evaluate, {}):
         before, after = (predictions(protocol(stream(x), MODELS | more)) for x in (rows, changed))
         for (model, resource), predicted in before.items():
-            # Under last post, her own earlier or equal-time tweets are fair, and ties go by file.
-            hers = protocol is at.evaluate and times[resource] == rows[at_row][1]
-            tied = hers and resource != str(at_row + 8) and model in ("bll_is", "bll_isc")
+            # Under last post, one's own earlier or equal-time tweets are fair; ties go by file.
+            own = protocol is at.evaluate and times[resource] == rows[at_row][1]
+            tied = own and resource != str(at_row + 8) and model in ("bll_is", "bll_isc")
             assert times[resource] > rows[at_row][1] or tied or after[model, resource] == predicted
 
 
