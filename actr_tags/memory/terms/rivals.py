@@ -4,6 +4,8 @@ The environmental basis of memory, Psychological Review 130. Each gives a log st
 
 from __future__ import annotations
 
+import math
+
 import attrs
 import numpy as np
 
@@ -62,7 +64,7 @@ class PPE(Term):
 
 
 def _massing(traces: Traces) -> Floats:
-    return traces.sum(1 / np.log(traces.gaps + np.e)) / np.maximum(traces.count - 1, 1)
+    return traces.sum(1 / np.log(traces.gaps + math.e)) / np.maximum(traces.count - 1, 1)
 
 
 @attrs.frozen(repr=False)
