@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from functools import cache
 from typing import ClassVar
@@ -56,7 +57,7 @@ class Decay(Mechanism, ABC):
         if near.all():
             return mean
         # From a lag of 0: what lies below the nodes is taken to follow a power law.
-        edge, beyond = (self.log_strengths(far * share) for share in (1e-12, 1e-12 / np.e))
+        edge, beyond = (self.log_strengths(far * share) for share in (1e-12, 1e-12 / math.e))
         with np.errstate(invalid="ignore"):
             steepness = np.where(edge > -np.inf, beyond - edge, 0)
         _require_integrable(steepness.max() + 1e-9)
