@@ -13,7 +13,12 @@ BUILT_IN = [
     *("bll", "exponential", "gpe", "ppe", "ampe", "spacing", "bll_ac+mp_r", "bll(keep=2)"),
     *("bll(clock=events)", "exponential(clock=seconds)", "ampe(clock=seconds)"),
 ]
-FILES = [str(path) for path in sorted((ROOT / "models").glob("*.py"))]
+# The values of a `Tuned` model are the centres of its priors, so other values make another model.
+FILES = [
+    str(path)
+    for path in sorted((ROOT / "models").glob("*.py"))
+    if not isinstance(at.model(path), at.Tuned)
+]
 FORMULAS = {
     "shifted": (lambda t, a, b: (t + a) ** -b, {"low": 0}, {"low": 0}),
     "undeclared": (lambda t, a, b: (1 + t / a) ** -b, {}, {}),
