@@ -27,6 +27,7 @@ from actr_tags.fitting.observed import (
 )
 from actr_tags.fitting.starts import Start, clocks_of, prepare
 from actr_tags.fitting.uncertainty import (
+    REJECTING_LOSS,
     Estimate,
     estimates,
     redundant,
@@ -191,7 +192,7 @@ def fit_rows(
     cluster, by_user = observed.clusters(rows)
     found, rank, distant = estimates(likelihood, values, cluster)
     plain, peak = dict(found), likelihood.value(values)
-    rivals = [x for x in others if likelihood.objective(x).plus(1.92) > peak]  # not rejected at 5%
+    rivals = [x for x in others if likelihood.objective(x).plus(REJECTING_LOSS) > peak]
     for rival in *rivals, *distant:
         for (key, x), value in zip(list(found.items()), rival.tolist(), strict=True):
             found[key] = x._replace(low=min(x.low, value), high=max(x.high, value))

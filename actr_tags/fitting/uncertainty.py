@@ -11,9 +11,11 @@ import polars as pl
 
 from actr_tags.arrays import Bools, Floats, Ints
 from actr_tags.evaluation.significance import half_widths
-from actr_tags.likelihood.estimation import Gradient, Likelihood
+from actr_tags.likelihood.estimation import Gradient, Likelihood, Objective
 from actr_tags.memory.shortlists import ShortlistSum
 
+REJECTING_LOSS = 1.92
+"""A likelihood-ratio test of one parameter rejects, at 5%, a fit that loses more than this."""
 _MAGNITUDES = 10
 
 
@@ -59,12 +61,18 @@ def estimates(
     widths = np.hypot(widths, 1.96 * np.sqrt(bread**2 @ space.precision))
     freedom = len(basis) - round(float(np.diag(bread) @ space.precision))
 
+    peak = likelihood.value(values)
+
+    def rejected(at: int, other: float) -> bool:
+        moved = np.where(np.arange(len(values)) == at, other, values)
+        return likelihood.objective(moved).plus(REJECTING_LOSS) < peak
+
     found, distant = {}, []
     for at, name in enumerate(space.names):
         value, low, high, width = (float(x[at]) for x in (values, space.low, space.high, widths))
         # A parameter with no slope may still matter, as a weight that bars a term does.
         is_level = at_bound[at] and not gradient.information[at, at]
-        if is_level and _rejected(likelihood, values, at, space.neutral[at]):
+        if is_level and rejected(at, space.neutral[at]):
             found[name], freedom = Estimate(value, low, high, "at bound"), freedom + 1
             continue
         if not identified[at] or not math.isfinite(width):
@@ -75,27 +83,21 @@ def estimates(
             if width < 1.5 * value:  # is symmetric in its logarithm
                 interval = value * math.exp(-width / value), value * math.exp(width / value)
             elif value > 0:  # or else may run on for orders of magnitude
-                allowed = max(width**2 / bread[at, at] / 2, 1.92)
-                distant += _ridge(likelihood, values, at, interval[1], allowed)
+                allowed = max(width**2 / bread[at, at] / 2, REJECTING_LOSS)
+                distant += _ridge(likelihood, values, peak, at, interval[1], allowed)
             # Beside a kink, as at the shortest lag, the curvature can hide a level stretch.
-            if interval[0] > low and not _rejected(likelihood, values, at, low):
+            if interval[0] > low and not rejected(at, low):
                 interval = low, interval[1]
         status = "at bound" if at_bound[at] else "free"
         found[name] = Estimate(value, max(interval[0], low), min(interval[1], high), status)
     return found, freedom, distant
 
 
-def _rejected(likelihood: Likelihood, values: Floats, at: int, other: float) -> bool:
-    """Return whether the fit is significantly worse with `other` as the value of one parameter."""
-    moved = np.where(np.arange(len(values)) == at, other, values)
-    return likelihood.objective(moved).plus(1.92) < likelihood.value(values)
-
-
 def _ridge(
-    likelihood: Likelihood, values: Floats, at: int, end: float, allowed: float
+    likelihood: Likelihood, values: Floats, peak: Objective, at: int, end: float, allowed: float
 ) -> list[Floats]:
     """Find points above `end` whose profile likelihood is within `allowed` of the peak."""
-    space, least, points = likelihood.space, likelihood.value(values).plus(-allowed), [values]
+    space, least, points = likelihood.space, peak.plus(-allowed), [values]
     for factor in 3 * 10.0 ** np.arange(_MAGNITUDES):
         start = points[-1].copy()
         if len(points) > 2:  # the others may go on by the same factors as before
