@@ -14,7 +14,7 @@ import attrs
 
 from actr_tags.data import edges, exports, resource_texts
 from actr_tags.data.cleaning import clean
-from actr_tags.data.delimited import find_header, read_delimited
+from actr_tags.data.delimited import Header, find_header, read_delimited
 from actr_tags.data.downloads import DATA_SETS
 from actr_tags.data.edges import read_network
 from actr_tags.data.example import example_table
@@ -175,12 +175,12 @@ def _read_file(
     if name == "ratings.dat":
         raise DataError(f"{file} holds ratings, not tags. Give MovieLens' tags.dat.")
 
-    def has_posts(text: Text) -> bool:
-        return (header := find_header(text, known)) is not None and known(header.names) > 2
+    def names_posts(header: Header | None) -> bool:
+        return header is not None and known(header.names) > 2
 
     def as_table(text: Text) -> Table:
         header = find_header(text, known)
-        if table := read_headerless(text, header.line if header and has_posts(text) else None):
+        if table := read_headerless(text, header.line if header and names_posts(header) else None):
             return table
         if header is None:
             raise DataError(
@@ -189,7 +189,7 @@ def _read_file(
             )
         return read_delimited(text, header)
 
-    content = load(file, encoding, has_posts, sheet)
+    content = load(file, encoding, lambda text: names_posts(find_header(text, known)), sheet)
     table = content if isinstance(content, Table) else as_table(content)
     if name in exports.HETREC:
         return exports.with_hetrec_names(table, file, encoding)
